@@ -1,0 +1,154 @@
+// Package codec recognises, reads and writes compressed files. A reader ends
+// with io.EOF only where its format allows a file to end; anything else is an
+// error that names the codec and the compressed offset.
+package codec
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	kib = 1 << 10
+	mib = 1 << 20
+
+	hadoopPackage    = "org.apache.hadoop.io.compress."
+	longestSignature = 10 // bzip2's
+)
+
+// A Codec is one row of the table of codecs.
+type Codec struct {
+	Name   string
+	Suffix string // written on parts; empty if the codec cannot be written
+
+	signatures    []string // a file starts with one of these; none if it goes by suffix
+	hadoopClasses []string // the first is the one written
+	splittable    bool
+	skipsFrames   bool // skippable frames may stand between members
+
+	newDecoder func() decoder
+	readMemory func(head []byte) int64 // the decoder's share, the source's buffer aside
+
+	newEncoder  func() encoder
+	writeMemory int64
+}
+
+var codecs = []*Codec{
+	{
+		Name: "gzip", Suffix: ".gz", signatures: []string{"\x1f\x8b\x08"}, hadoopClasses: []string{"GzipCodec"},
+		newDecoder: newGzipDecoder, readMemory: fixedMemory(inflateMemory),
+		newEncoder: newGzipEncoder, writeMemory: 2 * mib,
+	},
+	{
+		Name: "bzip2", Suffix: ".bz2", signatures: bzip2Signatures(), hadoopClasses: []string{"BZip2Codec"}, splittable: true,
+		newDecoder: newBzip2Decoder, readMemory: fixedMemory(bzip2Memory),
+		newEncoder: newBzip2Encoder, writeMemory: 8 * mib,
+	},
+	{
+		Name: "zstd", Suffix: ".zst", signatures: []string{zstdMagic}, skipsFrames: true, hadoopClasses: []string{"ZStandardCodec"},
+		newDecoder: newZstdDecoder, readMemory: zstdMemory,
+		newEncoder: newZstdEncoder, writeMemory: 6 * mib,
+	},
+	{
+		Name: "xz", Suffix: ".xz", signatures: []string{xzMagic},
+		newDecoder: newXZDecoder, readMemory: xzMemory,
+		newEncoder: newXZEncoder, writeMemory: 8 * mib,
+	},
+	{
+		Name: "lz4", Suffix: ".lz4", signatures: []string{lz4Magic, lz4LegacyMagic}, skipsFrames: true,
+		newDecoder: newLZ4Decoder, readMemory: lz4Memory,
+		newEncoder: newLZ4Encoder, writeMemory: 1 * mib,
+	},
+	{
+		Name: "deflate", Suffix: ".deflate", hadoopClasses: []string{"DefaultCodec", "DeflateCodec"},
+		newDecoder: newZlibDecoder, readMemory: fixedMemory(inflateMemory),
+		newEncoder: newZlibEncoder, writeMemory: 2 * mib,
+	},
+	{
+		Name: "snappy", Suffix: ".snappy", hadoopClasses: []string{"SnappyCodec"},
+		newDecoder: newHadoopSnappyDecoder, readMemory: fixedMemory(hadoopBlockMemory),
+		newEncoder: newHadoopSnappyEncoder, writeMemory: 1 * mib,
+	},
+	{
+		Name: "hadoop-lz4", Suffix: ".lz4", hadoopClasses: []string{"Lz4Codec"},
+		newDecoder: newHadoopLZ4Decoder, readMemory: fixedMemory(hadoopBlockMemory),
+		newEncoder: newHadoopLZ4Encoder, writeMemory: 1 * mib,
+	},
+	{
+		Name: "utf-16", signatures: []string{utf16LittleMark, utf16BigMark},
+		newDecoder: newUTF16Decoder, readMemory: fixedMemory(64 * kib),
+	},
+}
+
+func fixedMemory(n int64) func([]byte) int64 {
+	return func([]byte) int64 { return n }
+}
+
+// find returns the first codec that matches, or nil.
+func find(match func(*Codec) bool) *Codec {
+	if i := slices.IndexFunc(codecs, match); i >= 0 {
+		return codecs[i]
+	}
+	return nil
+}
+
+// Named returns the codec of that name. The name "none" gives (nil, true).
+func Named(name string) (*Codec, bool) {
+	c := find(func(c *Codec) bool { return c.Name == name })
+	return c, c != nil || name == "none"
+}
+
+// Names lists the codecs that can be read, without "none".
+func Names() []string {
+	var names []string
+	for _, c := range codecs {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// WritableNames lists the codecs that can be written, without "none".
+func WritableNames() []string {
+	var names []string
+	for _, c := range codecs {
+		if c.newEncoder != nil {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// ForHadoopClass returns the codec for a fully qualified Hadoop class name.
+func ForHadoopClass(class string) (*Codec, bool) {
+	short, qualified := strings.CutPrefix(class, hadoopPackage)
+	c := find(func(c *Codec) bool { return qualified && slices.Contains(c.hadoopClasses, short) })
+	return c, c != nil
+}
+
+// HadoopClass returns the codec's fully qualified class name, or "" if Hadoop has none.
+func (c *Codec) HadoopClass() string {
+	if len(c.hadoopClasses) == 0 {
+		return ""
+	}
+	return hadoopPackage + c.hadoopClasses[0]
+}
+
+// HadoopBySuffix picks a codec as Hadoop does, by suffix alone, in any case. Nil means plain.
+func HadoopBySuffix(path string) *Codec {
+	return find(func(c *Codec) bool { return len(c.hadoopClasses) > 0 && c.suffixOf(path) })
+}
+
+func (c *Codec) suffixOf(path string) bool {
+	return c.Suffix != "" && strings.EqualFold(filepath.Ext(path), c.Suffix)
+}
+
+// Splittable reports whether OpenBzip2Split can read parts of such a file.
+func (c *Codec) Splittable() bool { return c.splittable }
+
+// ReadMemory returns the bytes needed to decode a file that starts with head.
+// A later part of the file may need more, which its reader reports as a *MemoryError.
+func (c *Codec) ReadMemory(head []byte) int64 { return sourceBuffer + c.readMemory(head) }
+
+// WriteMemory returns the bytes that a writer holds.
+func (c *Codec) WriteMemory() int64 { return c.writeMemory }

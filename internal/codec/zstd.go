@@ -1,0 +1,96 @@
+package codec
+
+import (
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	zstdMagic = "\x28\xb5\x2f\xfd"
+
+	zstdOverhead      = 2 * mib // blocks, literals and tables beside the window
+	zstdUsualWindow   = 8 * mib // the most that levels 1 to 19 use
+	zstdLargestWindow = 2 << 30 // zstd --long=31
+)
+
+func zstdWindow(h *zstd.Header) uint64 {
+	if h.SingleSegment {
+		return h.FrameContentSize
+	}
+	return h.WindowSize
+}
+
+func zstdMemory(head []byte) int64 {
+	head, _ = afterSkippableFrames(head)
+	var h zstd.Header
+	if h.Decode(head) != nil || zstdWindow(&h) > zstdLargestWindow {
+		return zstdOverhead + zstdUsualWindow
+	}
+	return zstdOverhead + int64(zstdWindow(&h))
+}
+
+type zstdDecoder struct {
+	frames *zstd.Decoder
+	frame  frameReader
+	header zstd.Header
+}
+
+func newZstdDecoder() decoder {
+	d := new(zstdDecoder)
+	d.frame.section = d.nextBlock
+	return d
+}
+
+func (d *zstdDecoder) open(src *source) (io.Reader, error) {
+	head := src.peekUpTo(zstd.HeaderMaxSize)
+	if isSkippableFrame(head) {
+		return skipFrame(src)
+	}
+	if err := d.header.Decode(head); err != nil {
+		return nil, err
+	}
+	window := zstdWindow(&d.header)
+	if window > zstdLargestWindow {
+		return nil, errors.New("a frame's window is over 2 GiB")
+	}
+	err := src.afford(zstdOverhead + int64(window))
+	if err == nil && d.frames == nil {
+		// With a concurrency of 1 the library starts no goroutine, so it needs no Close.
+		d.frames, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdLargestWindow))
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.frame.src, d.frame.left, d.frame.last = src, d.header.HeaderSize, false
+	return d.frames, d.frames.Reset(&d.frame)
+}
+
+func (d *zstdDecoder) nextBlock() (size int, last bool, err error) {
+	const headerSize, checksumSize, repeatedByte = 3, 4, 1
+	b, err := d.frame.src.peek(headerSize)
+	if err != nil {
+		return 0, false, err
+	}
+	header := int(b[0]) | int(b[1])<<8 | int(b[2])<<16
+	size, last = header>>3, header&1 != 0
+	if header>>1&3 == repeatedByte {
+		size = 1
+	}
+	if last && d.header.HasCheckSum {
+		size += checksumSize
+	}
+	return headerSize + size, last, nil
+}
+
+func newZstdEncoder() encoder {
+	stream, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1*mib), zstd.WithZeroFrames(true))
+	return func(w io.Writer) (io.WriteCloser, error) {
+		if err != nil {
+			return nil, err
+		}
+		stream.Reset(w)
+		return stream, nil
+	}
+}

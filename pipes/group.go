@@ -1,0 +1,182 @@
+package pipes
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// markVariable is inherited by a command's descendants, and finds those that have
+// left its process groups.
+const markVariable = "MRSTREAM_COMMAND_ID"
+
+// A group is the processes of one command. Each stage leads a process group.
+type group struct {
+	stdin, stdout, stderr *os.File
+	stdinEnd              *os.File // the command's end, kept to see what it has not read
+	mark                  string
+	guard                 *Guard
+
+	processes []*process
+	exits     chan exit
+	running   int
+}
+
+type process struct {
+	stage
+	*os.Process
+	state  *os.ProcessState
+	ended  bool
+	killed bool // by us, so that its status says nothing
+}
+
+type exit struct {
+	process *process
+	state   *os.ProcessState
+}
+
+func startGroup(command Command, options Options) (_ *group, err error) {
+	if len(command.stages) == 0 {
+		return nil, errors.New("the command is empty")
+	}
+	g := &group{guard: options.Guard, exits: make(chan exit, len(command.stages))}
+	if g.mark, err = g.guard.newMark(); err != nil {
+		return nil, err
+	}
+	var stderrEnd, input, output *os.File
+	defer func() {
+		stderrEnd.Close()
+		if err != nil {
+			g.kill(true)
+			g.close()
+		}
+	}()
+	if g.stdinEnd, g.stdin, err = newPipe(options.PipeSize); err != nil {
+		return nil, err
+	}
+	if g.stderr, stderrEnd, err = newPipe(0); err != nil {
+		return nil, err
+	}
+	env := command.environment(g.mark)
+	input = g.stdinEnd
+	for _, s := range command.stages {
+		if g.stdout, output, err = newPipe(options.PipeSize); err == nil {
+			err = g.start(command, s, &os.ProcAttr{
+				Dir: command.Dir, Env: env, Files: []*os.File{input, output, stderrEnd},
+				Sys: &syscall.SysProcAttr{Setpgid: true},
+			})
+			output.Close()
+		}
+		if input != g.stdinEnd {
+			input.Close()
+		}
+		if err != nil {
+			return nil, err
+		}
+		input = g.stdout
+	}
+	return g, nil
+}
+
+func newPipe(size int) (r, w *os.File, err error) {
+	if r, w, err = os.Pipe(); err == nil && size > 0 {
+		control(r, func(fd int) { resizePipe(fd, size) })
+	}
+	return r, w, err
+}
+
+// control reaches a file's descriptor without making it blocking, as File.Fd may.
+func control(file *os.File, use func(fd int)) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { use(int(fd)) }) // Fails only once closed.
+	}
+}
+
+func (g *group) start(command Command, s stage, attr *os.ProcAttr) (err error) {
+	p := &process{stage: s}
+	path, args := "", s.words
+	if s.plain {
+		if path, err = command.find(s.words[0]); err != nil {
+			return err
+		}
+	} else {
+		path, args = command.shell(s.text)
+	}
+	p.Process, err = os.StartProcess(path, args, attr)
+	if errors.Is(err, syscall.ENOEXEC) {
+		// As in a shell, a file without a #! line is a shell script.
+		shell, shellArgs := command.shell(`"$0" "$@"`)
+		p.Process, err = os.StartProcess(shell, append(append(shellArgs, path), args[1:]...), attr)
+	}
+	if errors.Is(err, syscall.E2BIG) {
+		return fmt.Errorf("cannot start %s: its arguments or environment are too long (one variable may hold 128 KiB); pass large values in a file", args[0])
+	}
+	if err != nil {
+		if cause := command.Check(); cause != nil {
+			return cause
+		}
+		return fmt.Errorf("cannot start %s: %w", args[0], err)
+	}
+	g.guard.watch(p.Pid, true)
+	g.processes = append(g.processes, p)
+	g.running++
+	go func() {
+		state, _ := p.Wait() // Without a state the stage counts as failed.
+		g.exits <- exit{p, state}
+	}()
+	return nil
+}
+
+func (g *group) record(e exit) {
+	e.process.state, e.process.ended = e.state, true
+	g.running--
+}
+
+// kill ends what is left of the command, and waits for its stages.
+func (g *group) kill(thoroughly bool) {
+	for len(g.exits) > 0 {
+		g.record(<-g.exits)
+	}
+	for _, p := range g.processes {
+		p.killed = !p.ended
+		_ = unix.Kill(-p.Pid, unix.SIGKILL) // Usually no one is left.
+		if p.killed {
+			_ = p.Kill() // It may have changed its group.
+		}
+	}
+	if thoroughly {
+		killMarked(g.mark)
+	}
+	for g.running > 0 {
+		g.record(<-g.exits)
+	}
+	for _, p := range g.processes {
+		g.guard.watch(p.Pid, false)
+	}
+}
+
+func (g *group) close() {
+	for _, file := range []*os.File{g.stdin, g.stdinEnd, g.stdout, g.stderr} {
+		file.Close()
+	}
+}
+
+func (g *group) unreadInput() (n int) {
+	control(g.stdinEnd, func(fd int) { n, _ = unix.IoctlGetInt(fd, ioctlBytesInPipe) })
+	return n
+}
+
+func (g *group) usage() (result Result) {
+	for _, p := range g.processes {
+		if p.state != nil {
+			result.CPU += p.state.UserTime() + p.state.SystemTime()
+			if usage, ok := p.state.SysUsage().(*syscall.Rusage); ok {
+				result.PeakMemory = max(result.PeakMemory, usage.Maxrss*maxrssUnit)
+			}
+		}
+	}
+	return result
+}

@@ -1,0 +1,66 @@
+package pipes
+
+import (
+	"errors"
+	"os"
+	"sync/atomic"
+	"time"
+)
+
+// inputPipe is a command's stdin. The group keeps the pipe's other end open, so a
+// write never meets a broken pipe: it waits until the command's fate is known.
+type inputPipe struct {
+	file      *os.File
+	activity  *activity
+	endedWell atomic.Bool
+	refused   bool
+}
+
+// writeSize is small enough for a slow reader's progress to show between writes.
+const writeSize = 256 << 10
+
+func (p *inputPipe) Write(data []byte) (int, error) {
+	p.activity.writing.Store(true)
+	defer p.activity.writing.Store(false)
+	for done := 0; done < len(data); {
+		n, err := p.file.Write(data[done:min(done+writeSize, len(data))])
+		done += n
+		p.activity.events.Add(1)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			p.refused = true
+			if err = errEnded; p.endedWell.Load() {
+				err = ErrInputClosed
+			}
+		}
+		if err != nil {
+			return done, err
+		}
+	}
+	return len(data), nil
+}
+
+// stop fails the write in progress and all later ones.
+func (p *inputPipe) stop(endedWell bool) {
+	p.endedWell.Store(endedWell)
+	_ = p.file.SetWriteDeadline(time.Now()) // Fails only if the input is complete.
+}
+
+// activity tells a command at work, or waiting for its caller, from one that is stuck.
+type activity struct {
+	events     atomic.Int64 // bytes moved on any of the pipes
+	delivering atomic.Int32 // output is with the caller, and no more is taken meanwhile
+	writing    atomic.Bool
+	fed        atomic.Bool
+
+	lastEvents int64
+	lastUnread int
+}
+
+// seen reports whether, since the last call, the command moved bytes or waited for its caller.
+func (a *activity) seen(unread int, running bool) bool {
+	events := a.events.Load()
+	moved := events != a.lastEvents || unread != a.lastUnread
+	a.lastEvents, a.lastUnread = events, unread
+	starved := running && unread == 0 && !a.fed.Load() && !a.writing.Load()
+	return moved || starved || a.delivering.Load() > 0
+}

@@ -1,0 +1,162 @@
+package sortspill
+
+import (
+	"errors"
+	"io"
+
+	"github.com/mrstream/mrstream/internal/memory"
+)
+
+// MergeOptions bound a merge and give it its files.
+type MergeOptions struct {
+	// Memory and FanIn limit the buffers and the number of runs open at once. Two runs
+	// are merged whatever their records take; more than fit are merged in passes.
+	Memory int
+	FanIn  int
+
+	Open func(name string) (File, error)
+	// Create and Remove manage the runs made between passes.
+	Create func() (name string, w io.WriteCloser, err error)
+	Remove func(name string) error
+
+	// Progress, if set, is told of the bytes that the last pass reads.
+	Progress func(bytes int64)
+}
+
+// Merge visits one partition of the runs in key order. Equal keys come in the order
+// of the runs, which it leaves as they are.
+func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err error) {
+	m := merger{MergeOptions: options, scratch: map[string]bool{}}
+	defer func() {
+		for name := range m.scratch {
+			err = errors.Join(err, m.Remove(name))
+		}
+	}()
+	sources := make([]source, len(runs))
+	for i, run := range runs {
+		sources[i] = source{run, partition}
+	}
+	for !m.fits(len(sources), memoryFor(sources)) {
+		if sources, err = m.pass(sources); err != nil {
+			return err
+		}
+	}
+	started := false
+	return m.merge(sources, m.Progress, func(c *cursor, code code) error {
+		newKey := code != equal || !started
+		started = true
+		return visit(c.key, c.value, c.count, newKey)
+	})
+}
+
+type source struct {
+	Run
+	partition int
+}
+
+type merger struct {
+	MergeOptions
+	scratch map[string]bool
+	writer  runWriter
+}
+
+// memory counts the read buffer, the key as it grows, and the cursor itself.
+func (s source) memory() int { return bufferSize(s.Run) + 2*min(s.Longest, blockSize) + 512 }
+
+func memoryFor(sources []source) (sum int) {
+	for _, s := range sources {
+		sum += s.memory()
+	}
+	return sum
+}
+
+func (m *merger) fits(count, memory int) bool {
+	return count <= 2 || count <= m.FanIn && memory <= m.Memory
+}
+
+// pass merges neighbours only, to keep equal keys in order, and stops as soon as
+// what is left can be merged at once.
+func (m *merger) pass(sources []source) ([]source, error) {
+	var merged []source
+	total := memoryFor(sources)
+	for len(sources) > 1 && !m.fits(len(merged)+len(sources), total) {
+		n, taken := 2, memoryFor(sources[:2])
+		for n < len(sources) && m.fits(n+1, taken+sources[n].memory()) &&
+			!m.fits(len(merged)+1+len(sources)-n, total-taken+2*blockSize) {
+			taken += sources[n].memory()
+			n++
+		}
+		one, err := m.mergeToRun(sources[:n])
+		if err != nil {
+			return nil, err
+		}
+		merged, sources, total = append(merged, one), sources[n:], total-taken+one.memory()
+	}
+	return append(merged, sources...), nil
+}
+
+func (m *merger) mergeToRun(sources []source) (source, error) {
+	name, file, err := m.Create()
+	if err != nil {
+		return source{}, err
+	}
+	m.scratch[name] = true
+	out := &m.writer
+	out.reset(file, 1)
+	err = m.merge(sources, nil, func(c *cursor, code code) error {
+		out.add(c.key, code.shared(c.key), c.value, c.count)
+		return out.err
+	})
+	var run Run
+	if err == nil {
+		run, err = out.finish()
+	}
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	for _, s := range sources {
+		if err == nil && m.scratch[s.Name] {
+			delete(m.scratch, s.Name)
+			err = m.Remove(s.Name)
+		}
+	}
+	run.Name = name
+	return source{run, 0}, err
+}
+
+func (m *merger) merge(sources []source, progress func(int64), emit func(*cursor, code) error) error {
+	tree := loserTree{cursors: make([]cursor, 0, len(sources))}
+	defer func() {
+		for i := range tree.cursors {
+			tree.cursors[i].file.Close()
+		}
+	}()
+	size := func(c *cursor) int { return min(bufferSize(c.run), int(c.end-c.at)) }
+	total := 0
+	for _, s := range sources {
+		c := cursor{run: s.Run, progress: progress}
+		if err := c.open(m.Open); err != nil {
+			return err
+		}
+		if err := c.seek(s.partition); err != nil || c.at == c.end {
+			c.file.Close()
+			if err != nil {
+				return err
+			}
+			continue
+		}
+		tree.cursors = append(tree.cursors, c)
+		total += size(&c)
+	}
+	slab, err := memory.Alloc(total)
+	if err != nil {
+		return err
+	}
+	defer memory.Free(slab)
+	rest := slab
+	for i := range tree.cursors {
+		c := &tree.cursors[i]
+		c.buffer, rest = rest[:size(c)], rest[size(c):]
+	}
+	return tree.each(emit)
+}

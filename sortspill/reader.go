@@ -1,0 +1,204 @@
+package sortspill
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// File is an open run.
+type File interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// ErrDamaged is wrapped by the error for a run that is missing, cut short or changed.
+var ErrDamaged = errors.New("sorted run is damaged")
+
+func damaged(run Run, format string, args ...any) error {
+	return fmt.Errorf("%w: %s: %s", ErrDamaged, run.Name, fmt.Sprintf(format, args...))
+}
+
+// Verify reads a whole run and checks it against its checksums.
+func Verify(run Run, open func(name string) (File, error)) error {
+	c := cursor{run: run, buffer: make([]byte, blockSize)}
+	if err := c.open(open); err != nil {
+		return err
+	}
+	defer c.file.Close()
+	for partition := range run.Partitions {
+		if err := c.seek(partition); err != nil {
+			return err
+		}
+		for c.at < c.end {
+			if err := c.verifyBlock(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A cursor reads one partition of a run.
+type cursor struct {
+	key, value []byte
+	count      int
+	payload    []byte // what is left of the block
+	keyBuffer  []byte
+
+	run      Run
+	file     File
+	buffer   []byte
+	at, end  int64 // the next block, and the partition's end
+	header   [blockHeader]byte
+	progress func(bytes int64)
+}
+
+// bufferSize returns the size of the buffer through which a run is read.
+func bufferSize(run Run) int {
+	return int(min(run.Size, int64(max(blockSize, run.Longest+recordOverhead)))) + blockHeader
+}
+
+func (c *cursor) open(open func(name string) (File, error)) (err error) {
+	if c.file, err = open(c.run.Name); errors.Is(err, fs.ErrNotExist) {
+		return damaged(c.run, "it is missing")
+	}
+	return err
+}
+
+func (c *cursor) read(p []byte, at int64) error {
+	n, err := c.file.ReadAt(p, at)
+	switch {
+	case n == len(p):
+		return nil
+	case errors.Is(err, io.EOF):
+		return damaged(c.run, "it is cut short")
+	}
+	return err
+}
+
+func (c *cursor) seek(partition int) error {
+	var index [indexEntrySize]byte
+	if err := c.read(index[:], c.run.Size-int64(c.run.Partitions-partition)*indexEntrySize); err != nil {
+		return err
+	}
+	if binary.LittleEndian.Uint64(index[16:]) != indexSum(index[:16], partition, c.run) {
+		return damaged(c.run, "its index fails the checksum")
+	}
+	c.at, c.end = int64(binary.LittleEndian.Uint64(index[:])), int64(binary.LittleEndian.Uint64(index[8:]))
+	if c.at == c.end {
+		return nil
+	}
+	return c.read(c.header[:], c.at)
+}
+
+// blockLength returns the payload length of the block at the cursor.
+func (c *cursor) blockLength() (int, error) {
+	length := int(binary.LittleEndian.Uint32(c.header[:]))
+	if length == 0 || length+blockHeader > bufferSize(c.run) || c.at+blockHeader+int64(length) > c.end {
+		return 0, damaged(c.run, "the block at byte %d has a wrong length", c.at)
+	}
+	return length, nil
+}
+
+// pass checks the block at the cursor against its payload's sum, and moves behind it.
+func (c *cursor) pass(length int, sum uint64) error {
+	if binary.LittleEndian.Uint64(c.header[4:]) != sum+uint64(c.at) {
+		return damaged(c.run, "the block at byte %d fails its checksum", c.at)
+	}
+	c.at += int64(blockHeader + length)
+	return nil
+}
+
+// loadBlock reads the next header along with the payload. The index follows the
+// last block, so there are always bytes to read.
+func (c *cursor) loadBlock() error {
+	length, err := c.blockLength()
+	if err != nil {
+		return err
+	}
+	if err := c.read(c.buffer[:length+blockHeader], c.at+blockHeader); err != nil {
+		return err
+	}
+	if err := c.pass(length, xxhash.Sum64(c.buffer[:length])); err != nil {
+		return err
+	}
+	c.payload = c.buffer[:length]
+	copy(c.header[:], c.buffer[length:])
+	if c.progress != nil {
+		c.progress(int64(blockHeader + length))
+	}
+	return nil
+}
+
+// verifyBlock is loadBlock in pieces, so that a long record takes no memory.
+func (c *cursor) verifyBlock() error {
+	length, err := c.blockLength()
+	if err != nil {
+		return err
+	}
+	digest := xxhash.New()
+	for done := 0; done < length; done += len(c.buffer) {
+		piece := c.buffer[:min(len(c.buffer), length-done)]
+		if err := c.read(piece, c.at+int64(blockHeader+done)); err != nil {
+			return err
+		}
+		_, _ = digest.Write(piece) // Never fails.
+	}
+	if err := c.pass(length, digest.Sum64()); err != nil {
+		return err
+	}
+	return c.read(c.header[:], c.at)
+}
+
+// next moves to the next record and returns its code against the one before.
+func (c *cursor) next() (code, error) {
+	first := len(c.payload) == 0
+	if first {
+		if c.at == c.end {
+			return exhausted, nil
+		}
+		if err := c.loadBlock(); err != nil {
+			return exhausted, err
+		}
+	}
+	p := c.payload
+	shared, rest, valueLen := int(p[0]), int(p[1]), int(p[2])
+	c.count = 1
+	if shared|rest|valueLen < 0x80 {
+		p = p[3:]
+	} else {
+		shared, p = uvarint(p)
+		rest, p = uvarint(p)
+		valueLen, p = uvarint(p)
+	}
+	if rest&1 != 0 {
+		c.count, p = uvarint(p)
+	}
+	rest >>= 1
+	same := rest == 0 && shared == len(c.key)
+	switch stored := shared + rest; {
+	case first && stored > blockSize:
+		c.key, p = p[:stored], p[stored:]
+	case first:
+		c.keyBuffer = append(c.keyBuffer[:0], p[:stored]...)
+		c.key, p = c.keyBuffer, p[stored:]
+	case !same:
+		c.keyBuffer = append(c.keyBuffer[:shared], p[:rest]...)
+		c.key, p = c.keyBuffer, p[rest:]
+	}
+	c.value, c.payload = p[:valueLen], p[valueLen:]
+	if same {
+		return equal, nil
+	}
+	return codeAt(c.key, shared), nil
+}
+
+func uvarint(p []byte) (int, []byte) {
+	n, size := binary.Uvarint(p)
+	return int(n), p[size:]
+}

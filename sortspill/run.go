@@ -1,0 +1,162 @@
+package sortspill
+
+import (
+	"encoding/binary"
+	"io"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// A Run describes a file of sorted records.
+type Run struct {
+	Name       string // chosen by the caller, and passed to [MergeOptions.Open]
+	Size       int64
+	Partitions int
+	Longest    int    // the most bytes that one record's key and value take
+	Sum        uint64 // a digest of the content
+}
+
+// A run is each partition's blocks, then one index entry per partition.
+//
+//	block:       payload length (4), checksum (8), records
+//	record:      shared, rest<<1|repeated, value length, [count], key bytes, value
+//	index entry: start (8), end (8), checksum (8)
+//
+// Numbers in a record are varints. Its key is the first shared bytes of the key
+// before it and rest more; only those are stored, except at the start of a block.
+// Shared may fall short of the true common prefix, but never by a whole merge column.
+// A payload is at most blockSize bytes, unless it is a single record. Checksums are
+// mixed with their position, so that data in the wrong place is damage too.
+const (
+	blockHeader    = 12
+	blockSize      = 64 << 10
+	recordOverhead = 4 * binary.MaxVarintLen32
+	indexEntrySize = 24
+	writeSize      = 256 << 10
+)
+
+// WriteRecord writes a run of one record without copying it.
+func WriteRecord(w io.Writer, partitions, partition int, key, value []byte) (Run, error) {
+	var out runWriter
+	out.reset(w, partitions)
+	out.seek(partition)
+	out.add(key, 0, value, 1)
+	return out.finish()
+}
+
+// runWriter keeps its first error for finish.
+type runWriter struct {
+	w       io.Writer
+	err     error
+	run     Run
+	pending []byte  // whole blocks, then the open one
+	block   int     // where the open block starts in pending
+	ends    []int64 // of the partitions before the current one
+}
+
+func (w *runWriter) reset(to io.Writer, partitions int) {
+	if w.pending == nil {
+		w.pending = make([]byte, 0, writeSize+blockSize+2*blockHeader)
+	}
+	*w = runWriter{w: to, run: Run{Partitions: partitions}, pending: w.pending[:blockHeader], ends: w.ends[:0]}
+}
+
+func (w *runWriter) partition() int { return len(w.ends) }
+
+// seek ends all partitions before the given one.
+func (w *runWriter) seek(partition int) {
+	w.closeBlock()
+	for len(w.ends) < partition {
+		w.ends = append(w.ends, w.run.Size+int64(w.block))
+	}
+}
+
+func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
+	size := len(key) + len(value)
+	w.run.Longest = max(w.run.Longest, size)
+	used := len(w.pending) - w.block - blockHeader
+	if used+size+recordOverhead > blockSize {
+		w.closeBlock()
+		used = 0
+	}
+	out, rest := w.pending, (len(key)-shared)<<1
+	if count == 1 && shared|rest|len(value) < 0x80 {
+		out = append(out, byte(shared), byte(rest), byte(len(value)))
+	} else {
+		out = binary.AppendUvarint(out, uint64(shared))
+		out = binary.AppendUvarint(out, uint64(rest|min(count-1, 1)))
+		out = binary.AppendUvarint(out, uint64(len(value)))
+		if count > 1 {
+			out = binary.AppendUvarint(out, uint64(count))
+		}
+	}
+	if size+recordOverhead > blockSize {
+		w.pending = out
+		w.writeLongBlock(key, value)
+		return
+	}
+	if used > 0 {
+		key = key[shared:]
+	}
+	w.pending = append(append(out, key...), value...)
+}
+
+// writeLongBlock ends the open block with a key and value too long to buffer.
+func (w *runWriter) writeLongBlock(key, value []byte) {
+	digest, length := xxhash.New(), 0
+	for _, piece := range [][]byte{w.pending[w.block+blockHeader:], key, value} {
+		_, _ = digest.Write(piece) // Never fails.
+		length += len(piece)
+	}
+	w.seal(length, digest.Sum64())
+	w.write(w.pending)
+	w.write(key)
+	w.write(value)
+	w.pending, w.block = w.pending[:blockHeader], 0
+}
+
+func (w *runWriter) closeBlock() {
+	payload := w.pending[w.block+blockHeader:]
+	if len(payload) == 0 {
+		return
+	}
+	w.seal(len(payload), xxhash.Sum64(payload))
+	if len(w.pending) >= writeSize {
+		w.write(w.pending)
+		w.pending = w.pending[:0]
+	}
+	w.block = len(w.pending)
+	w.pending = w.pending[:w.block+blockHeader]
+}
+
+func (w *runWriter) seal(length int, sum uint64) {
+	sum += uint64(w.run.Size) + uint64(w.block)
+	binary.LittleEndian.PutUint32(w.pending[w.block:], uint32(length))
+	binary.LittleEndian.PutUint64(w.pending[w.block+4:], sum)
+	w.run.Sum += sum
+}
+
+func (w *runWriter) write(p []byte) {
+	if w.err == nil && len(p) > 0 {
+		_, w.err = w.w.Write(p)
+	}
+	w.run.Size += int64(len(p))
+}
+
+func (w *runWriter) finish() (Run, error) {
+	w.seek(w.run.Partitions)
+	out, start := w.pending[:w.block], int64(0)
+	for partition, end := range w.ends {
+		out = binary.LittleEndian.AppendUint64(out, uint64(start))
+		out = binary.LittleEndian.AppendUint64(out, uint64(end))
+		out = binary.LittleEndian.AppendUint64(out, indexSum(out[len(out)-16:], partition, w.run))
+		start = end
+	}
+	w.write(out)
+	return w.run, w.err
+}
+
+// indexSum ties an index entry to its partition and to the run's content.
+func indexSum(bounds []byte, partition int, run Run) uint64 {
+	return xxhash.Sum64(bounds) + uint64(partition) + run.Sum
+}

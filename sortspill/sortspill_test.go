@@ -1,0 +1,219 @@
+package sortspill_test
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+type record struct {
+	partition  int
+	key, value string
+}
+
+// disk keeps runs in memory and counts how many are open.
+type disk struct {
+	files          map[string]*bytes.Buffer
+	made           int
+	open, mostOpen int
+}
+
+type openFile struct {
+	*bytes.Reader
+	disk *disk
+}
+
+func (f openFile) Close() error { f.disk.open--; return nil }
+
+type newFile struct{ *bytes.Buffer }
+
+func (newFile) Close() error { return nil }
+
+func (d *disk) Open(name string) (sortspill.File, error) {
+	content, ok := d.files[name]
+	if !ok {
+		return nil, fs.ErrNotExist
+	}
+	d.open++
+	d.mostOpen = max(d.mostOpen, d.open)
+	return openFile{bytes.NewReader(content.Bytes()), d}, nil
+}
+
+func (d *disk) Create() (string, io.WriteCloser, error) {
+	d.made++
+	name := fmt.Sprint("run", d.made)
+	d.files[name] = &bytes.Buffer{}
+	return name, newFile{d.files[name]}, nil
+}
+
+func (d *disk) Remove(name string) error { delete(d.files, name); return nil }
+
+func (d *disk) options(memory, fanIn int) sortspill.MergeOptions {
+	return sortspill.MergeOptions{Memory: memory, FanIn: fanIn, Open: d.Open, Create: d.Create, Remove: d.Remove}
+}
+
+func spill(t *testing.T, records []record, size, partitions int) (*disk, []sortspill.Run) {
+	t.Helper()
+	d := &disk{files: map[string]*bytes.Buffer{}}
+	buffer, err := sortspill.NewBuffer(size, partitions, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer buffer.Close()
+	var runs []sortspill.Run
+	write := func(to func(io.Writer) (sortspill.Run, error)) {
+		name, file, _ := d.Create()
+		run, err := to(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		run.Name = name
+		runs = append(runs, run)
+		buffer.Reset()
+	}
+	for _, r := range records {
+		key, value := []byte(r.key), []byte(r.value)
+		if buffer.AddTo(r.partition, key, value) {
+			continue
+		}
+		write(buffer.WriteRun)
+		if !buffer.AddTo(r.partition, key, value) {
+			write(func(w io.Writer) (sortspill.Run, error) {
+				return sortspill.WriteRecord(w, partitions, r.partition, key, value)
+			})
+		}
+	}
+	write(buffer.WriteRun)
+	return d, runs
+}
+
+func collect(t *testing.T, into *[]record, partition int) sortspill.Visit {
+	first := true
+	return func(key, value []byte, count int, newKey bool) error {
+		if want := first || (*into)[len(*into)-1].key != string(key); newKey != want {
+			t.Fatalf("newKey is %v at key %q", newKey, key)
+		}
+		first = false
+		for range count {
+			*into = append(*into, record{partition, string(key), string(value)})
+		}
+		return nil
+	}
+}
+
+func randomRecords(r *rand.Rand, n, partitions int) []record {
+	alphabet := []string{"\x00", "\x00\xffa", "ab", "abcdefghijklmnopqrstuvwxyz"}[r.IntN(4)]
+	prefix := strings.Repeat("p", []int{0, 0, 3, 7, 8, 200}[r.IntN(6)])
+	longest, values := 1+r.IntN(20), 1+r.IntN(3)*500
+	records := make([]record, n)
+	for i := range records {
+		key := []byte(prefix[:len(prefix)-r.IntN(2)*r.IntN(len(prefix)+1)])
+		for range r.IntN(longest) {
+			key = append(key, alphabet[r.IntN(len(alphabet))])
+		}
+		records[i] = record{r.IntN(partitions), string(key), strings.Repeat("v", r.IntN(2)) + fmt.Sprint(r.IntN(values))[1:]}
+		switch r.IntN(1000) {
+		case 0:
+			records[i].key += strings.Repeat("k", 65500+r.IntN(60))
+		case 1:
+			records[i].value += strings.Repeat("w", 70000)
+		}
+	}
+	return records
+}
+
+func model(records []record) []record {
+	sorted := slices.Clone(records)
+	slices.SortStableFunc(sorted, func(a, b record) int {
+		return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.key, b.key))
+	})
+	return sorted
+}
+
+func TestMergeIsAStableSort(t *testing.T) {
+	for seed := range uint64(120) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		partitions, fanIn := 1+r.IntN(4), 2+r.IntN(12)
+		records := randomRecords(r, r.IntN(3000), partitions)
+		d, runs := spill(t, records, 4096<<r.IntN(8), partitions)
+		var got []record
+		for partition := range partitions {
+			if err := sortspill.Merge(runs, partition, d.options(1<<(14+r.IntN(10)), fanIn), collect(t, &got, partition)); err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
+			}
+		}
+		if !slices.Equal(got, model(records)) {
+			t.Fatalf("seed %d: wrong order", seed)
+		}
+		if d.mostOpen > fanIn || d.open != 0 || len(d.files) != len(runs) {
+			t.Fatalf("seed %d: %d open at most with fan-in %d, %d left open, %d files for %d runs",
+				seed, d.mostOpen, fanIn, d.open, len(d.files), len(runs))
+		}
+	}
+}
+
+// Grouping is given up partway through a buffer of mostly distinct keys.
+func TestOrderHoldsWhenGroupingStops(t *testing.T) {
+	buffer, err := sortspill.NewBuffer(16<<20, 1, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer buffer.Close()
+	var records, got []record
+	for i := range 90_000 {
+		r := record{0, fmt.Sprint("key-", i*7919%40_000), fmt.Sprint(i)}
+		records = append(records, r)
+		if !buffer.Add([]byte(r.key), []byte(r.value)) {
+			t.Fatal("the buffer is full")
+		}
+	}
+	if err := buffer.Each(collect(t, &got, 0)); err != nil || !slices.Equal(got, model(records)) {
+		t.Fatalf("wrong order, or %v", err)
+	}
+}
+
+func TestRepeatedRecordsTakeNoRoom(t *testing.T) {
+	_, runs := spill(t, slices.Repeat([]record{{0, "the", "\t1\n"}}, 100_000), 4096, 1)
+	if len(runs) != 1 || runs[0].Size > 100 {
+		t.Fatalf("got %+v", runs)
+	}
+}
+
+func TestEveryDamageIsDetected(t *testing.T) {
+	d, runs := spill(t, []record{{0, "a", "1"}, {1, "bb", "2"}, {0, "ab", "3"}, {1, "bb", "2"}}, 4096, 2)
+	name := runs[0].Name
+	whole := d.files[name].Bytes()
+	check := func(what string) {
+		t.Helper()
+		var merged error
+		for partition := range 2 {
+			merged = errors.Join(merged, sortspill.Merge(runs, partition, d.options(1<<20, 8),
+				func(_, _ []byte, _ int, _ bool) error { return nil }))
+		}
+		if verified := sortspill.Verify(runs[0], d.Open); !errors.Is(merged, sortspill.ErrDamaged) || !errors.Is(verified, sortspill.ErrDamaged) {
+			t.Errorf("%s: Merge: %v; Verify: %v", what, merged, verified)
+		}
+	}
+	if err := sortspill.Verify(runs[0], d.Open); err != nil {
+		t.Fatal(err)
+	}
+	for i := range whole {
+		changed := bytes.Clone(whole)
+		changed[i] ^= 0x10
+		d.files[name] = bytes.NewBuffer(changed)
+		check(fmt.Sprint("byte ", i, " changed"))
+		d.files[name] = bytes.NewBuffer(whole[:i])
+		check(fmt.Sprint("cut at ", i))
+	}
+	delete(d.files, name)
+	check("missing")
+}

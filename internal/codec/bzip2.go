@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"io"
 
 	"github.com/dsnet/compress/bzip2"
@@ -25,7 +26,10 @@ func bzip2Signatures() (signatures []string) {
 }
 
 // A bzip2Decoder's one member is the whole file, as the library reads and checks every stream.
-type bzip2Decoder struct{ streams bzip2.Reader }
+type bzip2Decoder struct {
+	library  bzip2.Reader
+	finished bool
+}
 
 func newBzip2Decoder() decoder { return new(bzip2Decoder) }
 
@@ -33,7 +37,22 @@ func (d *bzip2Decoder) open(src *source) (io.Reader, error) {
 	if err := src.afford(bzip2Memory); err != nil {
 		return nil, err
 	}
-	return &d.streams, d.streams.Reset(src.Reader)
+	return d, d.reset(src.Reader)
+}
+
+func (d *bzip2Decoder) reset(r io.Reader) error {
+	// The library's Reset keeps what is unread of a block, and would return it first.
+	if !d.finished {
+		d.library = bzip2.Reader{}
+	}
+	d.finished = false
+	return d.library.Reset(r)
+}
+
+func (d *bzip2Decoder) Read(p []byte) (int, error) {
+	n, err := d.library.Read(p)
+	d.finished = isEnd(err) || errors.Is(err, errBlockDone)
+	return n, err
 }
 
 func newBzip2Encoder() encoder {

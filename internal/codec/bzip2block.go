@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"io"
-
-	"github.com/dsnet/compress/bzip2"
 )
 
 // A blockDecoder decodes one bzip2 block at any bit position, by showing it to
@@ -14,7 +12,7 @@ import (
 // asks for more input; the feed refuses that request.
 type blockDecoder struct {
 	file    *bitFile
-	library bzip2.Reader
+	stream  bzip2Decoder
 	shifted shiftReader
 	feed    blockFeed
 
@@ -52,16 +50,16 @@ func (d *blockDecoder) open(pos int64) error {
 	d.shifted = shiftReader{prefix: "BZh9", file: d.file, pos: pos}
 	d.feed.Reset(&d.shifted)
 	d.feed.stopped = false
-	if err := d.library.Reset(&d.feed); err != nil {
+	if err := d.stream.reset(&d.feed); err != nil {
 		return err
 	}
-	if _, err := io.ReadFull(&d.library, d.first[:]); err != nil {
+	if _, err := io.ReadFull(&d.stream, d.first[:]); err != nil {
 		return cutIfEnd(err)
 	}
 	d.unread, d.feed.stopped = d.first[:], true
 
 	var marker uint64
-	d.next, marker = d.file.markerUpTo(pos + 8*(d.library.InputOffset-streamHeader))
+	d.next, marker = d.file.markerUpTo(pos + 8*(d.stream.library.InputOffset-streamHeader))
 	switch {
 	case d.next+markerBits+checksumBits > 8*d.file.size+7:
 		return io.ErrUnexpectedEOF
@@ -78,7 +76,7 @@ func (d *blockDecoder) Read(p []byte) (int, error) {
 		d.unread = d.unread[n:]
 		return n, nil
 	}
-	n, err := d.library.Read(p)
+	n, err := d.stream.Read(p)
 	if errors.Is(err, errBlockDone) {
 		return n, io.EOF
 	}

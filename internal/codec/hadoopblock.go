@@ -135,7 +135,8 @@ func (d *hadoopDecoder) nextChunk() error {
 		return errors.New("a chunk's length is over 128 MiB")
 	}
 	if err := d.resize(&d.chunk, size); err != nil {
-		return err
+		// Ask for the plain bytes too, so that one increase is enough.
+		return &MemoryError{Need: sourceBuffer + int64(size+max(cap(d.plain), min(d.left, hadoopLargestChunk)))}
 	}
 	if _, err := io.ReadFull(d.src.Reader, d.chunk); err != nil {
 		return err

@@ -61,6 +61,34 @@ func contentOf(c Class, stored []byte) ([]byte, error) {
 	return stored, nil
 }
 
+// StoredSize returns the size that a stored value claims in its first
+// MaxVLongLen bytes, which is negative for a bad length prefix. It is not known
+// if head is too short, nor ever for Opaque.
+func StoredSize(c Class, head []byte) (size int64, known bool) {
+	switch c {
+	case Text:
+		n, prefix := ReadVLong(head)
+		if n < 0 {
+			return n, true
+		}
+		return int64(prefix) + n, prefix > 0
+	case Bytes, Typed:
+		if len(head) < 4 {
+			return 0, false
+		}
+		n := int64(readInt32(head))
+		if n < 0 {
+			return n, true
+		}
+		return 4 + n, true
+	case VInt, VLong:
+		_, n := ReadVLong(head)
+		return int64(n), n > 0
+	default:
+		return int64(classes[c].size), c != Opaque
+	}
+}
+
 // AppendStored appends the bytes that Hadoop serialises v as.
 func (v Value) AppendStored(dst []byte) []byte {
 	return append(v.AppendPrefix(dst), v.Content...)

@@ -21,6 +21,9 @@ import (
 // in its group only raises a count. Grouping is a saving and never needed for order:
 // a key the table doesn't hold starts a group each time, and the sort is stable.
 type Buffer struct {
+	// Compress makes runs smaller, at a cost in processor time.
+	Compress bool
+
 	slab       []byte
 	table      []uint64 // the top half of a key's hash, and its group's offset
 	start, end int      // of the groups and values
@@ -194,7 +197,7 @@ func (b *Buffer) Each(visit Visit) error {
 // WriteRun writes the records to w as a run. The caller gives the run its Name.
 func (b *Buffer) WriteRun(w io.Writer) (Run, error) {
 	out := &b.writer
-	out.reset(w, b.partitions)
+	out.reset(w, b.partitions, b.Compress)
 	var previous []byte
 	entries := b.sort()
 	for i, e := range entries {

@@ -61,7 +61,13 @@ type merger struct {
 }
 
 // memory counts the read buffer, the key as it grows, and the cursor itself.
-func (s source) memory() int { return bufferSize(s.Run) + 2*min(s.Longest, blockSize) + 512 }
+func (s source) memory() int {
+	n := bufferSize(s.Run) + 2*min(s.Longest, blockSize) + 512
+	if s.Compressed {
+		n += 2 * blockSize
+	}
+	return n
+}
 
 func memoryFor(sources []source) (sum int) {
 	for _, s := range sources {
@@ -102,7 +108,7 @@ func (m *merger) mergeToRun(sources []source) (source, error) {
 	}
 	m.scratch[name] = true
 	out := &m.writer
-	out.reset(file, 1)
+	out.reset(file, 1, sources[0].Compressed)
 	err = m.merge(sources, nil, func(c *cursor, code code) error {
 		out.add(c.key, code.shared(c.key), c.value, c.count)
 		return out.err

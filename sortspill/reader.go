@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/s2"
 )
 
 // File is an open run.
@@ -53,6 +54,7 @@ type cursor struct {
 	run      Run
 	file     File
 	buffer   []byte
+	unpacked []byte
 	at, end  int64 // the next block, and the partition's end
 	header   [blockHeader]byte
 	progress func(bytes int64)
@@ -98,7 +100,7 @@ func (c *cursor) seek(partition int) error {
 
 // blockLength returns the payload length of the block at the cursor.
 func (c *cursor) blockLength() (int, error) {
-	length := int(binary.LittleEndian.Uint32(c.header[:]))
+	length := int(binary.LittleEndian.Uint32(c.header[:]) &^ compressedFlag)
 	if length == 0 || length+blockHeader > bufferSize(c.run) || c.at+blockHeader+int64(length) > c.end {
 		return 0, damaged(c.run, "the block at byte %d has a wrong length", c.at)
 	}
@@ -107,7 +109,7 @@ func (c *cursor) blockLength() (int, error) {
 
 // pass checks the block at the cursor against its payload's sum, and moves behind it.
 func (c *cursor) pass(length int, sum uint64) error {
-	if binary.LittleEndian.Uint64(c.header[4:]) != sum+uint64(c.at) {
+	if binary.LittleEndian.Uint64(c.header[4:]) != sum+uint64(c.at)+uint64(binary.LittleEndian.Uint32(c.header[:])) {
 		return damaged(c.run, "the block at byte %d fails its checksum", c.at)
 	}
 	c.at += int64(blockHeader + length)
@@ -128,6 +130,12 @@ func (c *cursor) loadBlock() error {
 		return err
 	}
 	c.payload = c.buffer[:length]
+	if binary.LittleEndian.Uint32(c.header[:])&compressedFlag != 0 {
+		if c.unpacked, err = s2.Decode(c.unpacked[:cap(c.unpacked)], c.payload); err != nil {
+			return damaged(c.run, "%v", err)
+		}
+		c.payload = c.unpacked
+	}
 	copy(c.header[:], c.buffer[length:])
 	if c.progress != nil {
 		c.progress(int64(blockHeader + length))

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/s2"
 )
 
 // A Run describes a file of sorted records.
@@ -14,6 +15,7 @@ type Run struct {
 	Partitions int
 	Longest    int    // the most bytes that one record's key and value take
 	Sum        uint64 // a digest of the content
+	Compressed bool
 }
 
 // A run is each partition's blocks, then one index entry per partition.
@@ -26,19 +28,21 @@ type Run struct {
 // before it and rest more; only those are stored, except at the start of a block.
 // Shared may fall short of the true common prefix, but never by a whole merge column.
 // A payload is at most blockSize bytes, unless it is a single record. Checksums are
-// mixed with their position, so that data in the wrong place is damage too.
+// mixed with position and length, so that data in the wrong place is damage too. The top
+// bit of the length marks a payload that is compressed, as an S2 block.
 const (
 	blockHeader    = 12
 	blockSize      = 64 << 10
 	recordOverhead = 4 * binary.MaxVarintLen32
 	indexEntrySize = 24
 	writeSize      = 256 << 10
+	compressedFlag = 1 << 31
 )
 
 // WriteRecord writes a run of one record without copying it.
 func WriteRecord(w io.Writer, partitions, partition int, key, value []byte) (Run, error) {
 	var out runWriter
-	out.reset(w, partitions)
+	out.reset(w, partitions, false)
 	out.seek(partition)
 	out.add(key, 0, value, 1)
 	return out.finish()
@@ -52,13 +56,15 @@ type runWriter struct {
 	pending []byte  // whole blocks, then the open one
 	block   int     // where the open block starts in pending
 	ends    []int64 // of the partitions before the current one
+	packed  []byte
 }
 
-func (w *runWriter) reset(to io.Writer, partitions int) {
+func (w *runWriter) reset(to io.Writer, partitions int, compress bool) {
 	if w.pending == nil {
 		w.pending = make([]byte, 0, writeSize+blockSize+2*blockHeader)
 	}
-	*w = runWriter{w: to, run: Run{Partitions: partitions}, pending: w.pending[:blockHeader], ends: w.ends[:0]}
+	w.w, w.err, w.run = to, nil, Run{Partitions: partitions, Compressed: compress}
+	w.pending, w.block, w.ends = w.pending[:blockHeader], 0, w.ends[:0]
 }
 
 func (w *runWriter) partition() int { return len(w.ends) }
@@ -120,7 +126,14 @@ func (w *runWriter) closeBlock() {
 	if len(payload) == 0 {
 		return
 	}
-	w.seal(len(payload), xxhash.Sum64(payload))
+	flag := 0
+	if w.run.Compressed {
+		if w.packed = s2.Encode(w.packed[:cap(w.packed)], payload); len(w.packed) < len(payload) {
+			payload, flag = payload[:copy(payload, w.packed)], compressedFlag
+			w.pending = w.pending[:w.block+blockHeader+len(payload)]
+		}
+	}
+	w.seal(len(payload)|flag, xxhash.Sum64(payload))
 	if len(w.pending) >= writeSize {
 		w.write(w.pending)
 		w.pending = w.pending[:0]
@@ -130,7 +143,7 @@ func (w *runWriter) closeBlock() {
 }
 
 func (w *runWriter) seal(length int, sum uint64) {
-	sum += uint64(w.run.Size) + uint64(w.block)
+	sum += uint64(w.run.Size) + uint64(w.block) + uint64(length)
 	binary.LittleEndian.PutUint32(w.pending[w.block:], uint32(length))
 	binary.LittleEndian.PutUint64(w.pending[w.block+4:], sum)
 	w.run.Sum += sum

@@ -69,6 +69,7 @@ func spill(t *testing.T, records []record, size, partitions int) (*disk, []sorts
 		t.Fatal(err)
 	}
 	defer buffer.Close()
+	buffer.Compress = len(records)%2 == 1
 	var runs []sortspill.Run
 	write := func(to func(io.Writer) (sortspill.Run, error)) {
 		name, file, _ := d.Create()

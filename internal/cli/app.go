@@ -1,0 +1,117 @@
+// Package cli is the mrstream command: its arguments, what it shows, and its exit status.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/sys/unix"
+
+	"github.com/mrstream/mrstream/internal/text"
+	"github.com/mrstream/mrstream/streaming"
+)
+
+// Exit statuses.
+const (
+	exitFailed  = 1
+	exitUsage   = 2
+	exitSignals = 128
+)
+
+// An exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+func usagef(format string, args ...any) error {
+	return &streaming.SetupError{Err: fmt.Errorf(format, args...)}
+}
+
+// Main runs the command line and returns the exit status.
+func Main(args []string) int {
+	// The heap is a few large buffers without pointers, so collecting early costs little,
+	// and keeps its garbage from taking a second budget.
+	debug.SetGCPercent(25)
+	ctx, stop := watchSignals()
+	defer stop()
+	return report(newApp().RunContext(ctx, args))
+}
+
+func newApp() *cli.App {
+	return &cli.App{
+		Name:     "mrstream",
+		Usage:    "MapReduce for scripts",
+		Commands: []*cli.Command{runCommand.command(), replayCommand.command()},
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return usagef("unknown command %q; see mrstream --help", c.Args().First())
+			}
+			_ = cli.ShowAppHelp(c) // Fails only if stdout does.
+			return exitStatus(exitUsage)
+		},
+		OnUsageError:   func(_ *cli.Context, err error, _ bool) error { return usagef("%w; see mrstream --help", err) },
+		ExitErrHandler: func(*cli.Context, error) {},
+	}
+}
+
+// report prints an error, and returns its exit status.
+func report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return exitSignals + int(syscall.SIGPIPE) // As any filter does before head.
+	}
+	message := err.Error()
+	if _, isReport := errors.AsType[*streaming.TaskError](err); !isReport {
+		message = text.Printable(message)
+	}
+	fmt.Fprintln(os.Stderr, "mrstream:", message)
+	if by, ok := errors.AsType[interrupted](err); ok {
+		return exitSignals + int(by)
+	}
+	if _, ok := errors.AsType[*streaming.SetupError](err); ok {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+type interrupted syscall.Signal
+
+func (i interrupted) Error() string { return "stopped by " + unix.SignalName(syscall.Signal(i)) }
+
+// watchSignals ends the context at the first signal, and the process at a second Ctrl-C.
+func watchSignals() (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// Caught, so that a closed stdout is an error to clean up after. Ignoring it would
+	// be inherited by scripts.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		for received := range signals {
+			number := received.(syscall.Signal)
+			if ctx.Err() != nil && number == syscall.SIGINT {
+				os.Exit(exitSignals + int(number))
+			}
+			cancel(interrupted(number))
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		close(signals)
+		cancel(nil)
+	}
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mrstream/mrstream/streaming"
+)
+
+// An invocation is what a command line asks for.
+type invocation struct {
+	job      streaming.Job
+	operands []string
+	quiet    bool
+	// saveInput is replay's.
+	saveInput string
+}
+
+func (in *invocation) step() *streaming.Step { return &in.job.Steps[len(in.job.Steps)-1] }
+
+// A flag is one row of a command's table, from which come both parsing and help.
+type flag struct {
+	name, short string
+	// value names the flag's value in help. A switch has none.
+	value string
+	usage string
+	set   func(in *invocation, value string) error
+	// perStep flags may be given again after --then; repeats ones at any time.
+	perStep, repeats bool
+}
+
+type flagGroup struct {
+	title string
+	flags []flag
+}
+
+// A subcommand takes flags and operands in any order.
+type subcommand struct {
+	name, operands, summary string
+	examples                []string
+	groups                  []flagGroup
+	action                  func(ctx context.Context, in *invocation) error
+}
+
+// command leaves parsing to parse, because urfave/cli stops at the first operand,
+// lets a repeated flag win silently, and has no notion of steps.
+func (s subcommand) command() *cli.Command {
+	return &cli.Command{
+		Name: s.name, Usage: s.summary, ArgsUsage: s.operands,
+		SkipFlagParsing: true, HideHelp: true, CustomHelpTemplate: `{{` + fmt.Sprintf("%q", s.help()) + `}}`,
+		Action: func(c *cli.Context) error {
+			in, wantsHelp, err := s.parse(c.Args().Slice())
+			if wantsHelp {
+				_, err = fmt.Print(s.help())
+			}
+			if wantsHelp || err != nil {
+				return err
+			}
+			return s.action(c.Context, in)
+		},
+	}
+}
+
+func (s subcommand) flags() (flags []flag) {
+	for _, group := range s.groups {
+		flags = append(flags, group.flags...)
+	}
+	return flags
+}
+
+func (s subcommand) parse(args []string) (in *invocation, wantsHelp bool, err error) {
+	in = &invocation{job: streaming.Job{Steps: []streaming.Step{{}}}}
+	seen := map[string]bool{}
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
+		switch {
+		case arg == "--":
+			in.operands = append(in.operands, args...)
+			return in, false, nil
+		case arg == "-h" || arg == "--help":
+			return nil, true, nil
+		case arg == "-" || !strings.HasPrefix(arg, "-"):
+			in.operands = append(in.operands, arg)
+			continue
+		}
+		f, value, hasValue, err := s.lookup(arg)
+		switch {
+		case err != nil:
+			return nil, false, err
+		case f.value == "" && hasValue:
+			return nil, false, usagef("--%s takes no value", f.name)
+		case f.value != "" && !hasValue && len(args) > 0:
+			value, args = args[0], args[1:]
+		}
+		if f.value != "" && value == "" {
+			return nil, false, usagef("--%s needs a value, as in --%[1]s %s", f.name, f.value)
+		}
+		key := f.name
+		if f.perStep {
+			key = fmt.Sprint(key, len(in.job.Steps))
+		}
+		if seen[key] && !f.repeats {
+			return nil, false, usagef("--%s is given twice; keep one", f.name)
+		}
+		seen[key] = true
+		if err := f.set(in, value); err != nil {
+			return nil, false, usagef("--%s: %w", f.name, err)
+		}
+	}
+	return in, false, nil
+}
+
+// lookup reads --name, --name=value, -n, -n=value and, for a number, -n4.
+func (s subcommand) lookup(arg string) (f flag, value string, hasValue bool, err error) {
+	name, value, hasValue := strings.Cut(arg, "=")
+	if len(arg) > 2 && arg[1] != '-' && strings.Trim(arg[2:], "0123456789") == "" {
+		name, value, hasValue = arg[:2], arg[2:], true
+	}
+	flags := s.flags()
+	i := slices.IndexFunc(flags, func(f flag) bool { return name == "--"+f.name || f.short != "" && name == "-"+f.short })
+	if i < 0 {
+		return f, "", false, usagef("unknown flag %s; see mrstream %s --help", name, s.name)
+	}
+	return flags[i], value, hasValue, nil
+}
+
+func (s subcommand) help() string {
+	var help strings.Builder
+	fmt.Fprintf(&help, "Usage: mrstream %s %s\n\n%s.\n", s.name, s.operands, strings.ToUpper(s.summary[:1])+s.summary[1:])
+	if len(s.examples) > 0 {
+		fmt.Fprintf(&help, "\nExamples:\n  %s\n", strings.Join(s.examples, "\n  "))
+	}
+	for _, group := range s.groups {
+		fmt.Fprintf(&help, "\n%s:\n", group.title)
+		for _, f := range group.flags {
+			names := "    --" + f.name
+			if f.short != "" {
+				names = "-" + f.short + ", --" + f.name
+			}
+			fmt.Fprintf(&help, "  %-25s %s\n", names+" "+f.value, f.usage)
+		}
+	}
+	return help.String()
+}

@@ -1,0 +1,63 @@
+// Package executor gets task specs run.
+package executor
+
+import (
+	"context"
+	"sync"
+
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/pipes"
+)
+
+// Local runs tasks in this process, as many at once as it is asked to.
+type Local struct {
+	store store.Store
+	gate  memory.Gate
+	guard pipes.Guard
+
+	mu   sync.Mutex
+	idle []*task.Worker
+}
+
+// NewLocal returns an executor, which needs a Close at the end.
+func NewLocal(files store.Store) *Local { return &Local{store: files, gate: memory.NewGate()} }
+
+// Run runs one attempt.
+func (l *Local) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {
+	worker := l.take()
+	defer l.put(worker)
+	return worker.Run(ctx, spec, live)
+}
+
+func (l *Local) take() *task.Worker {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.idle) == 0 {
+		return &task.Worker{Store: l.store, Gate: l.gate, Guard: &l.guard}
+	}
+	worker := l.idle[len(l.idle)-1]
+	l.idle = l.idle[:len(l.idle)-1]
+	return worker
+}
+
+func (l *Local) put(worker *task.Worker) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.idle = append(l.idle, worker)
+}
+
+// EndPhase releases what was kept from one task to the next. No task may be running.
+func (l *Local) EndPhase() {
+	for _, worker := range l.idle {
+		worker.Free()
+	}
+	l.idle = nil
+}
+
+// Close ends any process that a task left behind.
+func (l *Local) Close() {
+	l.EndPhase()
+	l.guard.Close()
+}

@@ -1,0 +1,121 @@
+package order
+
+import (
+	"bytes"
+	"slices"
+)
+
+// An Encoder makes the keys of one line after another.
+//
+// Each column of a sort key ends with a zero byte and holds no other, and a reversed
+// column has all its bits flipped. No column is then a prefix of another.
+type Encoder struct {
+	separator []byte
+	columns   []Field
+	group     int
+	keyFields []int
+	fields    [][]byte
+	joined    []byte
+}
+
+// Flaws are what was odd about a line.
+type Flaws struct {
+	NotNumber  bool
+	PartNumber bool // a number is directly followed by other text
+}
+
+// NewEncoder returns an encoder, which is not safe for concurrent use.
+func NewEncoder(spec Spec) *Encoder {
+	e := &Encoder{separator: []byte(spec.Separator), keyFields: spec.KeyFields()}
+	e.columns, e.group = spec.columns()
+	e.fields = make([][]byte, slices.Max(numbers(e.columns)))
+	return e
+}
+
+// Load takes a line without its LF, and reports whether it has all the fields needed.
+func (e *Encoder) Load(line []byte) bool {
+	for i := range e.fields {
+		end := bytes.Index(line, e.separator)
+		if end < 0 {
+			e.fields[i] = line
+			clear(e.fields[i+1:])
+			return i == len(e.fields)-1
+		}
+		e.fields[i], line = line[:end], line[end+len(e.separator):]
+	}
+	return true
+}
+
+// MaxSortKeyLen bounds the length of the loaded line's sort key.
+func (e *Encoder) MaxSortKeyLen() (n int) {
+	for _, column := range e.columns {
+		n += 2*len(e.fields[column.Number-1]) + maxNumberOverhead
+	}
+	return n
+}
+
+// AppendSortKey appends the loaded line's sort key.
+func (e *Encoder) AppendSortKey(dst []byte, flaws *Flaws) []byte {
+	for _, column := range e.columns {
+		start, field := len(dst), e.fields[column.Number-1]
+		if column.Numeric {
+			dst = appendNumber(dst, field, flaws)
+		} else {
+			dst = AppendBytes(dst, field)
+		}
+		if column.Reverse {
+			Reverse(dst[start:])
+		}
+	}
+	return dst
+}
+
+// GroupKey returns the loaded line's key fields, joined by the separator.
+func (e *Encoder) GroupKey() []byte {
+	if len(e.keyFields) == 1 {
+		return e.fields[e.keyFields[0]-1]
+	}
+	e.joined = e.joined[:0]
+	for _, number := range e.keyFields {
+		e.joined = append(append(e.joined, e.fields[number-1]...), e.separator...)
+	}
+	return e.joined[:len(e.joined)-len(e.separator)]
+}
+
+// Group returns the start of a sort key that all records of its group share.
+func (e *Encoder) Group(sortKey []byte) []byte {
+	if e.group == len(e.columns) {
+		return sortKey
+	}
+	end := 0
+	for _, column := range e.columns[:e.group] {
+		terminator := byte(0)
+		if column.Reverse {
+			terminator = 0xff
+		}
+		end += bytes.IndexByte(sortKey[end:], terminator) + 1
+	}
+	return sortKey[:end]
+}
+
+// AppendBytes appends a column that compares as field does.
+func AppendBytes(dst, field []byte) []byte {
+	if bytes.IndexByte(field, 0) < 0 && bytes.IndexByte(field, 1) < 0 {
+		return append(append(dst, field...), 0)
+	}
+	for _, c := range field {
+		if c <= 1 {
+			dst = append(dst, 1, c+1)
+		} else {
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, 0)
+}
+
+// Reverse makes a column compare the other way round.
+func Reverse(column []byte) {
+	for i := range column {
+		column[i] ^= 0xff
+	}
+}

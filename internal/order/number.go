@@ -1,0 +1,139 @@
+package order
+
+import "bytes"
+
+// A Number is decimal text taken apart. Its value is ±0.DIGITS × 10^Exponent, where
+// the digits are Whole and then Fraction, with no zero at either end. Zero has none.
+type Number struct {
+	Negative        bool
+	Whole, Fraction []byte
+	Exponent        int64
+}
+
+// maxExponent keeps a written exponent, plus the count of digits, within 18 digits.
+const maxExponent = 1e17
+
+// ScanNumber reads the number at the start of text, with its leading blanks, sign,
+// decimals and exponent. It reports false if there is none.
+func ScanNumber(text []byte) (n Number, rest []byte, ok bool) {
+	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	n.Negative, text = cutSign(text)
+	n.Whole, text = cutDigits(text)
+	if len(text) > 0 && text[0] == '.' {
+		n.Fraction, text = cutDigits(text[1:])
+	}
+	if len(n.Whole)+len(n.Fraction) == 0 {
+		return Number{}, nil, false
+	}
+	if len(text) > 1 && text[0]|0x20 == 'e' {
+		negative, afterSign := cutSign(text[1:])
+		if digits, after := cutDigits(afterSign); len(digits) > 0 {
+			for _, digit := range digits {
+				n.Exponent = min(n.Exponent*10+int64(digit-'0'), maxExponent)
+			}
+			if text = after; negative {
+				n.Exponent = -n.Exponent
+			}
+		}
+	}
+	n.trimZeros()
+	return n, text, true
+}
+
+func (n *Number) trimZeros() {
+	for len(n.Whole) > 0 && n.Whole[0] == '0' {
+		n.Whole = n.Whole[1:]
+	}
+	n.Exponent += int64(len(n.Whole))
+	for len(n.Whole) == 0 && len(n.Fraction) > 0 && n.Fraction[0] == '0' {
+		n.Fraction, n.Exponent = n.Fraction[1:], n.Exponent-1
+	}
+	if n.Fraction = bytes.TrimRight(n.Fraction, "0"); len(n.Fraction) == 0 {
+		for len(n.Whole) > 0 && n.Whole[len(n.Whole)-1] == '0' {
+			n.Whole = n.Whole[:len(n.Whole)-1]
+		}
+	}
+}
+
+func cutSign(text []byte) (negative bool, rest []byte) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[0] == '-', text[1:]
+	}
+	return false, text
+}
+
+func cutDigits(text []byte) (digits, rest []byte) {
+	n := 0
+	for n < len(text) && text[n]-'0' <= 9 {
+		n++
+	}
+	return text[:n], text[n:]
+}
+
+// The first byte of a numeric column gives the sign and, for all but the most extreme
+// numbers, the exponent. Digits follow two to a byte. A negative number is its
+// positive twin with every byte mirrored.
+const (
+	notNumber         = 1
+	zero              = 128
+	tinyExponent      = 130
+	unitExponent      = 190
+	hugeExponent      = 250
+	shortExponents    = 50
+	firstDigitPair    = 2
+	endOfNegative     = 254 // above every mirrored pair, since fewer digits mean a greater number
+	maxNumberOverhead = 16
+)
+
+func appendNumber(dst, field []byte, flaws *Flaws) []byte {
+	n, rest, ok := ScanNumber(field)
+	if !ok {
+		flaws.NotNumber = true
+		return append(dst, notNumber, 0)
+	}
+	if len(rest) > 0 && rest[0] > ' ' {
+		flaws.PartNumber = true
+	}
+	return n.AppendColumn(dst)
+}
+
+// AppendColumn appends a column that compares as the number does.
+func (n Number) AppendColumn(dst []byte) []byte {
+	if len(n.Whole)+len(n.Fraction) == 0 {
+		return append(dst, zero, 0)
+	}
+	start := len(dst)
+	switch {
+	case n.Exponent < -shortExponents:
+		dst = appendExponent(append(dst, tinyExponent), n.Exponent+2*maxExponent)
+	case n.Exponent > shortExponents:
+		dst = appendExponent(append(dst, hugeExponent), n.Exponent)
+	default:
+		dst = append(dst, byte(unitExponent+n.Exponent))
+	}
+	paired := true
+	for _, digits := range [2][]byte{n.Whole, n.Fraction} {
+		for _, digit := range digits {
+			if paired {
+				dst = append(dst, firstDigitPair+10*(digit-'0'))
+			} else {
+				dst[len(dst)-1] += digit - '0'
+			}
+			paired = !paired
+		}
+	}
+	if n.Negative {
+		Reverse(dst[start:])
+		dst = append(dst, endOfNegative)
+	}
+	return append(dst, 0)
+}
+
+func appendExponent(dst []byte, exponent int64) []byte {
+	for scale := int64(1e16); scale > 0; scale /= 100 {
+		dst = append(dst, firstDigitPair+byte(exponent/scale%100))
+	}
+	return dst
+}

@@ -1,0 +1,150 @@
+// Package plan turns a job's inputs into the sources of its map tasks, and its
+// budgets into each task's share. Nothing that shapes output depends on the machine.
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/mrstream/mrstream/internal/format"
+)
+
+// Expand lists the files that the inputs stand for, in order. An input is a file, a
+// folder, a glob or "-". It also returns the inputs that are folders without files.
+func Expand(inputs []string) (files, empty []string, err error) {
+	for _, input := range inputs {
+		before := len(files)
+		if input == format.Stdin && slices.Contains(files, format.Stdin) {
+			return nil, nil, errors.New("the standard input (-) is named twice, but can be read only once")
+		}
+		if files, err = expand(files, input); err != nil {
+			return nil, nil, err
+		}
+		if len(files) == before {
+			empty = append(empty, input)
+		}
+	}
+	return files, empty, nil
+}
+
+func expand(files []string, input string) ([]string, error) {
+	if input == format.Stdin {
+		return append(files, input), nil
+	}
+	info, err := os.Stat(input)
+	switch {
+	case err == nil && info.IsDir():
+		return walk(files, input, []fs.FileInfo{info})
+	case err == nil:
+		return append(files, input), nil
+	case strings.ContainsAny(input, "*?[{"):
+		return glob(files, input)
+	case strings.Contains(input, "://"):
+		return nil, fmt.Errorf("input %s is a URL; give a path on this machine, or pipe the data in", input)
+	}
+	return nil, missing(input, err)
+}
+
+func missing(input string, err error) error {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot read input: %w", err)
+	}
+	if target, err := os.Readlink(input); err == nil {
+		return fmt.Errorf("input %s is a link to %s, which does not exist; mend or remove the link", input, target)
+	}
+	return fmt.Errorf("input %q does not exist; check the path, and quote a command that has spaces", input)
+}
+
+func isHidden(name string) bool {
+	return name != "." && name != ".." && (strings.HasPrefix(name, "_") || strings.HasPrefix(name, "."))
+}
+
+// walk follows symbolic links, except back to a folder that it is in.
+func walk(files []string, folder string, within []fs.FileInfo) ([]string, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read input: %w", err)
+	}
+	for _, entry := range entries {
+		if isHidden(entry.Name()) {
+			continue
+		}
+		// Not filepath.Join, which would resolve "link/.." by its spelling.
+		name := strings.TrimRight(folder, "/") + "/" + entry.Name()
+		if entry.Type().IsRegular() {
+			files = append(files, name)
+			continue
+		}
+		info, err := os.Stat(name)
+		switch {
+		case err != nil:
+			return nil, missing(name, err)
+		case info.Mode().IsRegular():
+			files = append(files, name)
+		case !info.IsDir():
+			return nil, fmt.Errorf("%s is not a regular file; to read a FIFO, name it as an input of its own", name)
+		case !slices.ContainsFunc(within, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }):
+			if files, err = walk(files, name, append(within, info)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+// glob gives each file once, even where a pattern matches both it and its folder.
+func glob(files []string, pattern string) ([]string, error) {
+	matches, err := doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+	if errors.Is(err, doublestar.ErrBadPattern) {
+		return nil, fmt.Errorf("input %s does not exist, and is not a valid pattern; check its brackets and braces", pattern)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read input %s: %w", pattern, err)
+	}
+	matches = slices.DeleteFunc(matches, func(match string) bool { return hidesFrom(pattern, match) })
+	if len(matches) == 0 {
+		return nil, fmt.Errorf("no file matches %s; check the pattern (wildcards skip names that start with _ or .)", pattern)
+	}
+	// By component, which is the order in which a folder is read.
+	slices.SortFunc(matches, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
+	seen := map[string]bool{}
+	for _, match := range matches {
+		if match == format.Stdin {
+			match = "./" + match
+		}
+		if _, err := os.Stat(match); err != nil {
+			return nil, missing(match, err)
+		}
+		found, err := expand(nil, match)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			if clean := filepath.Clean(file); !seen[clean] {
+				seen[clean] = true
+				files = append(files, file)
+			}
+		}
+	}
+	return files, nil
+}
+
+// hidesFrom reports whether a match has a hidden name that the pattern doesn't spell out.
+func hidesFrom(pattern, match string) bool {
+	return slices.ContainsFunc(strings.Split(match, "/"), func(name string) bool {
+		return isHidden(name) && !slices.ContainsFunc(strings.FieldsFunc(pattern, isPatternBreak), func(piece string) bool {
+			matched, _ := path.Match(piece, name) // A piece of a valid pattern need not be one.
+			return isHidden(piece) && (matched || strings.HasPrefix(name, piece))
+		})
+	})
+}
+
+func isPatternBreak(r rune) bool { return strings.ContainsRune("/{},", r) }

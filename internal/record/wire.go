@@ -1,0 +1,227 @@
+// Package record frames records as the bytes that scripts read and print. Records
+// travel in blocks, and are taken apart only where their keys or types matter.
+package record
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/mrstream/mrstream/internal/text"
+	"github.com/mrstream/mrstream/internal/writable"
+)
+
+// A Framing is one way to lay records out in a stream.
+type Framing uint8
+
+const (
+	// Lines are passed on unchanged. A pair is written as key, separator and value,
+	// in their text forms and with line breaks escaped.
+	Lines Framing = iota
+	// Pairs are lines that are cut into key and value and joined again, so a separator
+	// is always written. Nothing is escaped, and a lone CR ends a line.
+	Pairs
+	// Keys and Values are Pairs with one half left out.
+	Keys
+	Values
+	// Printed is Pairs for people: binary values are in hex, and a null half is left out.
+	Printed
+	// RawBytes is key, then value, each a 4-byte length and its bytes.
+	RawBytes
+	// TypedBytes is key, then value, each one typed-bytes object.
+	TypedBytes
+	// Classed is RawBytes with each half's class before it, for when no script is in between.
+	Classed
+)
+
+// A Wire is a framing and its settings.
+type Wire struct {
+	Framing   Framing `json:",omitempty"`
+	Separator string  `json:",omitempty"`
+	// KeyFields is how many fields of a line form the key; less than 1 means 1.
+	KeyFields int `json:",omitempty"`
+	// Offsets puts each input record's byte offset first on its line.
+	Offsets bool `json:",omitempty"`
+}
+
+// IsText reports whether each record is one line.
+func (w Wire) IsText() bool { return w.Framing < RawBytes }
+
+// Limits bound the length of a record, which doesn't include its terminator.
+type Limits struct {
+	Max  int
+	Skip bool `json:",omitempty"` // a longer record is counted and left out, instead of failing
+}
+
+// A Fault is an error in the content of a stream, not in moving it.
+type Fault struct{ Err error }
+
+func (f Fault) Error() string { return f.Err.Error() }
+func (f Fault) Unwrap() error { return f.Err }
+
+// Faultf returns a Fault.
+func Faultf(format string, args ...any) error { return Fault{fmt.Errorf(format, args...)} }
+
+// TooLongError reports a record over the limit.
+type TooLongError struct {
+	Max   int
+	Start []byte // the record's first bytes, if they are known
+}
+
+// TooLong returns the error for a record that starts with the given bytes.
+func (l Limits) TooLong(start []byte) error {
+	return Fault{&TooLongError{l.Max, bytes.Clone(start[:min(len(start), 200)])}}
+}
+
+func (e *TooLongError) Error() string {
+	message := fmt.Sprintf("a record is longer than %s; raise --max-record, or leave such records out with --skip-long-records", text.Size(e.Max))
+	if len(e.Start) > 0 {
+		message += "; it starts " + text.Excerpt(e.Start[:min(len(e.Start), 40)])
+	}
+	return message
+}
+
+// Each takes a block of whole records apart.
+func (w Wire) Each(block []byte, visit func(key, value writable.Value) error) error {
+	separator := []byte(w.Separator)
+	for len(block) > 0 {
+		var key, value writable.Value
+		if w.IsText() {
+			end := bytes.IndexByte(block, '\n')
+			if w.Framing == Keys {
+				key.Content, value.Class = block[:end], writable.Null
+			} else {
+				key.Content, value.Content = CutKey(block[:end], separator, w.KeyFields)
+			}
+			block = block[end+1:]
+		} else {
+			key, block = w.binaryValue(block)
+			value, block = w.binaryValue(block)
+		}
+		if err := visit(key, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CutKey cuts a line at its nth separator. With fewer, the whole line is the key.
+func CutKey(line, separator []byte, n int) (key, value []byte) {
+	for at := 0; ; n-- {
+		i := bytes.Index(line[at:], separator)
+		if i < 0 {
+			return line, nil
+		}
+		if at += i + len(separator); n <= 1 {
+			return line[:at-len(separator)], line[at:]
+		}
+	}
+}
+
+// binaryLen returns the length of the key or value that data starts with. One
+// beyond len(data) is the least that it can be.
+func (w Wire) binaryLen(data []byte) (int, error) {
+	if w.Framing == TypedBytes {
+		return writable.TypedLen(data)
+	}
+	header := w.binaryHeader()
+	if len(data) < header {
+		return header, nil
+	}
+	length := int(int32(binary.BigEndian.Uint32(data[header-4:])))
+	if length < 0 {
+		return 0, fmt.Errorf("negative length %d", length)
+	}
+	return header + length, nil
+}
+
+func (w Wire) binaryHeader() int {
+	switch w.Framing {
+	case RawBytes:
+		return 4
+	case Classed:
+		return 5
+	}
+	return 0
+}
+
+func (w Wire) binaryValue(block []byte) (value writable.Value, rest []byte) {
+	n, _ := w.binaryLen(block) // A Splitter has checked the block.
+	value = writable.Value{Class: writable.Bytes, Content: block[w.binaryHeader():n]}
+	switch w.Framing {
+	case TypedBytes:
+		value.Class = writable.Typed
+	case Classed:
+		value.Class = writable.Class(block[0])
+	}
+	return value, block[n:]
+}
+
+// Append appends a pair as one record.
+func (w Wire) Append(dst []byte, key, value writable.Value) []byte {
+	switch w.Framing {
+	case RawBytes, TypedBytes, Classed:
+		return w.appendBinary(w.appendBinary(dst, key), value)
+	case Keys:
+		return append(w.appendText(dst, key), '\n')
+	case Values:
+		return append(w.appendText(dst, value), '\n')
+	case Printed:
+		switch {
+		case key.Class == writable.Null && value.Class == writable.Null:
+			return dst
+		case key.Class == writable.Null:
+			return append(w.appendText(dst, value), '\n')
+		case value.Class == writable.Null:
+			return append(w.appendText(dst, key), '\n')
+		}
+	}
+	dst = append(w.appendText(dst, key), w.Separator...)
+	return append(w.appendText(dst, value), '\n')
+}
+
+func (w Wire) appendBinary(dst []byte, v writable.Value) []byte {
+	switch {
+	case w.Framing == TypedBytes:
+		return v.AppendTyped(dst)
+	case w.Framing == Classed:
+		dst = append(dst, byte(v.Class))
+	case v.Class != writable.Bytes:
+		return v.AppendStored(binary.BigEndian.AppendUint32(dst, uint32(v.StoredLen())))
+	}
+	return append(binary.BigEndian.AppendUint32(dst, uint32(len(v.Content))), v.Content...)
+}
+
+func (w Wire) appendText(dst []byte, v writable.Value) []byte {
+	switch {
+	case w.Framing == Lines && v.Class == writable.Text:
+		return appendEscaped(dst, v.Content)
+	case w.Framing == Lines && v.Class == writable.Typed:
+		start := len(dst)
+		dst = v.AppendText(dst)
+		if bytes.ContainsAny(dst[start:], "\n\\") {
+			dst = appendEscaped(dst[:start], bytes.Clone(dst[start:]))
+		}
+		return dst
+	case v.Class == writable.Text, v.Class == writable.Bytes && w.Framing != Lines && w.Framing != Printed:
+		return append(dst, v.Content...)
+	}
+	return v.AppendText(dst)
+}
+
+func appendEscaped(dst, content []byte) []byte {
+	if bytes.IndexByte(content, '\n') < 0 && bytes.IndexByte(content, '\\') < 0 {
+		return append(dst, content...)
+	}
+	for _, c := range content {
+		switch c {
+		case '\n':
+			dst = append(dst, `\n`...)
+		case '\\':
+			dst = append(dst, `\\`...)
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}

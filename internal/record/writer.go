@@ -1,0 +1,152 @@
+package record
+
+import (
+	"encoding/binary"
+	"io"
+	"strconv"
+
+	"github.com/mrstream/mrstream/internal/writable"
+)
+
+// A Writer frames input records for a mapper. Each comes with its byte offset.
+type Writer struct {
+	// Keep, if set, is asked about each record by its index, and may leave it out.
+	Keep func(index, offset int64) bool
+	// Records counts all records, kept or not.
+	Records int64
+
+	wire    Wire
+	out     io.Writer
+	pending []byte
+	written int64
+	failed  bool
+	offset  [8]byte
+}
+
+const flushSize = 128 << 10
+
+// NewWriter returns a writer, which needs a Flush at the end.
+func NewWriter(out io.Writer, wire Wire) *Writer { return &Writer{wire: wire, out: out} }
+
+// TakesBlocks reports whether lines can go to Write as they are, many at a time.
+func (w *Writer) TakesBlocks() bool {
+	return (w.wire.Framing == Lines || w.wire.Framing == Values) && !w.wire.Offsets && w.Keep == nil
+}
+
+// Write passes on bytes that are framed already. The caller counts their Records.
+func (w *Writer) Write(p []byte) (int, error) {
+	if err := w.Flush(); err != nil {
+		return 0, err
+	}
+	return len(p), w.pass(p)
+}
+
+func (w *Writer) pass(p []byte) error {
+	w.written += int64(len(p))
+	_, err := w.out.Write(p)
+	w.failed = w.failed || err != nil
+	return err
+}
+
+// Failed reports whether an error came from where the records go, not from their source.
+func (w *Writer) Failed() bool { return w.failed }
+
+// Written returns the bytes framed so far.
+func (w *Writer) Written() int64 { return w.written + int64(len(w.pending)) }
+
+// Flush passes on what is buffered.
+func (w *Writer) Flush() error {
+	if len(w.pending) == 0 {
+		return nil
+	}
+	err := w.pass(w.pending)
+	if w.pending = w.pending[:0]; cap(w.pending) > 4*flushSize {
+		w.pending = nil
+	}
+	return err
+}
+
+// Line writes a record that has no key and needs no escapes.
+func (w *Writer) Line(offset int64, line []byte) error {
+	return w.keyless(offset, writable.Value{Content: line}, false)
+}
+
+// Record writes a record that has no key. As a line it is text, whatever its class;
+// where the wire needs a key, that is the offset.
+func (w *Writer) Record(offset int64, value writable.Value) error {
+	return w.keyless(offset, value, true)
+}
+
+func (w *Writer) keyless(offset int64, value writable.Value, escape bool) error {
+	if w.wire.Framing != Lines {
+		binary.BigEndian.PutUint64(w.offset[:], uint64(offset))
+		return w.Pair(offset, writable.Value{Class: writable.Long, Content: w.offset[:]}, value)
+	}
+	if !w.begin(offset) {
+		return nil
+	}
+	return w.text(value.Content, escape, "\n")
+}
+
+// Fields writes a pair that was cut from a line, and so needs no escapes.
+func (w *Writer) Fields(offset int64, key, value []byte) error {
+	return w.pair(offset, writable.Value{Content: key}, writable.Value{Content: value}, false)
+}
+
+// Pair writes a key and its value.
+func (w *Writer) Pair(offset int64, key, value writable.Value) error {
+	return w.pair(offset, key, value, true)
+}
+
+func (w *Writer) pair(offset int64, key, value writable.Value, escape bool) error {
+	if !w.begin(offset) {
+		return nil
+	}
+	if w.wire.Framing == Lines && value.Class == writable.Text {
+		if key.Class != writable.Text {
+			w.pending = append(w.wire.appendText(w.pending, key), w.wire.Separator...)
+		} else if err := w.text(key.Content, escape, w.wire.Separator); err != nil {
+			return err
+		}
+		return w.text(value.Content, escape, "\n")
+	}
+	w.pending = w.wire.Append(w.pending, key, value)
+	return w.flushIfFull()
+}
+
+func (w *Writer) begin(offset int64) bool {
+	w.Records++
+	if w.Keep != nil && !w.Keep(w.Records-1, offset) {
+		return false
+	}
+	if w.wire.Offsets {
+		w.pending = append(strconv.AppendInt(w.pending, offset, 10), w.wire.Separator...)
+	}
+	return true
+}
+
+// text goes in pieces, so that a long record is not held a second time.
+func (w *Writer) text(content []byte, escape bool, end string) error {
+	for {
+		piece := content[:min(len(content), flushSize)]
+		if escape {
+			w.pending = appendEscaped(w.pending, piece)
+		} else {
+			w.pending = append(w.pending, piece...)
+		}
+		if content = content[len(piece):]; len(content) == 0 {
+			w.pending = append(w.pending, end...)
+			return w.flushIfFull()
+		}
+		if err := w.Flush(); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *Writer) flushIfFull() error {
+	if len(w.pending) < flushSize {
+		return nil
+	}
+	return w.Flush()
+}

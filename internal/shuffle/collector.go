@@ -1,0 +1,166 @@
+package shuffle
+
+import (
+	"io"
+
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/order"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/partitioner"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+// Arenas are the sort buffers that one worker uses for task after task of a step.
+type Arenas struct {
+	spill   *sortspill.Buffer
+	combine *sortspill.Buffer // in one partition, so that a combiner's input is one sorted whole
+}
+
+// maxArena keeps the sort's random reads within reach of the processor's cache.
+const maxArena = 48 << 20
+
+// NewArenas divides size bytes among the buffers that a step needs.
+func NewArenas(spec Spec, size int, combines, compress bool) (_ *Arenas, err error) {
+	a := &Arenas{}
+	if combines {
+		size /= 2
+		if a.combine, err = sortspill.NewBuffer(min(size, maxArena), 1, nil); err != nil {
+			return nil, err
+		}
+	}
+	if a.spill, err = sortspill.NewBuffer(min(size, maxArena), spec.Partitions, spec.partitionOf()); err != nil {
+		a.Free()
+		return nil, err
+	}
+	a.spill.Compress = compress
+	return a, nil
+}
+
+// Free releases the buffers.
+func (a *Arenas) Free() {
+	for _, buffer := range []*sortspill.Buffer{a.spill, a.combine} {
+		if buffer != nil {
+			buffer.Close()
+		}
+	}
+}
+
+// partitionOf returns the function for records whose partition follows from their sort key.
+func (s Spec) partitionOf() func(key []byte) int {
+	if s.Partitions == 1 {
+		return func([]byte) int { return 0 }
+	}
+	return func(key []byte) int { return partitioner.Hash(key, s.Partitions) }
+}
+
+// A Collector sorts one map task's output into runs.
+type Collector struct {
+	Spec     Spec
+	Arenas   *Arenas
+	Room     *memory.Room
+	Oddities *tally.Oddities
+	// Create makes the file for one more run.
+	Create func() (name string, w io.WriteCloser, err error)
+	// Combine, if the arenas are made for it, runs the combiner on the records that each
+	// visits. What it prints goes to Combined, and is partitioned and sorted afresh, so
+	// a combiner that changes keys or their order cannot split a group.
+	Combine func(each func(sortspill.Visit) error) error
+
+	Runs []sortspill.Run
+
+	mapped, combined *intake
+}
+
+// An intake keys the records of one script.
+type intake struct {
+	*Collector
+	wire     record.Wire
+	buffer   *sortspill.Buffer
+	oddities *tally.Oddities
+
+	encoder    *order.Encoder
+	key, value []byte
+	long       *memory.Buffer
+}
+
+func (c *Collector) newIntake(wire record.Wire, buffer *sortspill.Buffer, oddities *tally.Oddities) *intake {
+	buffer.Reset()
+	return &intake{
+		Collector: c, wire: wire, buffer: buffer, oddities: oddities,
+		encoder: order.NewEncoder(c.Spec.Order), long: c.Room.NewBuffer(0),
+	}
+}
+
+// Start returns the functions that take blocks of whole records from the mapper and the combiner.
+func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(block []byte) error) {
+	if c.Arenas.combine == nil {
+		c.mapped = c.newIntake(mapper, c.Arenas.spill, c.Oddities)
+		return c.mapped.addBlock, nil
+	}
+	c.mapped = c.newIntake(mapper, c.Arenas.combine, c.Oddities)
+	c.combined = c.newIntake(combiner, c.Arenas.spill, &tally.Oddities{})
+	return c.mapped.addBlock, c.combined.addBlock
+}
+
+// Finish writes out what is still in memory.
+func (c *Collector) Finish() error {
+	if err := c.mapped.flush(); err != nil || c.combined == nil {
+		return err
+	}
+	return c.combined.flush()
+}
+
+// byKey stands for the partition that Spec.partitionOf gives.
+const byKey = -1
+
+func (in *intake) tryAdd(partition int, key, value []byte) bool {
+	if partition == byKey || in.buffer == in.Arenas.combine {
+		return in.buffer.Add(key, value)
+	}
+	return in.buffer.AddTo(partition, key, value)
+}
+
+func (in *intake) add(partition int, key, value []byte) error {
+	if in.tryAdd(partition, key, value) {
+		return nil
+	}
+	if err := in.flush(); err != nil || in.tryAdd(partition, key, value) {
+		return err
+	}
+	// The record is larger than the arena. It goes past the combiner, to a run of its own.
+	if in.buffer == in.Arenas.combine {
+		return in.combined.add(partition, key, value)
+	}
+	if partition == byKey {
+		partition = in.Spec.partitionOf()(key)
+	}
+	return in.writeRun(func(w io.Writer) (sortspill.Run, error) {
+		return sortspill.WriteRecord(w, in.Spec.Partitions, partition, key, value)
+	})
+}
+
+func (in *intake) flush() error {
+	if in.buffer.Len() == 0 {
+		return nil
+	}
+	defer in.buffer.Reset()
+	if in.buffer == in.Arenas.combine {
+		return in.Combine(in.buffer.Each)
+	}
+	return in.writeRun(in.buffer.WriteRun)
+}
+
+func (c *Collector) writeRun(write func(io.Writer) (sortspill.Run, error)) error {
+	name, file, err := c.Create()
+	if err != nil {
+		return err
+	}
+	run, err := write(file)
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	run.Name = name
+	c.Runs = append(c.Runs, run)
+	return err
+}

@@ -1,0 +1,85 @@
+package shuffle
+
+import "io"
+
+// A Renderer writes sorted records as the bytes that a reducer or combiner reads.
+type Renderer struct {
+	Records, Groups int64
+
+	out         io.Writer
+	keyIsPrefix bool
+	pending     []byte
+	written     int64
+}
+
+const renderSize = 128 << 10
+
+// NewRenderer returns a renderer, which needs a Flush at the end.
+func NewRenderer(spec Spec, out io.Writer) *Renderer {
+	return &Renderer{out: out, keyIsPrefix: spec.keyIsPrefix(), pending: make([]byte, 0, renderSize)}
+}
+
+// Visit is a sortspill.Visit.
+func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
+	r.Records += int64(count)
+	if newKey {
+		r.Groups++
+	}
+	if !r.keyIsPrefix {
+		key = nil
+	}
+	size := len(key) + len(value)
+	if count == 1 && size <= cap(r.pending)-len(r.pending) {
+		r.pending = append(append(r.pending, key...), value...)
+		return nil
+	}
+	for count > 0 && size > 0 {
+		fit := min(count, (cap(r.pending)-len(r.pending))/size)
+		if fit > 0 {
+			r.repeat(key, value, fit)
+			count -= fit
+			continue
+		}
+		err := r.Flush()
+		if size > cap(r.pending) {
+			count--
+			for _, piece := range [][]byte{key, value} {
+				if err == nil {
+					err = r.write(piece)
+				}
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// repeat appends a record count times, by doubling.
+func (r *Renderer) repeat(key, value []byte, count int) {
+	start := len(r.pending)
+	r.pending = append(append(r.pending, key...), value...)
+	all := r.pending[start : start+count*(len(key)+len(value))]
+	for done := len(key) + len(value); done < len(all); {
+		done += copy(all[done:], all[:done])
+	}
+	r.pending = r.pending[:start+len(all)]
+}
+
+// Written returns the bytes rendered so far.
+func (r *Renderer) Written() int64 { return r.written + int64(len(r.pending)) }
+
+// Flush passes on what is buffered.
+func (r *Renderer) Flush() error {
+	err := r.write(r.pending)
+	r.pending = r.pending[:0]
+	return err
+}
+
+func (r *Renderer) write(p []byte) (err error) {
+	if r.written += int64(len(p)); len(p) > 0 {
+		_, err = r.out.Write(p)
+	}
+	return err
+}

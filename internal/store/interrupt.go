@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"io"
+)
+
+// A read from stdin or a FIFO, and a write to stdout, can block for ever and cannot
+// be interrupted. These wrappers do them on another goroutine, with a buffer of their
+// own, and walk away from one that is still blocked when the context ends.
+
+const interruptibleSize = 256 << 10
+
+// Await runs op, and returns early with the context's cause if that ends first.
+func Await[T any](ctx context.Context, op func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	var none T
+	if err := context.Cause(ctx); err != nil {
+		return none, err
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := op()
+		done <- outcome{value, err}
+	}()
+	select {
+	case o := <-done:
+		return o.value, o.err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+type interruptibleReader struct {
+	ctx    context.Context
+	r      io.Reader
+	buffer []byte
+}
+
+// InterruptibleReader returns a reader that fails as soon as the context ends.
+func InterruptibleReader(ctx context.Context, r io.Reader) io.Reader {
+	return &interruptibleReader{ctx, r, make([]byte, interruptibleSize)}
+}
+
+func (i *interruptibleReader) Read(p []byte) (int, error) {
+	buffer := i.buffer[:min(len(p), len(i.buffer))]
+	n, err := Await(i.ctx, func() (int, error) { return i.r.Read(buffer) })
+	return copy(p, buffer[:n]), err
+}
+
+type interruptibleWriter struct {
+	ctx    context.Context
+	w      io.Writer
+	buffer []byte
+}
+
+// InterruptibleWriter returns a writer that fails as soon as the context ends.
+func InterruptibleWriter(ctx context.Context, w io.Writer) io.Writer {
+	return &interruptibleWriter{ctx, w, make([]byte, interruptibleSize)}
+}
+
+func (i *interruptibleWriter) Write(p []byte) (done int, err error) {
+	for done < len(p) && err == nil {
+		if err = context.Cause(i.ctx); err != nil {
+			break // An abandoned write may still be using the buffer.
+		}
+		piece := i.buffer[:copy(i.buffer, p[done:])]
+		var n int
+		n, err = Await(i.ctx, func() (int, error) { return i.w.Write(piece) })
+		done += n
+	}
+	return done, err
+}

@@ -1,0 +1,223 @@
+// Package store is the engine's one way to files, so that a test can fail any operation.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// A Store reads and writes files. The zero value is the local file system.
+type Store struct {
+	// Fault, if set, is asked before each operation and may fail it.
+	Fault func(op, path string) error
+}
+
+func (s Store) fault(op, path string) error {
+	if s.Fault != nil {
+		if err := s.Fault(op, path); err != nil {
+			return &fs.PathError{Op: op, Path: path, Err: err}
+		}
+	}
+	return nil
+}
+
+// Info describes a file.
+type Info struct {
+	Mode fs.FileMode
+	Size int64
+	// Version changes whenever the content may have, even if the old time was put back.
+	Version string
+}
+
+// Stat follows symbolic links.
+func (s Store) Stat(path string) (Info, error) {
+	if err := s.fault("stat", path); err != nil {
+		return Info{}, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return Info{}, err
+	}
+	changed := changeTime(info.Sys().(*syscall.Stat_t))
+	return Info{info.Mode(), info.Size(), fmt.Sprintf("%x-%x", info.ModTime().UnixNano(), changed.Nano())}, nil
+}
+
+// List returns a folder's entries by name.
+func (s Store) List(folder string) ([]fs.DirEntry, error) {
+	if err := s.fault("list", folder); err != nil {
+		return nil, err
+	}
+	return os.ReadDir(folder)
+}
+
+// A File is open for reading or for writing.
+type File struct {
+	store Store
+	file  *os.File
+}
+
+func (s Store) open(op, path string, flag int) (*File, error) {
+	if err := s.fault(op, path); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, flag, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &File{s, file}, nil
+}
+
+// Open opens a file for reading.
+func (s Store) Open(path string) (*File, error) { return s.open("open", path, os.O_RDONLY) }
+
+// Create opens a new or emptied file for writing.
+func (s Store) Create(path string) (*File, error) {
+	return s.open("create", path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+}
+
+// Append opens a file for writing at its end, and creates it if need be.
+func (s Store) Append(path string) (*File, error) {
+	return s.open("append to", path, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+}
+
+func (f *File) Read(p []byte) (int, error) {
+	if err := f.store.fault("read", f.file.Name()); err != nil {
+		return 0, err
+	}
+	return f.file.Read(p)
+}
+
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	if err := f.store.fault("read", f.file.Name()); err != nil {
+		return 0, err
+	}
+	return f.file.ReadAt(p, offset)
+}
+
+func (f *File) Write(p []byte) (int, error) {
+	if err := f.store.fault("write", f.file.Name()); err != nil {
+		n, _ := f.file.Write(p[:len(p)/2]) // As a disk that fills up does.
+		return n, err
+	}
+	return f.file.Write(p)
+}
+
+// Sync returns once what was written is on the disk.
+func (f *File) Sync() error {
+	if err := f.store.fault("sync", f.file.Name()); err != nil {
+		return err
+	}
+	return f.file.Sync()
+}
+
+func (f *File) Close() error {
+	if err := f.file.Close(); err != nil {
+		return err
+	}
+	return f.store.fault("close", f.file.Name())
+}
+
+// ReadFile returns a small file's content.
+func (s Store) ReadFile(path string) ([]byte, error) {
+	file, err := s.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
+}
+
+// CopyTo writes a file's content to w.
+func (s Store) CopyTo(w io.Writer, path string) error {
+	file, err := s.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.CopyBuffer(w, file, make([]byte, 128<<10))
+	return err
+}
+
+// WriteFile replaces a small file in one step.
+func (s Store) WriteFile(path string, content []byte) error {
+	file, err := s.Create(path + ".new")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		return err
+	}
+	return s.Rename(path+".new", path)
+}
+
+// Sync puts a file, or a folder's list of names, on the disk.
+func (s Store) Sync(path string) error {
+	file, err := s.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) { // Not every file system syncs folders.
+		return err
+	}
+	return nil
+}
+
+// MkdirAll makes a folder and its parents.
+func (s Store) MkdirAll(folder string) error {
+	if err := s.fault("mkdir", folder); err != nil {
+		return err
+	}
+	return os.MkdirAll(folder, 0o777)
+}
+
+// Rename never replaces a folder.
+func (s Store) Rename(from, to string) error {
+	if err := s.fault("rename", from); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// Link gives a file a second name, or moves it where the file system has no links.
+func (s Store) Link(from, to string) error {
+	if err := s.fault("link", from); err != nil {
+		return err
+	}
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return os.Rename(from, to)
+}
+
+// Exchange swaps two folders in one step. Where the file system cannot, the error
+// is errors.ErrUnsupported.
+func (s Store) Exchange(a, b string) error {
+	if err := s.fault("exchange", a); err != nil {
+		return err
+	}
+	err := exchange(a, b)
+	if errors.Is(err, syscall.EINVAL) {
+		err = errors.ErrUnsupported
+	}
+	if err != nil {
+		return &os.LinkError{Op: "exchange", Old: a, New: b, Err: err}
+	}
+	return nil
+}
+
+// Remove removes a file or a folder with all it holds. A missing one is no error.
+func (s Store) Remove(path string) error {
+	if err := s.fault("remove", path); err != nil {
+		return err
+	}
+	return os.RemoveAll(path)
+}

@@ -1,0 +1,11 @@
+package store
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func changeTime(stat *syscall.Stat_t) syscall.Timespec { return stat.Ctimespec }
+
+func exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }

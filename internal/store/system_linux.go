@@ -1,0 +1,13 @@
+package store
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func changeTime(stat *syscall.Stat_t) syscall.Timespec { return stat.Ctim }
+
+func exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}

@@ -1,0 +1,125 @@
+package task
+
+import (
+	"errors"
+	"io"
+
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/pipes"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+func (a *attempt) runMap() (err error) {
+	a.result.Skipped = a.Skip
+	if a.Step.Shuffle == nil {
+		a.result.Totals.MapOut, err = a.runToOutput(Mapper, a.feedMapper)
+	} else {
+		err = a.mapToRuns(a.combine)
+	}
+	// Checked last, since a file that grew while its script ran was not read whole either.
+	for _, split := range a.Splits {
+		if err == nil {
+			err = a.reader().CheckUnchanged(split.File)
+		}
+	}
+	return err
+}
+
+// feedMapper reads to the end even if the mapper doesn't, so that a damaged input is
+// noticed and the count of records doesn't depend on timing.
+func (a *attempt) feedMapper(stdin io.Writer) error {
+	closed := false
+	out := record.NewWriter(record.WriterFunc(func(p []byte) (err error) {
+		if !closed {
+			_, err = stdin.Write(p)
+		}
+		if closed = closed || errors.Is(err, pipes.ErrInputClosed); closed {
+			return nil
+		}
+		return err
+	}), a.Program(Mapper).In)
+	if skip := a.Skip; len(skip) > 0 {
+		out.Keep = func(index, _ int64) bool {
+			if len(skip) == 0 || skip[0].Index != index {
+				return true
+			}
+			skip = skip[1:]
+			return false
+		}
+	}
+	err := a.readSplits(out, func(int) {})
+	a.result.Totals.MapIn = out.Records - int64(len(a.Skip))
+	return err
+}
+
+// readSplits writes the task's input records, and calls begin before each split.
+func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
+	for i, split := range a.Splits {
+		begin(i)
+		stats, err := a.reader().Read(split, out)
+		if err != nil {
+			return err
+		}
+		a.note(tally.LongRecords, stats.Skipped, "in "+split.File.Name)
+		if stats.OnlyCR {
+			a.note(tally.OnlyCR, 1, split.File.Name)
+		}
+	}
+	return out.Flush()
+}
+
+// A sorted is the records of one spill.
+type sorted func(sortspill.Visit) error
+
+func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte) error) error) (err error) {
+	if a.arenas == nil {
+		size := a.spare
+		if a.Step.combines() {
+			size += leastArena
+		}
+		if a.arenas, err = shuffle.NewArenas(*a.Step.Shuffle, int(size), a.Step.combines(), a.CompressSpills); err != nil {
+			return err
+		}
+	}
+	var oddities tally.Oddities
+	collector := shuffle.Collector{Spec: *a.Step.Shuffle, Arenas: a.arenas, Room: a.room, Oddities: &oddities, Create: a.createRun}
+	mapped, combined := collector.Start(a.Program(Mapper).Out, a.Step.Combiner.Out)
+	collector.Combine = func(each func(sortspill.Visit) error) error { return combine(each, combined) }
+	if a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, mapped); err == nil {
+		err = collector.Finish()
+	}
+	a.result.Runs = collector.Runs
+	a.result.Oddities.Add(oddities)
+	for _, run := range collector.Runs {
+		a.result.Totals.SpilledBytes += run.Size
+	}
+	return err
+}
+
+func (a *attempt) combine(records sorted, into func(block []byte) error) error {
+	printed, err := a.runToBlocks(Combiner, func(stdin io.Writer) error {
+		renderer := shuffle.NewRenderer(*a.Step.Shuffle, stdin)
+		err := records(renderer.Visit)
+		if err == nil {
+			err = renderer.Flush()
+		}
+		a.result.Totals.CombineIn += renderer.Records
+		return err
+	}, into)
+	a.result.Totals.CombineOut += printed
+	return err
+}
+
+// runToBlocks runs a program, passes on its output in whole records, and counts them.
+func (a *attempt) runToBlocks(role Role, feed func(io.Writer) error, into func(block []byte) error) (int64, error) {
+	splitter := record.NewSplitter(a.Program(role).Out, a.Step.Limits, a.room, into)
+	defer splitter.Free()
+	err := a.run(role, feed, splitter)
+	if err == nil {
+		err = printedBy(role, splitter.Finish())
+	}
+	a.note(tally.LongRecords, splitter.Skipped, "printed by the "+string(role))
+	return splitter.Records, err
+}

@@ -1,0 +1,181 @@
+package task
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/pipes"
+)
+
+// scriptState is shared by a mapper and its combiner, which run side by side.
+type scriptState struct {
+	mu      sync.Mutex
+	started bool
+	logFile *store.File
+	log     *bufio.Writer
+	logErr  error
+}
+
+// run streams what feed writes through a program, into out.
+func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) error {
+	program := a.Program(role)
+	if program.Command == "" {
+		return feed(out)
+	}
+	command, err := a.command(role)
+	if err != nil {
+		return err
+	}
+	result, err := pipes.Run(a.ctx, command, pipes.Options{
+		Feed: feed,
+		Stdout: record.WriterFunc(func(p []byte) error {
+			_, err := out.Write(p)
+			return printedBy(role, err)
+		}),
+		Stderr: a.stderr, Counter: a.count, Status: a.live.Status,
+		Timeout: a.Timeout, PipeSize: a.Share.PipeSize, Guard: a.Guard,
+	})
+	a.account(role, result)
+	if exit, ok := err.(*pipes.Error); ok { //nolint:errorlint // A wrapped one is the combiner's.
+		return &ScriptError{role, exit}
+	}
+	if err == nil && result.Unread && role == Combiner {
+		a.note(tally.UnreadInput, 1, "the combiner")
+	}
+	if err == nil && result.Unread && role == Mapper {
+		a.note(tally.UnreadInput, 1, "the mapper, on "+a.Splits[0].String())
+	}
+	if result.Abandoned {
+		a.note(tally.Abandoned, 1, "the "+string(role))
+	}
+	return err
+}
+
+// printedBy says whose output an error is about, if it is about that.
+func printedBy(role Role, err error) error {
+	if _, ok := err.(record.Fault); ok { //nolint:errorlint // A wrapped one is the combiner's.
+		return fmt.Errorf("in what the %s printed, %w", role, err)
+	}
+	return err
+}
+
+func (a *attempt) command(role Role) (pipes.Command, error) {
+	command, err := a.Program(role).Parse()
+	if err != nil {
+		return command, err
+	}
+	command.Dir, command.Env = a.Step.Scripts.Dir, slices.Concat(a.variables(), a.Step.Scripts.Env)
+	a.scripts.mu.Lock()
+	defer a.scripts.mu.Unlock()
+	if !a.scripts.started {
+		a.scripts.started = true
+		a.created = append(a.created, a.sideFolder())
+		err = a.Store.MkdirAll(a.sideFolder())
+	}
+	return command, err
+}
+
+// variables returns Hadoop's task variables, under their new and their old names.
+func (a *attempt) variables() (env []string) {
+	set := func(value any, names ...string) {
+		for _, name := range names {
+			env = append(env, fmt.Sprint(name, "=", value))
+		}
+	}
+	job := fmt.Sprintf("%s_%04d", a.Job, a.ID.Step)
+	task := fmt.Sprintf("%s_%c_%06d", job, a.ID.Phase()[0], a.Number)
+	set("job_"+job, "mapreduce_job_id", "mapred_job_id")
+	set("task_"+task, "mapreduce_task_id", "mapred_tip_id")
+	set("attempt_"+task+"_"+strconv.Itoa(a.Attempt), "mapreduce_task_attempt_id", "mapred_task_id")
+	set(a.Number, "mapreduce_task_partition", "mapred_task_partition")
+	set(!a.ID.Reduce, "mapreduce_task_ismap", "mapred_task_is_map")
+	set(a.sideFolder(), "mapreduce_task_output_dir", "mapred_work_output_dir")
+	if a.Maps > 0 {
+		set(a.Maps, "mapreduce_job_maps")
+	}
+	if a.Step.Shuffle != nil {
+		set(a.Step.Shuffle.Partitions, "mapreduce_job_reduces")
+	} else {
+		set(0, "mapreduce_job_reduces")
+	}
+	if len(a.Splits) > 0 {
+		split := a.Splits[0]
+		set(split.File.Path, "mapreduce_map_input_file", "map_input_file")
+		set(split.Start, "mapreduce_map_input_start", "map_input_start")
+		set(split.Length, "mapreduce_map_input_length", "map_input_length")
+	}
+	return env
+}
+
+func (a *attempt) account(role Role, result pipes.Result) {
+	a.scripts.mu.Lock()
+	defer a.scripts.mu.Unlock()
+	a.result.PeakMemory = max(a.result.PeakMemory, result.PeakMemory)
+	switch totals := &a.result.Totals; role {
+	case Mapper:
+		totals.MapperCPU += result.CPU
+	case Combiner:
+		totals.CombinerCPU += result.CPU
+	case Reducer:
+		totals.ReducerCPU += result.CPU
+	}
+}
+
+func (a *attempt) note(kind tally.Kind, n int64, example string) {
+	a.scripts.mu.Lock()
+	defer a.scripts.mu.Unlock()
+	a.result.Oddities.Note(kind, n, func() string { return example })
+}
+
+func (a *attempt) count(group, name string, amount int64) error {
+	a.scripts.mu.Lock()
+	defer a.scripts.mu.Unlock()
+	limits := a.Step.Scripts
+	return a.result.Counters.Add(tally.Counter{
+		Group: cutTo(group, limits.GroupLength), Name: cutTo(name, limits.NameLength), Value: amount,
+	}, limits.CounterLimit)
+}
+
+func cutTo(s string, characters int) string {
+	for i := range s {
+		if characters--; characters < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
+
+func (a *attempt) stderr(line []byte) {
+	s := &a.scripts
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if a.Logs != "" && s.log == nil && s.logErr == nil {
+		path := filepath.Join(a.Logs, a.Name()+".log")
+		if s.logFile, s.logErr = a.Store.Create(path); s.logErr == nil {
+			s.log, a.result.Log = bufio.NewWriter(s.logFile), path
+		}
+	}
+	if s.log != nil {
+		_, _ = s.log.Write(line) // Flush reports any error.
+		_ = s.log.WriteByte('\n')
+	}
+	if a.live.Stderr != nil {
+		a.live.Stderr(line)
+	}
+}
+
+func (a *attempt) closeLog() error {
+	if s := &a.scripts; s.log != nil {
+		return errors.Join(s.log.Flush(), s.logFile.Close())
+	}
+	return a.scripts.logErr
+}

@@ -1,0 +1,160 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/pipes"
+)
+
+// A Worker runs tasks of one phase, one after another, and keeps their memory in between.
+type Worker struct {
+	Store store.Store
+	Gate  memory.Gate
+	Guard *pipes.Guard
+
+	arenas *shuffle.Arenas
+}
+
+// Free releases the worker's memory.
+func (w *Worker) Free() {
+	if w.arenas != nil {
+		w.arenas.Free()
+		w.arenas = nil
+	}
+}
+
+// Live connects an attempt to whoever is watching. Any field may be nil.
+type Live struct {
+	Stdin io.Reader
+	// Stdout takes the output in place of a part file.
+	Stdout   io.Writer
+	Stderr   func(line []byte)
+	Status   func(text string)
+	Progress func(bytes int64)
+}
+
+// What a task holds beside its arenas, merge buffers and codecs: the blocks in which
+// it reads, frames and writes, and the longest record that it need not ask for.
+const (
+	overhead   = 2 << 20
+	freeRecord = 128 << 10
+	leastArena = 2 << 20
+)
+
+// LeastMemory returns the smallest Share.Memory, less the decoder's, for a phase of the step.
+func (s *Step) LeastMemory(reduce bool) int64 {
+	switch {
+	case s.Shuffle == nil:
+		return overhead + s.Output.Memory()
+	case reduce:
+		return overhead + leastArena + s.Output.Memory()
+	case s.combines():
+		return 2 * (overhead + leastArena)
+	}
+	return overhead + leastArena
+}
+
+// LeastOpenFiles returns the smallest Share.OpenFiles for a phase of the step.
+func (s *Step) LeastOpenFiles(reduce bool) int {
+	if reduce {
+		return s.Reducer.openFiles() + taskFiles + 2
+	}
+	most := 0
+	for _, mapper := range s.Mappers {
+		most = max(most, mapper.openFiles())
+	}
+	return most + s.Combiner.openFiles() + taskFiles + 1
+}
+
+// taskFiles counts an input or a merge's scratch run, an output, the log, and held output being copied.
+const taskFiles = 4
+
+// openFiles counts the pipes and process handles, at their peak during a start.
+func (p Program) openFiles() int {
+	command, err := p.Parse()
+	if err != nil {
+		return 0
+	}
+	return 9 + command.Processes()
+}
+
+func (s *Step) combines() bool { return s.Combiner.Command != "" }
+
+// An attempt is one run of a spec.
+type attempt struct {
+	Spec
+	*Worker
+	ctx  context.Context
+	live Live
+	room *memory.Room
+	// spare is the share's memory that is left for sorting or merging.
+	spare int64
+
+	result  Result
+	scripts scriptState
+	created []string
+}
+
+func (w *Worker) newAttempt(ctx context.Context, spec Spec, live Live) *attempt {
+	spare := spec.Share.Memory - spec.Share.Decoder - spec.Step.LeastMemory(spec.ID.Reduce)
+	free := freeRecord + spare/16
+	return &attempt{
+		Spec: spec, Worker: w, ctx: ctx, live: live,
+		room: memory.NewRoom(ctx, w.Gate, int(free)), spare: leastArena + spare*3/4,
+	}
+}
+
+// Run runs one attempt. If it fails it leaves no files but its log.
+func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) {
+	a := w.newAttempt(ctx, spec, live)
+	var err error
+	switch {
+	case spec.Isolate > 0:
+		err = a.isolate()
+	case spec.ID.Reduce:
+		err = a.runReduce()
+	default:
+		err = a.runMap()
+	}
+	if err == nil && spec.Isolate == 0 {
+		err = a.collectSideFiles()
+	}
+	if logErr := a.closeLog(); err == nil {
+		err = logErr
+	}
+	if err != nil || spec.Isolate > 0 {
+		a.removeCreated()
+	}
+	return a.result, err
+}
+
+func (a *attempt) removeCreated() {
+	for _, path := range a.created {
+		_ = a.Store.Remove(path) // The folder is swept or removed later.
+	}
+	a.result.Runs, a.result.Files, a.created = nil, nil, nil
+}
+
+// create makes a new file that is the attempt's alone.
+func (a *attempt) create(folder, kind string) (string, *store.File, error) {
+	path := filepath.Join(folder, fmt.Sprintf("%s.%d.%s", a.Name(), len(a.created), kind))
+	a.created = append(a.created, path)
+	file, err := a.Store.Create(path)
+	return path, file, err
+}
+
+func (a *attempt) createRun() (string, io.WriteCloser, error) { return a.create(a.Scratch, "run") }
+
+func (a *attempt) reader() format.Reader {
+	return format.Reader{
+		Options: a.Step.Input, Context: a.ctx, Store: a.Store, Stdin: a.live.Stdin,
+		Limits: a.Step.Limits, Room: a.room, Memory: a.Share.Decoder, Progress: a.live.Progress,
+	}
+}

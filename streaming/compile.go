@@ -1,0 +1,99 @@
+package streaming
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+const (
+	defaultMaxRecord = 64 << 20
+	// A run gives a block's length 31 bits, for a record and a key that may be twice as long.
+	largestMaxRecord = 512 << 20
+	maxReducers      = 10_000
+	maxCounters      = 1000
+	maxCounterName   = 200
+	maxVariable      = 128<<10 - 1
+)
+
+// compile checks a job, and settles all that it leaves to defaults.
+func (j Job) compile() (schedule.Job, error) {
+	if err := j.check(); err != nil {
+		return schedule.Job{}, err
+	}
+	job := schedule.Job{
+		Inputs:    j.Inputs,
+		Splitting: plan.Splitting{Size: j.SplitSize},
+		Target:    commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
+		Budget: plan.Budget{
+			Jobs:      cmp.Or(j.Jobs, min(runtime.NumCPU(), runtime.GOMAXPROCS(0))),
+			Memory:    j.Memory,
+			OpenFiles: openFileLimit(),
+		},
+		TmpDir: j.TmpDir, CompressSpills: j.CompressSpills,
+		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
+	}
+	if len(job.Inputs) == 0 {
+		job.Inputs = []string{format.Stdin}
+	}
+	if j.Memory == 0 {
+		// Scripts and the page cache need the rest.
+		job.Budget.Memory = max(memory.Available()/4, 16<<20)
+	}
+	var err error
+	if j.Output != "" {
+		if job.Target.Path, err = commit.Resolve(j.Output); err != nil {
+			return job, fmt.Errorf("cannot use output %s: %w", j.Output, err)
+		}
+	}
+	job.Steps, err = j.compileSteps()
+	return job, err
+}
+
+func openFileLimit() int {
+	limit := unix.Rlimit{Cur: 256}
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // Fails only for a bad argument.
+	return int(min(limit.Cur, 1<<16))
+}
+
+func (j Job) check() error {
+	switch {
+	case min(int64(j.Jobs), j.Memory, j.SplitSize, j.MaxRecord, int64(j.Attempts), int64(j.Timeout), int64(j.SkipBadRecords)) < 0:
+		return errors.New("a count, size or time is negative")
+	case j.MaxRecord > largestMaxRecord:
+		return fmt.Errorf("--max-record can be at most %s", text.Size(largestMaxRecord))
+	case len(j.RecordDelimiter) > format.MaxDelimiter:
+		return fmt.Errorf("--record-delimiter can be at most %s long", text.Size(format.MaxDelimiter))
+	case j.Resume && j.Restart:
+		return errors.New("--resume uses kept work and --restart discards it; give only one")
+	case j.Output == "" && j.Resume:
+		return errors.New("--resume needs -o: a job that prints to stdout keeps no work to resume")
+	case j.Output == "" && j.Overwrite:
+		return errors.New("--overwrite needs -o, the folder to replace")
+	case j.Output == "-":
+		return errors.New("-o names a folder; to print the results, leave it out")
+	case strings.Contains(j.Output+" "+j.TmpDir, "://"):
+		return errors.New("-o and --tmp-dir take paths on this machine, not URLs")
+	}
+	for _, pair := range j.Env {
+		name, _, ok := strings.Cut(pair, "=")
+		if !ok || name == "" || strings.ContainsRune(pair, 0) {
+			return fmt.Errorf("--env %s: write it as NAME=value", pair)
+		}
+		if len(pair) > maxVariable {
+			return fmt.Errorf("--env %s is over the 128 KiB that one variable can hold; pass the value in a file", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package streaming
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/store"
+)
+
+// Options connect a job to its caller. The functions are called one at a time.
+type Options struct {
+	// Stdin and Stdout default to the process's own.
+	Stdin  io.Reader
+	Stdout io.Writer
+	// Message receives notes, warnings and scripts' stderr.
+	Message func(Message)
+	// Progress is called several times a second, and at the end of each phase.
+	Progress func(Progress)
+}
+
+// A Level says what a Message is.
+type Level int
+
+// The levels.
+const (
+	Note    = Level(schedule.Note)
+	Warning = Level(schedule.Warning)
+	Stderr  = Level(schedule.Stderr)
+)
+
+// A Message is one line for the user. It may hold any bytes of the user's data.
+type Message struct {
+	Level Level
+	// Task names the task whose script wrote a line of Stderr, as in "map 3".
+	Task string
+	Text string
+}
+
+// Progress is the state of the phase under way. A total of 0 is not known.
+type Progress struct {
+	Step, Steps       int
+	Reducing          bool
+	Bytes, BytesTotal int64
+	Tasks, TasksTotal int
+	Elapsed           time.Duration
+	// Status is the last that a script reported with reporter:status:.
+	Status string
+}
+
+// A Result tells what a job did, as far as it got.
+type Result struct {
+	// RecordsIn went to the first step's mappers, and RecordsOut to the output.
+	RecordsIn, RecordsOut int64
+	// Counters are those of the scripts, by group and then name. Failed attempts don't count.
+	Counters []Counter
+	Elapsed  time.Duration
+	// WorkFolder is what a failed job has kept, in WorkSize bytes. If it is Resumable,
+	// the same job with Resume set does only what is missing.
+	WorkFolder string
+	WorkSize   int64
+	Resumable  bool
+
+	// Detail is for mrstream's own reports, and changes from version to version.
+	Detail schedule.Summary
+}
+
+// A Counter is the sum of a script's reporter:counter: lines.
+type Counter struct {
+	Group, Name string
+	Value       int64
+}
+
+// Run runs a job. A problem that is found before any task has run is a [*SetupError],
+// and a task's failure a [*TaskError]. If the context ends first, the error is its cause.
+// However the job ends, none of its processes outlives the call.
+func Run(ctx context.Context, job Job, options Options) (Result, error) {
+	return run(ctx, job, options, store.Store{})
+}
+
+func run(ctx context.Context, job Job, options Options, files store.Store) (Result, error) {
+	compiled, err := job.compile()
+	if err != nil {
+		return Result{}, &SetupError{err}
+	}
+	summary, err := schedule.Run(ctx, compiled, options.env(files))
+	if cause := context.Cause(ctx); err != nil && cause != nil {
+		err = cause
+	} else if err != nil {
+		err = explain(err, compiled, summary)
+	}
+	return newResult(summary, len(compiled.Steps)), err
+}
+
+func (o Options) env(files store.Store) schedule.Env {
+	env := schedule.Env{
+		Store: files, Stdin: o.Stdin, Stdout: o.Stdout,
+		Message: func(schedule.Message) {}, Progress: func(schedule.Progress) {},
+	}
+	if o.Stdin == nil {
+		env.Stdin = os.Stdin
+	}
+	if o.Stdout == nil {
+		env.Stdout = os.Stdout
+	}
+	if o.Message != nil {
+		env.Message = func(m schedule.Message) { o.Message(Message{Level(m.Level), m.Task, m.Text}) }
+	}
+	if o.Progress != nil {
+		env.Progress = func(p schedule.Progress) { o.Progress(Progress(p)) }
+	}
+	return env
+}
+
+func newResult(summary schedule.Summary, steps int) Result {
+	result := Result{Elapsed: summary.Elapsed, Detail: summary}
+	for _, counter := range summary.Counters {
+		result.Counters = append(result.Counters, Counter(counter))
+	}
+	if len(summary.Steps) > 0 {
+		result.RecordsIn = summary.Steps[0].Totals.MapIn
+	}
+	if len(summary.Steps) == steps {
+		result.RecordsOut = summary.Steps[steps-1].RecordsOut
+	}
+	if kept := summary.Kept; kept != nil {
+		result.WorkFolder, result.WorkSize, result.Resumable = kept.Name, kept.Size, kept.Resumable
+	}
+	return result
+}

@@ -7,8 +7,6 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/mrstream/mrstream/internal/memory"
 )
 
@@ -31,6 +29,7 @@ type Buffer struct {
 	records    int
 	tabled     int
 	grouping   bool
+	stretched  bool // some group has more than one value
 	sorted     []entry
 
 	partitions  int
@@ -39,13 +38,16 @@ type Buffer struct {
 	writer      runWriter
 }
 
-// A group is its header, its key and its first value. Values are chained, since
-// later ones lie wherever the slab's end then was. All fields are uint32.
+// A group is its header, its key and its first value. Later values are chained, and lie
+// side by side in stretches of growing size, so that following the chain seldom misses
+// the cache. All fields are uint32.
 const (
-	groupKeyLen    = 0
-	groupPartition = 4
-	groupLastValue = 8
-	groupHeader    = 12
+	groupKeyLen     = 0
+	groupPartition  = 4
+	groupLastValue  = 8
+	groupStretchEnd = 12
+	groupStretch    = 16
+	groupHeader     = 20
 
 	valueNext   = 0
 	valueCount  = 4
@@ -57,16 +59,11 @@ const (
 	minBufferSize = 4 << 10
 	maxBufferSize = 1 << 30
 	entrySize     = int(unsafe.Sizeof(entry{}))
-	// groupingTrial is the number of records after which grouping stops if it has
-	// saved next to nothing.
-	groupingTrial = 1 << 15
-	// maxRecords keeps counts within their 32 bits.
-	maxRecords = 1<<31 - 1
-	byKey      = -1
+	cacheLine     = 64
 )
 
 // NewBuffer returns a buffer of size bytes for records in the given number of
-// partitions. Add asks partitionOf for a key's partition; if it is nil, that is 0.
+// partitions. For a record in partition [ByKey] it asks partitionOf, once per group.
 func NewBuffer(size, partitions int, partitionOf func(key []byte) int) (*Buffer, error) {
 	if size < minBufferSize || size > maxBufferSize || partitions < 1 {
 		return nil, fmt.Errorf("sortspill: a buffer takes %d to %d bytes and at least one partition, not %d and %d",
@@ -76,7 +73,7 @@ func NewBuffer(size, partitions int, partitionOf func(key []byte) int) (*Buffer,
 	if err != nil {
 		return nil, err
 	}
-	slots := 1 << (bits.Len(uint(size/128)) - 1)
+	slots := 1 << (bits.Len(uint(size/64)) - 1)
 	return &Buffer{
 		slab:        slab,
 		table:       unsafe.Slice((*uint64)(unsafe.Pointer(&slab[0])), slots),
@@ -86,80 +83,6 @@ func NewBuffer(size, partitions int, partitionOf func(key []byte) int) (*Buffer,
 		partitions:  partitions,
 		partitionOf: partitionOf,
 	}, nil
-}
-
-// Add copies a record into the buffer, or reports false if there is no room for it.
-// A record that doesn't fit an empty buffer can go to [WriteRecord].
-func (b *Buffer) Add(key, value []byte) bool { return b.AddTo(byKey, key, value) }
-
-// AddTo is Add for a record whose partition doesn't follow from its key. Use one
-// or the other between Resets.
-func (b *Buffer) AddTo(partition int, key, value []byte) bool {
-	need := groupHeader + len(key) + valueHeader + len(value)
-	if b.end+need+2*entrySize*(b.groups+1) > len(b.slab) || b.records == maxRecords {
-		return false
-	}
-	if b.records++; b.records == groupingTrial && b.groups > groupingTrial*19/20 {
-		b.grouping = false
-	}
-	if b.grouping {
-		hash := xxhash.Sum64(key) + uint64(partition)*0x9e3779b97f4a7c15
-		tag, mask := hash>>32<<32, uint64(len(b.table)-1)
-		i := hash & mask
-		for ; b.table[i] != 0; i = (i + 1) & mask {
-			if slot := b.table[i]; slot>>32<<32 == tag {
-				group := int(uint32(slot))
-				if string(b.key(group)) == string(key) && (partition == byKey || b.get(group+groupPartition) == partition) {
-					b.join(group, value)
-					return true
-				}
-			}
-		}
-		if b.tabled < len(b.table)/4*3 {
-			b.table[i] = tag | uint64(b.end)
-			b.tabled++
-		}
-	}
-	b.startGroup(partition, key, value)
-	return true
-}
-
-func (b *Buffer) startGroup(partition int, key, value []byte) {
-	if partition == byKey {
-		partition = 0
-		if b.partitionOf != nil {
-			partition = b.partitionOf(key)
-		}
-	}
-	group := b.end
-	b.end += groupHeader + copy(b.slab[group+groupHeader:], key)
-	b.set(group+groupKeyLen, len(key))
-	b.set(group+groupPartition, partition)
-	b.appendValue(group, value)
-	b.groups++
-	*(*entry)(unsafe.Pointer(&b.slab[len(b.slab)-entrySize*b.groups])) = entry{
-		prefix: prefixOf(key), group: uint32(group), partition: uint32(partition),
-	}
-}
-
-func (b *Buffer) join(group int, value []byte) {
-	last := b.get(group + groupLastValue)
-	if string(b.value(last)) == string(value) {
-		b.set(last+valueCount, b.get(last+valueCount)+1)
-		return
-	}
-	b.set(last+valueNext, b.end)
-	b.appendValue(group, value)
-}
-
-func (b *Buffer) appendValue(group int, value []byte) {
-	at := b.end
-	b.set(group+groupLastValue, at)
-	header := b.slab[at : at+valueHeader]
-	binary.LittleEndian.PutUint32(header[valueNext:], 0)
-	binary.LittleEndian.PutUint32(header[valueCount:], 1)
-	binary.LittleEndian.PutUint32(header[valueLen:], uint32(len(value)))
-	b.end += valueHeader + copy(b.slab[at+valueHeader:], value)
 }
 
 func (b *Buffer) get(at int) int { return int(binary.LittleEndian.Uint32(b.slab[at : at+4])) }
@@ -173,14 +96,35 @@ func (b *Buffer) value(at int) []byte {
 	return b.slab[at+valueHeader:][:b.get(at+valueLen)]
 }
 
+// prefetch asks for the cache line at an offset that may be past the slab's end.
+func (b *Buffer) prefetch(at int) { memory.Prefetch(&b.slab[min(at, len(b.slab)-1)]) }
+
 // Len returns the number of records added since the last Reset.
 func (b *Buffer) Len() int { return b.records }
+
+// lookAhead is how many groups ahead of their use they are prefetched.
+const lookAhead = 16
+
+// prefetchAfter asks for the groups that follow entries[i], and then for their second values.
+func (b *Buffer) prefetchAfter(entries []entry, i int) {
+	if i+lookAhead < len(entries) {
+		group := int(entries[i+lookAhead].group)
+		b.prefetch(group)
+		b.prefetch(group + cacheLine)
+		b.prefetch(group + 2*cacheLine)
+		if group = int(entries[i+lookAhead/2].group); b.get(group+groupStretch) > 0 {
+			b.prefetch(b.get(group + groupHeader + b.get(group+groupKeyLen) + valueNext))
+			b.prefetch(b.get(group + groupLastValue))
+		}
+	}
+}
 
 // Each visits the records in order of partition, then key.
 func (b *Buffer) Each(visit Visit) error {
 	var previous []byte
 	entries := b.sort()
 	for i, e := range entries {
+		b.prefetchAfter(entries, i)
 		key := b.key(int(e.group))
 		newKey := i == 0 || e.partition != entries[i-1].partition || string(key) != string(previous)
 		for at := int(e.group) + groupHeader + len(key); at != 0; at = b.get(at + valueNext) {
@@ -201,9 +145,7 @@ func (b *Buffer) WriteRun(w io.Writer) (Run, error) {
 	var previous []byte
 	entries := b.sort()
 	for i, e := range entries {
-		if i%touchAhead == 0 {
-			b.touch(entries[i:min(i+touchAhead, len(entries))])
-		}
+		b.prefetchAfter(entries, i)
 		if int(e.partition) != out.partition() {
 			out.seek(int(e.partition))
 			previous = nil
@@ -217,18 +159,6 @@ func (b *Buffer) WriteRun(w io.Writer) (Run, error) {
 		previous = key
 	}
 	return out.finish()
-}
-
-const touchAhead = 32
-
-// touch loads groups into the cache. Its loads don't depend on each other, so their
-// misses overlap, where those of the loop that follows would come one by one.
-func (b *Buffer) touch(entries []entry) {
-	var sum byte
-	for _, e := range entries {
-		sum += b.slab[e.group] + b.slab[min(int(e.group)+64, len(b.slab)-1)] + b.slab[min(int(e.group)+120, len(b.slab)-1)]
-	}
-	b.sorter.touched = sum
 }
 
 // sort returns the groups by partition and key. The entries at the slab's end stay
@@ -249,7 +179,8 @@ func (b *Buffer) Reset() {
 	if b.tabled > 0 {
 		clear(b.table)
 	}
-	b.end, b.groups, b.records, b.tabled, b.grouping, b.sorted = b.start, 0, 0, 0, true, nil
+	b.end, b.groups, b.records, b.tabled = b.start, 0, 0, 0
+	b.grouping, b.stretched, b.sorted = true, false, nil
 }
 
 // Close releases the buffer's memory.

@@ -48,9 +48,8 @@ func commonPrefix(a, b []byte) int {
 
 // radixSorter is a stable most-significant-digit radix sort.
 type radixSorter struct {
-	buffer  *Buffer
-	counts  [][]uint32 // one set for each level of recursion
-	touched byte       // keeps Buffer.touch from being optimised away
+	buffer *Buffer
+	counts [][]uint32 // one set for each level of recursion
 }
 
 // sortReversed sorts the entries of arrived, which stand last first, into sorted.
@@ -67,7 +66,7 @@ func (s *radixSorter) sortReversed(sorted, arrived []entry, partitions int) {
 	}
 	start := uint32(0)
 	for _, end := range ends {
-		s.sort(sorted[start:end], arrived, 0, 0)
+		s.sort(sorted[start:end], arrived, 0)
 		start = end
 	}
 }
@@ -80,9 +79,31 @@ func countsToStarts(counts []uint32) {
 	}
 }
 
-// sort orders entries whose keys agree before depth, where their prefixes begin.
-// It loops on the largest bucket, which bounds level by the logarithm of the count.
-func (s *radixSorter) sort(entries, scratch []entry, depth, level int) {
+// sort orders entries whose keys agree before depth, where their prefixes begin. It
+// looks at keys only where prefixes tie, and fetches those ahead of time.
+func (s *radixSorter) sort(entries, scratch []entry, depth int) {
+	s.sortPrefixes(entries, scratch, 0)
+	for start, fetched := 0, 1; start < len(entries); {
+		end, prefix := start+1, entries[start].prefix
+		for end < len(entries) && entries[end].prefix == prefix {
+			end++
+		}
+		if end-start > 1 && keyGoesOn(prefix) {
+			for fetched = max(fetched, end+1); fetched < min(end+2*lookAhead, len(entries)); fetched++ {
+				if entries[fetched].prefix == entries[fetched-1].prefix {
+					s.buffer.prefetch(int(entries[fetched-1].group) + groupHeader + depth)
+					s.buffer.prefetch(int(entries[fetched].group) + groupHeader + depth)
+					s.buffer.prefetch(int(entries[fetched].group))
+				}
+			}
+			s.sort(entries[start:end], scratch, s.reload(entries[start:end], depth+prefixBytes))
+		}
+		start = end
+	}
+}
+
+// sortPrefixes loops on the largest bucket, which bounds level by the logarithm of the count.
+func (s *radixSorter) sortPrefixes(entries, scratch []entry, level int) {
 	for len(entries) > insertionSize {
 		var differing uint64
 		first := entries[0].prefix
@@ -90,11 +111,7 @@ func (s *radixSorter) sort(entries, scratch []entry, depth, level int) {
 			differing |= entries[i].prefix ^ first
 		}
 		if differing == 0 {
-			if !keyGoesOn(first) {
-				return
-			}
-			depth = s.reload(entries, depth+prefixBytes)
-			continue
+			return
 		}
 		var largest []entry
 		start := uint32(0)
@@ -104,13 +121,19 @@ func (s *radixSorter) sort(entries, scratch []entry, depth, level int) {
 				if len(bucket) > len(largest) {
 					bucket, largest = largest, bucket
 				}
-				s.sort(bucket, scratch, depth, level+1)
+				s.sortPrefixes(bucket, scratch, level+1)
 			}
 			start = end
 		}
 		entries = largest
 	}
-	s.sortFew(entries, depth)
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && entries[j-1].prefix > e.prefix; j-- {
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+	}
 }
 
 // distribute orders entries by the digit that ends at bit top, and returns where each bucket ends.
@@ -135,38 +158,22 @@ func (s *radixSorter) distribute(entries, scratch []entry, top, level int) []uin
 	return ends
 }
 
-func (s *radixSorter) sortFew(entries []entry, depth int) {
-	tied := false
-	for i := 1; i < len(entries); i++ {
-		e, j := entries[i], i
-		for ; j > 0 && entries[j-1].prefix > e.prefix; j-- {
-			entries[j] = entries[j-1]
-		}
-		entries[j] = e
-		tied = tied || j > 0 && entries[j-1].prefix == e.prefix
-	}
-	for start := 0; tied && start < len(entries); {
-		end, prefix := start+1, entries[start].prefix
-		for end < len(entries) && entries[end].prefix == prefix {
-			end++
-		}
-		if end-start > 1 && keyGoesOn(prefix) {
-			s.sortFew(entries[start:end], s.reload(entries[start:end], depth+prefixBytes))
-		}
-		start = end
-	}
-}
-
-// reload moves the prefixes to the first position from depth on where the keys
-// differ or one ends, and returns it. A long common stretch costs one pass.
+// reload moves the prefixes to depth, or past it to the first position where the keys
+// differ or one ends, and returns that. A long common stretch costs one pass.
 func (s *radixSorter) reload(entries []entry, depth int) int {
 	common := s.buffer.key(int(entries[0].group))[depth:]
-	for i := 1; i < len(entries) && len(common) > 0; i++ {
-		common = common[:commonPrefix(common, s.buffer.key(int(entries[i].group))[depth:])]
-	}
-	depth += len(common)
 	for i := range entries {
-		entries[i].prefix = prefixOf(s.buffer.key(int(entries[i].group))[depth:])
+		if i+lookAhead < len(entries) {
+			s.buffer.prefetch(int(entries[i+lookAhead].group))
+			s.buffer.prefetch(int(entries[i+lookAhead].group) + groupHeader + depth)
+		}
+		rest := s.buffer.key(int(entries[i].group))[depth:]
+		if entries[i].prefix = prefixOf(rest); len(common) >= prefixBytes {
+			common = common[:commonPrefix(common, rest)]
+		}
+	}
+	if len(common) >= prefixBytes {
+		return s.reload(entries, depth+len(common))
 	}
 	return depth
 }

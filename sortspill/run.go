@@ -40,11 +40,11 @@ const (
 )
 
 // WriteRecord writes a run of one record without copying it.
-func WriteRecord(w io.Writer, partitions, partition int, key, value []byte) (Run, error) {
+func WriteRecord(w io.Writer, partitions int, r Record) (Run, error) {
 	var out runWriter
 	out.reset(w, partitions, false)
-	out.seek(partition)
-	out.add(key, 0, value, 1)
+	out.seek(r.Partition)
+	out.add(r.Key, 0, r.Value, 1)
 	return out.finish()
 }
 

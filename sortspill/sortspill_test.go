@@ -83,13 +83,14 @@ func spill(t *testing.T, records []record, size, partitions int) (*disk, []sorts
 	}
 	for _, r := range records {
 		key, value := []byte(r.key), []byte(r.value)
-		if buffer.AddTo(r.partition, key, value) {
+		one := []sortspill.Record{{Key: key, Value: value, Partition: r.partition}}
+		if buffer.Add(one) == 1 {
 			continue
 		}
 		write(buffer.WriteRun)
-		if !buffer.AddTo(r.partition, key, value) {
+		if buffer.Add(one) == 0 {
 			write(func(w io.Writer) (sortspill.Run, error) {
-				return sortspill.WriteRecord(w, partitions, r.partition, key, value)
+				return sortspill.WriteRecord(w, partitions, one[0])
 			})
 		}
 	}
@@ -170,12 +171,14 @@ func TestOrderHoldsWhenGroupingStops(t *testing.T) {
 	}
 	defer buffer.Close()
 	var records, got []record
+	var batch []sortspill.Record
 	for i := range 90_000 {
 		r := record{0, fmt.Sprint("key-", i*7919%40_000), fmt.Sprint(i)}
 		records = append(records, r)
-		if !buffer.Add([]byte(r.key), []byte(r.value)) {
-			t.Fatal("the buffer is full")
-		}
+		batch = append(batch, sortspill.Record{Key: []byte(r.key), Value: []byte(r.value)})
+	}
+	if buffer.Add(batch) != len(batch) {
+		t.Fatal("the buffer is full")
 	}
 	if err := buffer.Each(collect(t, &got, 0)); err != nil || !slices.Equal(got, model(records)) {
 		t.Fatalf("wrong order, or %v", err)

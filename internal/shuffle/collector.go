@@ -79,16 +79,18 @@ type intake struct {
 	buffer   *sortspill.Buffer
 	oddities *tally.Oddities
 
-	encoder    *order.Encoder
-	key, value []byte
-	long       *memory.Buffer
+	encoder *order.Encoder
+	batch   []sortspill.Record
+	// The batch's keys and values that had to be made are in encoded, and a long one in long.
+	encoded []byte
+	long    *memory.Buffer
 }
 
 func (c *Collector) newIntake(wire record.Wire, buffer *sortspill.Buffer, oddities *tally.Oddities) *intake {
 	buffer.Reset()
 	return &intake{
 		Collector: c, wire: wire, buffer: buffer, oddities: oddities,
-		encoder: order.NewEncoder(c.Spec.Order), long: c.Room.NewBuffer(0),
+		encoder: order.NewEncoder(c.Spec.Order), encoded: make([]byte, 0, longRecord), long: c.Room.NewBuffer(0),
 	}
 }
 
@@ -111,32 +113,59 @@ func (c *Collector) Finish() error {
 	return c.combined.flush()
 }
 
-// byKey stands for the partition that Spec.partitionOf gives.
-const byKey = -1
+// batchSize records go to the buffer at once.
+const batchSize = 64
 
-func (in *intake) tryAdd(partition int, key, value []byte) bool {
-	if partition == byKey || in.buffer == in.Arenas.combine {
-		return in.buffer.Add(key, value)
-	}
-	return in.buffer.AddTo(partition, key, value)
-}
-
+// add takes a record whose bytes stay as they are until the batch is drained.
 func (in *intake) add(partition int, key, value []byte) error {
-	if in.tryAdd(partition, key, value) {
+	if in.batch = append(in.batch, sortspill.Record{Key: key, Value: value, Partition: partition}); len(in.batch) < batchSize {
 		return nil
 	}
-	if err := in.flush(); err != nil || in.tryAdd(partition, key, value) {
-		return err
+	return in.drain()
+}
+
+func (in *intake) drain() error {
+	batch := in.batch
+	in.batch, in.encoded = batch[:0], in.encoded[:0]
+	for len(batch) > 0 {
+		var err error
+		if batch = batch[in.addToBuffer(batch):]; len(batch) == 0 {
+			break
+		}
+		if in.buffer.Len() > 0 {
+			err = in.flush()
+		} else {
+			err, batch = in.addOversized(batch[0]), batch[1:]
+		}
+		if err != nil {
+			return err
+		}
 	}
-	// The record is larger than the arena. It goes past the combiner, to a run of its own.
+	return nil
+}
+
+func (in *intake) addToBuffer(batch []sortspill.Record) int {
+	if in.buffer != in.Arenas.combine {
+		return in.buffer.Add(batch)
+	}
+	var unpartitioned [batchSize]sortspill.Record
+	for i, r := range batch {
+		unpartitioned[i] = sortspill.Record{Key: r.Key, Value: r.Value}
+	}
+	return in.buffer.Add(unpartitioned[:len(batch)])
+}
+
+// addOversized sends a record that is larger than the arena past the combiner, to a run of its own.
+func (in *intake) addOversized(r sortspill.Record) error {
 	if in.buffer == in.Arenas.combine {
-		return in.combined.add(partition, key, value)
+		in.combined.batch = append(in.combined.batch, r)
+		return in.combined.drain()
 	}
-	if partition == byKey {
-		partition = in.Spec.partitionOf()(key)
+	if r.Partition == sortspill.ByKey {
+		r.Partition = in.Spec.partitionOf()(r.Key)
 	}
 	return in.writeRun(func(w io.Writer) (sortspill.Run, error) {
-		return sortspill.WriteRecord(w, in.Spec.Partitions, partition, key, value)
+		return sortspill.WriteRecord(w, in.Spec.Partitions, r)
 	})
 }
 

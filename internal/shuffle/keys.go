@@ -9,63 +9,59 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/internal/writable"
 	"github.com/mrstream/mrstream/partitioner"
+	"github.com/mrstream/mrstream/sortspill"
 )
 
-func (in *intake) addBlock(block []byte) error {
+func (in *intake) addBlock(block []byte) (err error) {
 	defer in.long.Free()
 	switch {
 	case in.wire.Framing != record.Lines:
-		return in.wire.Each(block, in.addPair)
+		err = in.wire.Each(block, in.addPair)
 	case in.Spec.keyIsPrefix():
-		return in.addByFirstField(block)
-	}
-	for len(block) > 0 {
-		end := bytes.IndexByte(block, '\n') + 1
-		if err := in.addByFields(block[:end]); err != nil {
-			return err
+		err = in.addByFirstField(block)
+	default:
+		for len(block) > 0 && err == nil {
+			end := bytes.IndexByte(block, '\n') + 1
+			err, block = in.addByFields(block[:end]), block[end:]
 		}
-		block = block[end:]
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	return in.drain()
 }
 
-func (in *intake) addByFirstField(block []byte) error {
+func (in *intake) addByFirstField(block []byte) (err error) {
 	separator := []byte(in.Spec.Order.Separator)
-	for len(block) > 0 {
-		end := bytes.IndexByte(block, '\n')
-		keyEnd := bytes.Index(block[:end], separator)
-		if keyEnd < 0 {
-			keyEnd = end
-		}
-		if key, rest := block[:keyEnd], block[keyEnd:end+1]; !in.buffer.Add(key, rest) {
-			if err := in.add(byKey, key, rest); err != nil {
-				return err
-			}
-		}
-		block = block[end+1:]
+	for len(block) > 0 && err == nil {
+		keyEnd, end := record.FirstField(block, separator)
+		err, block = in.add(sortspill.ByKey, block[:keyEnd], block[keyEnd:end+1]), block[end+1:]
 	}
-	return nil
+	return err
 }
 
 // longRecord is the length from which a copy of a record must count as one.
 const longRecord = 64 << 10
 
-// scratch returns an empty slice for about size bytes, and usual unless that is long.
-func (in *intake) scratch(usual *[]byte, size int) ([]byte, error) {
-	if size < longRecord {
-		if cap(*usual) < size {
-			*usual = make([]byte, 0, 2*size)
+// reserve returns an empty slice for about size bytes that last as long as the batch.
+func (in *intake) reserve(size int) ([]byte, error) {
+	if size > cap(in.encoded)-len(in.encoded) {
+		if err := in.drain(); err != nil {
+			return nil, err
 		}
-		return (*usual)[:0], nil
 	}
-	err := in.long.Reserve(size)
-	return in.long.Bytes(), err
+	if size > cap(in.encoded) {
+		err := in.long.Reserve(size)
+		return in.long.Bytes(), err
+	}
+	in.encoded = in.encoded[:len(in.encoded)+size]
+	return in.encoded[len(in.encoded)-size : len(in.encoded)-size : len(in.encoded)], nil
 }
 
 func (in *intake) addByFields(line []byte) error {
 	content := line[:len(line)-1]
 	whole := in.encoder.Load(content)
-	key, err := in.scratch(&in.key, in.encoder.MaxSortKeyLen())
+	key, err := in.reserve(in.encoder.MaxSortKeyLen())
 	if err != nil {
 		return err
 	}
@@ -95,9 +91,9 @@ func (in *intake) noteFlaws(line []byte, whole bool, flaws order.Flaws) {
 }
 
 func (in *intake) addPair(key, value writable.Value) error {
-	framed, err := in.scratch(&in.value, len(key.Content)+len(value.Content)+64)
+	framed, err := in.reserve(len(key.Content) + len(value.Content) + 64)
 	if err != nil {
 		return err
 	}
-	return in.add(byKey, key.Content, in.Spec.Wire.Append(framed, key, value))
+	return in.add(sortspill.ByKey, key.Content, in.Spec.Wire.Append(framed, key, value))
 }

@@ -1,0 +1,171 @@
+package sortspill
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// A Record is a key, its value and its partition.
+type Record struct {
+	Key, Value []byte
+	Partition  int
+}
+
+// ByKey is the partition of a record whose partition follows from its key. Between
+// Resets, either all records have it or none.
+const ByKey = -1
+
+const (
+	// batchSize records are hashed, and their groups fetched, before any is added: a miss
+	// in the cache costs more than all else about a record, unless misses overlap.
+	batchSize = 64
+	// After groupingTrial records, grouping stops if it has saved next to nothing.
+	groupingTrial = 1 << 15
+	// maxRecords keeps counts within their 32 bits.
+	maxRecords = 1<<31 - 1
+	maxStretch = 2 << 10
+)
+
+// Add copies records into the buffer, in order, and returns how many had room. It is
+// fastest with some dozens at a time. A record that doesn't fit an empty buffer can go
+// to [WriteRecord].
+func (b *Buffer) Add(records []Record) (added int) {
+	var hashes [batchSize]uint64
+	for added < len(records) {
+		batch := records[added:min(added+batchSize, len(records))]
+		if b.grouping {
+			b.fetchGroups(batch, hashes[:len(batch)])
+		}
+		for i := range batch {
+			if !b.add(&batch[i], hashes[i]) {
+				return added
+			}
+			added++
+		}
+	}
+	return added
+}
+
+func (b *Buffer) fetchGroups(batch []Record, hashes []uint64) {
+	mask := uint64(len(b.table) - 1)
+	for i := range batch {
+		hashes[i] = hashKey(batch[i].Key, uint64(batch[i].Partition))
+		b.prefetch(int(hashes[i]&mask) * 8)
+	}
+	var groups [batchSize]int
+	for i, hash := range hashes {
+		groups[i] = int(uint32(b.table[hash&mask]))
+		b.prefetch(groups[i])
+		b.prefetch(groups[i] + groupHeader + len(batch[i].Key) + valueHeader)
+	}
+	if b.stretched {
+		for _, group := range groups[:len(batch)] {
+			b.prefetch(b.get(group + groupLastValue))
+		}
+	}
+}
+
+// hashKey only spreads keys over the table. A short key takes no branch on its length,
+// which would be unpredictable: whatever follows it in memory is masked off.
+func hashKey(key []byte, seed uint64) uint64 {
+	const odd1, odd2 = 0x9e3779b97f4a7c15, 0xd6e8feb86659fd93
+	mix := func(a, b uint64) uint64 {
+		high, low := bits.Mul64(a^odd1, b^odd2)
+		return high ^ low
+	}
+	hash := seed<<32 + uint64(len(key))
+	for ; len(key) > 16; key = key[16:] {
+		hash = mix(binary.LittleEndian.Uint64(key), binary.LittleEndian.Uint64(key[8:])+hash)
+	}
+	var padded [16]byte
+	n := len(key)
+	if cap(key) < 16 {
+		key = padded[:copy(padded[:], key)]
+	}
+	keep := keepBytes[16-n:][:16]
+	first := binary.LittleEndian.Uint64(key[:8]) & binary.LittleEndian.Uint64(keep)
+	second := binary.LittleEndian.Uint64(key[8:16]) & binary.LittleEndian.Uint64(keep[8:])
+	return mix(mix(first, second+hash), hash)
+}
+
+var keepBytes = [32]byte{255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255}
+
+// free returns the bytes left once one more group has its entries.
+func (b *Buffer) free() int { return len(b.slab) - b.end - 2*entrySize*(b.groups+1) }
+
+func (b *Buffer) add(r *Record, hash uint64) bool {
+	if groupHeader+len(r.Key)+valueHeader+len(r.Value) > b.free() || b.records == maxRecords {
+		return false
+	}
+	if b.records++; b.records == groupingTrial && b.groups > groupingTrial*19/20 {
+		b.grouping = false
+	}
+	if b.grouping {
+		tag, mask := hash>>32<<32, uint64(len(b.table)-1)
+		i := hash & mask
+		for ; b.table[i] != 0; i = (i + 1) & mask {
+			if slot := b.table[i]; slot>>32<<32 == tag {
+				group := int(uint32(slot))
+				if string(b.key(group)) == string(r.Key) && (r.Partition == ByKey || b.get(group+groupPartition) == r.Partition) {
+					b.join(group, r.Value)
+					return true
+				}
+			}
+		}
+		if b.tabled < len(b.table)/4*3 {
+			b.table[i] = tag | uint64(b.end)
+			b.tabled++
+		}
+	}
+	b.startGroup(r)
+	return true
+}
+
+func (b *Buffer) startGroup(r *Record) {
+	partition := r.Partition
+	if partition == ByKey {
+		partition = b.partitionOf(r.Key)
+	}
+	group := b.end
+	first := group + groupHeader + copy(b.slab[group+groupHeader:], r.Key)
+	b.end = b.putValue(first, r.Value)
+	header := b.slab[group : group+groupHeader]
+	binary.LittleEndian.PutUint32(header[groupKeyLen:], uint32(len(r.Key)))
+	binary.LittleEndian.PutUint32(header[groupPartition:], uint32(partition))
+	binary.LittleEndian.PutUint32(header[groupLastValue:], uint32(first))
+	binary.LittleEndian.PutUint32(header[groupStretchEnd:], 0)
+	binary.LittleEndian.PutUint32(header[groupStretch:], 0)
+	b.groups++
+	*(*entry)(unsafe.Pointer(&b.slab[len(b.slab)-entrySize*b.groups])) = entry{
+		prefix: prefixOf(r.Key), group: uint32(group), partition: uint32(partition),
+	}
+}
+
+func (b *Buffer) join(group int, value []byte) {
+	last := b.get(group + groupLastValue)
+	lastValue := b.value(last)
+	if string(lastValue) == string(value) {
+		b.set(last+valueCount, b.get(last+valueCount)+1)
+		return
+	}
+	at, need := last+valueHeader+len(lastValue), valueHeader+len(value)
+	if at+need > b.get(group+groupStretchEnd) {
+		stretch := max(need, min(2*b.get(group+groupStretch)+2*need, maxStretch, b.free()))
+		at, b.end, b.stretched = b.end, b.end+stretch, true
+		b.set(group+groupStretch, stretch)
+		b.set(group+groupStretchEnd, b.end)
+	}
+	b.putValue(at, value)
+	b.set(last+valueNext, at)
+	b.set(group+groupLastValue, at)
+}
+
+// putValue returns where the value ends.
+func (b *Buffer) putValue(at int, value []byte) int {
+	header := b.slab[at : at+valueHeader]
+	binary.LittleEndian.PutUint32(header[valueNext:], 0)
+	binary.LittleEndian.PutUint32(header[valueCount:], 1)
+	binary.LittleEndian.PutUint32(header[valueLen:], uint32(len(value)))
+	return at + valueHeader + copy(b.slab[at+valueHeader:], value)
+}

@@ -33,9 +33,8 @@ func (j Job) compile() (schedule.Job, error) {
 		return schedule.Job{}, err
 	}
 	job := schedule.Job{
-		Inputs:    j.Inputs,
-		Splitting: plan.Splitting{Size: j.SplitSize},
-		Target:    commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
+		Input:  plan.Request{Inputs: j.Inputs, Splitting: plan.Splitting{Size: j.SplitSize}},
+		Target: commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
 		Budget: plan.Budget{
 			Jobs:      cmp.Or(j.Jobs, min(runtime.NumCPU(), runtime.GOMAXPROCS(0))),
 			Memory:    j.Memory,
@@ -44,8 +43,8 @@ func (j Job) compile() (schedule.Job, error) {
 		TmpDir: j.TmpDir, CompressSpills: j.CompressSpills,
 		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
 	}
-	if len(job.Inputs) == 0 {
-		job.Inputs = []string{format.Stdin}
+	if len(j.Inputs) == 0 {
+		job.Input.Inputs = []string{format.Stdin}
 	}
 	if j.Memory == 0 {
 		// Scripts and the page cache need the rest.

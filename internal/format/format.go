@@ -85,6 +85,8 @@ type Reader struct {
 	Room    *memory.Room
 	// Memory is what a decoder may take.
 	Memory int64
+	// NoMapper is set where the records go on without a script to read them.
+	NoMapper bool
 	// Progress, if set, is told of the stored bytes as they are read.
 	Progress func(bytes int64)
 }

@@ -21,7 +21,8 @@ const (
 	// Up to freeTasks, the list of tasks fits in the runner's allowance beside the budget.
 	freeTasks  = 4096
 	taskMemory = 2 << 10
-	// pipeMemory keeps a job well under the quota of enlarged pipes that Linux gives a user.
+	// pipeMemory keeps a job well under the quota of enlarged pipes that Linux gives a
+	// user. Past 256 KiB a pipe falls out of the cache, and is slower.
 	pipeMemory = 16 << 20
 )
 
@@ -31,7 +32,7 @@ func (b Budget) Maps(step *task.Step, sources []Source) (int, task.Share, error)
 	tasks, pipes, needy := 0, 0, ""
 	for _, source := range sources {
 		tasks++
-		if source.ChunkSize > 0 {
+		if source.IsStream() {
 			tasks += b.Jobs
 		}
 		for _, split := range source.Splits {
@@ -84,7 +85,7 @@ func (b Budget) divide(step *task.Step, reduce bool, tasks, listed int, decoder 
 	}
 	files := b.OpenFiles - reservedFiles
 	slots = max(1, min(b.Jobs, tasks, int(memory/least), files/step.LeastOpenFiles(reduce)))
-	pipeSize := 1 << (bits.Len(uint(min(max(pipeMemory/(2*slots), 64<<10), 1<<20))) - 1)
+	pipeSize := 1 << (bits.Len(uint(min(max(pipeMemory/(2*slots), 64<<10), 256<<10))) - 1)
 	return slots, task.Share{Memory: memory / int64(slots), OpenFiles: files / slots, PipeSize: pipeSize}, 0
 }
 

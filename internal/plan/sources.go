@@ -17,6 +17,14 @@ type Source struct {
 	Mapper    int   `json:",omitempty"`
 }
 
+// IsStream reports whether the source's tasks become known only as it is read.
+func (s Source) IsStream() bool { return s.ChunkSize > 0 }
+
+// Open starts to cut a stream.
+func (s Source) Open(reader format.Reader) (*format.Cutter, error) {
+	return reader.NewCutter(s.File(), s.ChunkSize)
+}
+
 // File returns the source's first file.
 func (s Source) File() format.File { return s.Splits[0].File }
 

@@ -68,10 +68,11 @@ func newProgramPrint(step *task.Step, settings string, programs ...task.Program)
 
 func sourcePrint(source plan.Source) (input, cuts string) {
 	for _, split := range source.Splits {
-		input = digest(input, split.File.Name, split.File.Size, split.File.Version)
-		cuts = digest(cuts, split.File.Name, split.Start, split.Length, source.ChunkSize)
+		input = digest(input, split.File.Name, split.File.Size, split.File.Version, split.File.Format)
+		cuts = digest(cuts, split.File.Name, split.Start, split.Length)
 	}
-	return input, cuts
+	source.Splits = nil
+	return input, digest(cuts, source)
 }
 
 func jobPrint(sources []plan.Source, programs map[programKey]*programPrint) (print string) {
@@ -126,5 +127,3 @@ func (was fingerprint) differs(now fingerprint, input string) string {
 	}
 	return ""
 }
-
-func isStream(source plan.Source) bool { return source.ChunkSize > 0 }

@@ -23,9 +23,8 @@ import (
 
 // A Job is checked and complete: no field stands for a default.
 type Job struct {
-	Inputs    []string
-	Splitting plan.Splitting
-	Steps     []*task.Step
+	Input plan.Request
+	Steps []*task.Step
 	// Target has no Path if the results go to stdout.
 	Target commit.Target
 	Budget plan.Budget

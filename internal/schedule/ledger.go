@@ -92,7 +92,7 @@ func (l *ledger) has(id task.ID) bool { return l.get(id) != nil }
 // hasSource reports whether all the tasks of a source are done.
 func (l *ledger) hasSource(s *stepRun, index int) bool {
 	id, chunks := task.ID{Step: s.step.Number, Index: index}, 1
-	if s.sources[index].ChunkSize > 0 {
+	if s.sources[index].IsStream() {
 		end := l.get(endOf(id))
 		if end == nil {
 			return false

@@ -29,24 +29,11 @@ func newReader(ctx context.Context, step *task.Step, env Env) format.Reader {
 
 // Plan returns the sources of a job's first step.
 func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
-	names, empty, err := plan.Expand(job.Inputs)
-	if err != nil {
-		return nil, err
+	sources, warnings, err := job.Input.Sources(newReader(ctx, job.Steps[0], env))
+	for _, warning := range warnings {
+		env.Message(Message{Level: Warning, Text: warning})
 	}
-	for _, folder := range empty {
-		newConsole(env, 1).warnf("input %s holds no files (names that start with _ or . are skipped)", folder)
-	}
-	reader := newReader(ctx, job.Steps[0], env)
-	files := make([]format.File, len(names))
-	for i, name := range names {
-		if err := context.Cause(ctx); err != nil {
-			return nil, err
-		}
-		if files[i], err = reader.Probe(name); err != nil {
-			return nil, err
-		}
-	}
-	return plan.Sources(files, job.Splitting)
+	return sources, err
 }
 
 // prepare finds all that can be found before a task runs, and only then touches earlier

@@ -75,7 +75,7 @@ func (q *mapQueue) take() (int, *stream) {
 			continue
 		}
 		index := q.next
-		if q.next = min(index+1, len(q.sources)); index == len(q.sources) || q.sources[index].ChunkSize == 0 {
+		if q.next = min(index+1, len(q.sources)); index == len(q.sources) || !q.sources[index].IsStream() {
 			return index, nil
 		}
 		s := &stream{index: index, busy: true}
@@ -152,7 +152,11 @@ func (q *mapQueue) mapChunk(s *stream) error {
 	if err != nil {
 		return err
 	}
-	return q.env.Store.Remove(spec.Splits[0].Chunk.Path)
+	return q.env.Store.Remove(q.chunkPath(spec.ID.Index, spec.ID.Chunk))
+}
+
+func (q *mapQueue) chunkPath(source, chunk int) string {
+	return filepath.Join(q.work.Scratch, fmt.Sprintf("step%d-source%d-%d-%s.chunk", q.step.Number, source, chunk, q.id))
 }
 
 // cut cuts a stream's next chunk. Only the first may be empty, as an empty file is one split.
@@ -160,11 +164,11 @@ func (q *mapQueue) cut(s *stream) (spec task.Spec, t *turn, more bool, err error
 	if source := q.sources[s.index]; s.cutter == nil {
 		reader := q.reader(q.step)
 		reader.Context, reader.Memory, reader.Progress = q.ctx, q.share.Decoder, q.console.advance
-		if s.cutter, err = reader.NewCutter(source.File(), source.ChunkSize); err != nil {
+		if s.cutter, err = source.Open(reader); err != nil {
 			return spec, nil, false, err
 		}
 	}
-	split, err := s.cutter.Next(filepath.Join(q.work.Scratch, fmt.Sprintf("step%d-source%d-%d-%s.chunk", q.step.Number, s.index, s.chunks, q.id)))
+	split, err := s.cutter.Next(q.chunkPath(s.index, s.chunks))
 	spec = q.mapSpec(s.index, s.chunks, []format.Split{split})
 	if err != nil || split.Length == 0 && s.chunks > 0 {
 		return spec, nil, false, err

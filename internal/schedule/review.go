@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/sortspill"
@@ -148,7 +149,7 @@ func (l *ledger) tell(s *stepRun, reduce bool, why reasons) {
 	line := prefix + "reused " + text.Count(len(reused), noun)
 	if reduce {
 		line += fmt.Sprintf(" of %d", s.step.Shuffle.Partitions)
-	} else if !slices.ContainsFunc(s.sources, isStream) {
+	} else if !slices.ContainsFunc(s.sources, plan.Source.IsStream) {
 		line += fmt.Sprintf(" of %d", len(s.sources))
 	}
 	checked := map[string]bool{}

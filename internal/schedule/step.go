@@ -109,7 +109,7 @@ func (s *stepRun) mapPhase() error {
 	for _, source := range s.sources {
 		total += source.Size()
 		sizeKnown = sizeKnown && !source.File().Pipe
-		if isStream(source) {
+		if source.IsStream() {
 			p.tasks = 0
 		}
 	}

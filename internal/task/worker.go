@@ -156,5 +156,6 @@ func (a *attempt) reader() format.Reader {
 	return format.Reader{
 		Options: a.Step.Input, Context: a.ctx, Store: a.Store, Stdin: a.live.Stdin,
 		Limits: a.Step.Limits, Room: a.room, Memory: a.Share.Decoder, Progress: a.live.Progress,
+		NoMapper: a.Program(Mapper).Command == "",
 	}
 }

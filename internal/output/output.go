@@ -1,49 +1,12 @@
-// Package output writes what a step's last script prints as a part, in one of the output formats.
 package output
 
 import (
-	"cmp"
 	"io"
 
-	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/writable"
 )
-
-// A Spec says how parts are written.
-type Spec struct {
-	Format string
-	Codec  string `json:",omitempty"`
-	// Separator goes between the key and the value of a pair that is written as text.
-	Separator string `json:",omitempty"`
-	// Lazy leaves out a part without records.
-	Lazy bool `json:",omitempty"`
-}
-
-// Text is the name of the default format.
-const Text = "text"
-
-func (s Spec) codec() *codec.Codec {
-	c, _ := codec.Named(cmp.Or(s.Codec, "none"))
-	return c
-}
-
-// Suffix returns what follows a part's number in its name.
-func (s Spec) Suffix() string {
-	if c := s.codec(); c != nil {
-		return c.Suffix
-	}
-	return ""
-}
-
-// Memory returns what writing one part holds.
-func (s Spec) Memory() int64 {
-	if c := s.codec(); c != nil {
-		return c.WriteMemory()
-	}
-	return 0
-}
 
 // A Sink takes a script's output, in pieces of any size, and writes one part.
 type Sink struct {

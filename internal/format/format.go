@@ -14,24 +14,6 @@ import (
 	"github.com/mrstream/mrstream/internal/store"
 )
 
-// Options say how a step's inputs are read.
-type Options struct {
-	// Format and Codec override what a file's content says. Codec may be "none".
-	Format string `json:",omitempty"`
-	Codec  string `json:",omitempty"`
-	// Delimiter ends a record of text, in place of LF and CRLF.
-	Delimiter string `json:",omitempty"`
-	// Verbatim text is a step's own output: CRs and byte-order marks are data.
-	Verbatim bool `json:",omitempty"`
-
-	// ByName trusts a file's suffix alone, and never looks at its content.
-	ByName bool `json:",omitempty"`
-	// LoneCR makes a CR end a line, too.
-	LoneCR bool `json:",omitempty"`
-	// DropFrom, if set, leaves out records that take this many bytes or more with their terminator.
-	DropFrom int `json:",omitempty"`
-}
-
 // Stdin is the Path of the standard input.
 const Stdin = "-"
 
@@ -111,19 +93,8 @@ type kind struct {
 // A chunker copies whole records to w, up to the first record end at or after size bytes.
 type chunker func(w io.Writer, size int64) error
 
-// Text is the name of the default format.
-const Text = "text"
-
 var kinds = []kind{
 	{name: Text, hasLines: true, read: readText, chunker: textChunker},
-}
-
-// Names lists the formats.
-func Names() (names []string) {
-	for _, k := range kinds {
-		names = append(names, k.name)
-	}
-	return names
 }
 
 func (f File) kind() kind { return kinds[slices.Index(Names(), f.Format)] }

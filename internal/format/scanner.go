@@ -92,9 +92,6 @@ func (t terminator) margin() int64 {
 
 const scanSize = 256 << 10
 
-// MaxDelimiter is the length of the longest record delimiter.
-const MaxDelimiter = 4 << 10
-
 var scanBuffers = sync.Pool{New: func() any { return new([scanSize]byte) }}
 
 // A scanner copies a stream from one record boundary to another, without holding a record.

@@ -40,6 +40,14 @@ func (s Source) Size() (size int64) {
 type Splitting struct {
 	// Size is the bytes for each task, or 0 to choose by the total.
 	Size int64 `json:",omitempty"`
+	// Lines gives each task that many lines, whatever their size.
+	Lines int64 `json:",omitempty"`
+	// WholeFiles gives each file one task. Pack lets a task have several files.
+	WholeFiles bool `json:",omitempty"`
+	Pack       bool `json:",omitempty"`
+	// Upfront makes all tasks known before the first runs, and puts the longest first.
+	// A file that cannot be split is then one task.
+	Upfront bool `json:",omitempty"`
 }
 
 const (

@@ -1,0 +1,109 @@
+package format
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// The formats.
+const (
+	Text    = "text"
+	KV      = "kv"
+	SeqFile = "seqfile"
+	XML     = "xml"
+	Fixed   = "fixed"
+	CSV     = "csv"
+)
+
+// Names lists the formats.
+func Names() []string { return []string{Text, KV, SeqFile, XML, Fixed, CSV} }
+
+// MaxDelimiter is the length of the longest record delimiter or XML mark.
+const MaxDelimiter = 4 << 10
+
+// Options say how a step's inputs are read.
+type Options struct {
+	// Format and Codec override what a file's content says. Codec may be "none".
+	Format string `json:",omitempty"`
+	Codec  string `json:",omitempty"`
+	// Delimiter ends a record of text or kv, in place of LF and CRLF.
+	Delimiter string `json:",omitempty"`
+	// KeySeparator ends the key of a kv record. It is a tab unless set.
+	KeySeparator string `json:",omitempty"`
+	// Begin and End mark an XML record.
+	Begin string `json:",omitempty"`
+	End   string `json:",omitempty"`
+	// Length is that of each fixed record.
+	Length int `json:",omitempty"`
+
+	// NoHeader makes a CSV file's first record data.
+	NoHeader bool `json:",omitempty"`
+	// TitleLines stand above a CSV file's first record.
+	TitleLines int `json:",omitempty"`
+	// CSVSeparator is found from the first record unless set.
+	CSVSeparator string `json:",omitempty"`
+
+	// Verbatim text is a step's own output: CRs and byte-order marks are data.
+	Verbatim bool `json:",omitempty"`
+	// ByName trusts a file's suffix alone, and never looks at its content.
+	ByName bool `json:",omitempty"`
+	// LoneCR makes a CR end a line, too.
+	LoneCR bool `json:",omitempty"`
+	// DropFrom, if set, leaves out records that take this many bytes or more with their terminator.
+	DropFrom int `json:",omitempty"`
+	// AsText turns both halves of a SequenceFile's records into Text.
+	AsText bool `json:",omitempty"`
+	// RecordIsKey makes an XML record a key with an empty value.
+	RecordIsKey bool `json:",omitempty"`
+	// MarksAreRegexps makes Begin and End regular expressions, which don't match in CDATA.
+	MarksAreRegexps bool `json:",omitempty"`
+	// DropUnclosed leaves out an XML record without an end, instead of failing.
+	DropUnclosed bool `json:",omitempty"`
+}
+
+// Check refuses options that make no sense together. Whether the options for CSV
+// apply to anything depends on the inputs, and is left to the plan.
+func (o Options) Check() error {
+	_, knownCodec := codec.Named(cmp.Or(o.Codec, "none"))
+	switch {
+	case o.Format != "" && !slices.Contains(Names(), o.Format):
+		return fmt.Errorf("--input-format %q is unknown; choose one of %s", o.Format, strings.Join(Names(), ", "))
+	case !knownCodec:
+		return fmt.Errorf("--input-codec %q is unknown; choose one of %s, none", o.Codec, strings.Join(codec.Names(), ", "))
+	case o.Delimiter != "" && !slices.Contains([]string{"", Text, KV}, o.Format):
+		return fmt.Errorf("--record-delimiter does not apply to --input-format %s; leave it out", o.Format)
+	case max(len(o.Delimiter), len(o.Begin), len(o.End)) > MaxDelimiter:
+		return fmt.Errorf("--record-delimiter, --xml-begin and --xml-end can be at most %s long", text.Size(MaxDelimiter))
+	case o.Format == XML && (o.Begin == "" || o.End == ""):
+		return errors.New("--input-format xml needs the marks of a record, such as --xml-begin '<page>' --xml-end '</page>'")
+	case o.Format != XML && o.Begin+o.End != "":
+		return errors.New("--xml-begin and --xml-end need --input-format xml")
+	case o.Format == Fixed && o.Length < 1:
+		return errors.New("--input-format fixed needs a --record-length of 1 or more")
+	case o.Format != Fixed && o.Length != 0:
+		return errors.New("--record-length needs --input-format fixed")
+	case o.TitleLines < 0:
+		return errors.New("--csv-skip-lines cannot be negative")
+	case len(o.CSVSeparator) > 1 || strings.ContainsAny(o.CSVSeparator, "\"\r\n"):
+		return fmt.Errorf("--csv-separator must be one ASCII character other than a quote or a line end, not %q", o.CSVSeparator)
+	}
+	if o.MarksAreRegexps {
+		for _, mark := range []string{o.Begin, o.End} {
+			pattern, err := regexp.Compile(mark)
+			if err != nil {
+				return fmt.Errorf("the XML mark %q is not a regular expression: %w", mark, err)
+			}
+			if pattern.MatchString("") {
+				return fmt.Errorf("the XML mark %q matches empty text", mark)
+			}
+		}
+	}
+	return nil
+}

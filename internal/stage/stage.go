@@ -1,0 +1,166 @@
+// Package stage makes the folder that tasks run in: executable copies of the shipped
+// files, unpacked archives, and links to the caller's other files. It only ever reads
+// the user's own files.
+package stage
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mrstream/mrstream/internal/scripts"
+)
+
+// An Item is a file, folder or archive to ship. Name is its place in the task folder.
+type Item struct {
+	Source, Name string
+	Unpack       bool `json:",omitempty"`
+}
+
+const executable = 0o755
+
+// Build makes the task folder at dir, replacing any that is there. The caller's folder
+// is the current one.
+func Build(dir string, items []Item) error {
+	caller, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, executable)); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	shared := map[string]bool{".": true} // folders that hold both shipped files and links
+	for _, item := range items {
+		if err := place(root, item); err != nil {
+			return fmt.Errorf("cannot ship %s: %w", item.Source, err)
+		}
+		for parent := filepath.Dir(item.Name); !shared[parent]; parent = filepath.Dir(parent) {
+			shared[parent] = true
+		}
+	}
+	for folder := range shared {
+		if err := linkOthers(root, caller, folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func place(root *os.Root, item Item) error {
+	if item.Unpack {
+		return unpack(root, item)
+	}
+	self, err := root.Stat(".")
+	if err != nil {
+		return err
+	}
+	return walk(item.Source, item.Name, []fs.FileInfo{self}, func(source, name string, info fs.FileInfo) error {
+		if info.IsDir() {
+			return root.MkdirAll(name, executable)
+		}
+		file, err := os.Open(source)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return create(root, name, file)
+	})
+}
+
+// walk visits a file, or a folder and the files and folders in it. It follows links, but
+// enters no folder in avoid, none that it is already inside, and no job's work folder.
+func walk(source, name string, avoid []fs.FileInfo, visit func(source, name string, info fs.FileInfo) error) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(avoid, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return nil
+	}
+	if err := visit(source, name, info); err != nil || !info.IsDir() {
+		return err
+	}
+	entries, err := os.ReadDir(source)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(source, entry.Name())
+		inner, err := os.Stat(path)
+		isBrokenLink := err != nil && entry.Type() == fs.ModeSymlink
+		if isBrokenLink || isWorkFolder(entry) || err == nil && !inner.IsDir() && !inner.Mode().IsRegular() {
+			continue
+		}
+		if err := walk(path, filepath.Join(name, entry.Name()), append(avoid, info), visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isWorkFolder(entry fs.DirEntry) bool {
+	matches, _ := filepath.Match(".*.work", entry.Name())
+	return matches && entry.IsDir()
+}
+
+// makeRoom readies name for a new file or link, which replaces an earlier one and never writes through it.
+func makeRoom(root *os.Root, name string) error {
+	if err := root.MkdirAll(filepath.Dir(name), executable); err != nil {
+		return err
+	}
+	if err := root.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func create(root *os.Root, name string, content io.Reader) error {
+	if err := makeRoom(root, name); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, executable)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+// linkOthers links what the caller has in folder and was not shipped.
+func linkOthers(root *os.Root, caller, folder string) error {
+	entries, _ := os.ReadDir(filepath.Join(caller, folder)) // A folder that cannot be listed has nothing to show.
+	for _, entry := range entries {
+		if isWorkFolder(entry) {
+			continue
+		}
+		name := filepath.Join(folder, entry.Name())
+		if err := root.Symlink(filepath.Join(caller, name), name); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Digests returns a digest of each shipped file and archive, by its name in the task folder.
+func Digests(items []Item) map[string]string {
+	digests := map[string]string{}
+	for _, item := range items {
+		// Build reports what cannot be read.
+		_ = walk(item.Source, item.Name, nil, func(source, name string, info fs.FileInfo) error {
+			if !info.IsDir() {
+				digests[name] = scripts.Digest(source)
+			}
+			return nil
+		})
+	}
+	return digests
+}

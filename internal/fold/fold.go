@@ -1,11 +1,15 @@
-// Package fold holds the reducers that run in process: the built-in ones, and Hadoop's aggregate.
+// Package fold holds the reducers that run in process: the built-in ones, and Hadoop's
+// aggregate. No result depends on how a group was divided among partial results.
 package fold
 
 import (
-	"errors"
+	"bytes"
+	"fmt"
 	"io"
 
 	"github.com/mrstream/mrstream/internal/order"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 // The operations.
@@ -23,26 +27,131 @@ func Names() []string { return []string{Count, Sum, Min, Max, First} }
 
 // A Spec says how each group of records is folded.
 type Spec struct {
-	Op    string
+	Op string
+	// Order groups the lines of a built-in reducer, by the bytes of its key fields.
 	Order order.Spec
-	// MaxUnique, if set, caps UniqValueCount.
+	// MaxUnique, if set, caps UniqValueCount at one more, as in Hadoop.
 	MaxUnique int `json:",omitempty"`
 }
 
-// Combines reports whether a partial folder is of use.
+// Combines reports whether a partial folder is of use. A count's partial results
+// would not be valid input for it.
 func (s Spec) Combines() bool { return s.Op != Count }
 
+// A layout is how records are taken apart and results are written.
+type layout interface {
+	// cut returns slices that last until the next call.
+	cut(record []byte) (key, value []byte)
+	// begin starts a group with the record that was last cut.
+	begin(key []byte) (accumulator, error)
+	appendResult(dst, key, result []byte) []byte
+	// reject words an accumulator's complaint about the record that was last cut.
+	reject(record []byte, complaint error) error
+}
+
+// An accumulator folds one group after another, and emits results to its Folder.
+type accumulator interface {
+	add(record, value []byte, count int) error
+	end()
+}
+
 // A Folder folds one sorted stream.
-type Folder struct{}
+type Folder struct {
+	// Groups counts the keys so far.
+	Groups int64
 
-// New returns a folder that writes to out.
-func (s Spec) New(out io.Writer, partial bool) *Folder { return &Folder{} }
+	layout  layout
+	partial bool
+	key     []byte
+	group   accumulator // nil between groups
 
-// Add takes a record that occurs count times.
-func (f *Folder) Add(record []byte, count int) error { return errors.ErrUnsupported }
+	out     io.Writer
+	pending []byte
+	err     error
+}
 
-// Finish writes the last group.
-func (f *Folder) Finish() error { return errors.ErrUnsupported }
+const flushSize = 64 << 10
 
-// SortValue returns the part of an Aggregate value that must be a secondary sort key.
-func SortValue(key, value []byte) []byte { return nil }
+// New returns a folder that writes blocks of whole records to out: lines, or for
+// Aggregate, Text pairs in the Classed framing. A partial folder is a combiner, whose
+// output is valid input for the same operation.
+func (s Spec) New(out io.Writer, partial bool) *Folder {
+	f := &Folder{out: out, partial: partial}
+	if s.Op == Aggregate {
+		f.layout = newPairLayout(f, s.MaxUnique)
+	} else {
+		f.layout = newLineLayout(f, s)
+	}
+	return f
+}
+
+// Add takes one whole record, framed as the output is, that occurs count times.
+// Records come in sorted order.
+func (f *Folder) Add(record []byte, count int) (err error) {
+	key, value := f.layout.cut(record)
+	if f.group == nil || !bytes.Equal(key, f.key) {
+		f.endGroup()
+		f.key = append(f.key[:0], key...)
+		f.Groups++
+		if f.group, err = f.layout.begin(f.key); err != nil {
+			return err
+		}
+	}
+	if err := f.group.add(record, value, count); err != nil {
+		return f.layout.reject(record, err)
+	}
+	return f.err
+}
+
+// Finish writes out the last group.
+func (f *Folder) Finish() error {
+	f.endGroup()
+	f.flush()
+	return f.err
+}
+
+func (f *Folder) endGroup() {
+	if f.group != nil {
+		f.group.end()
+		f.group = nil
+	}
+}
+
+// emit writes a result under the group's key.
+func (f *Folder) emit(result []byte) {
+	f.pending = f.layout.appendResult(f.pending, f.key, result)
+	f.flushIfFull()
+}
+
+// pass writes a record as it came.
+func (f *Folder) pass(record []byte) {
+	if len(record) < flushSize {
+		f.pending = append(f.pending, record...)
+		f.flushIfFull()
+		return
+	}
+	f.flush()
+	f.write(record)
+}
+
+func (f *Folder) flushIfFull() {
+	if len(f.pending) >= flushSize {
+		f.flush()
+	}
+}
+
+func (f *Folder) flush() {
+	f.write(f.pending)
+	f.pending = f.pending[:0]
+}
+
+func (f *Folder) write(block []byte) {
+	if f.err == nil && len(block) > 0 {
+		_, f.err = f.out.Write(block)
+	}
+}
+
+// badRecord is the error for a record that cannot be folded.
+func badRecord(shown []byte, format string, args ...any) error {
+	return record.Faultf("%s, in the record %s", fmt.Sprintf(format, args...), text.Excerpt(shown))
+}

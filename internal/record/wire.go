@@ -86,23 +86,32 @@ func (w Wire) Each(block []byte, visit func(key, value writable.Value) error) er
 	separator := []byte(w.Separator)
 	for len(block) > 0 {
 		var key, value writable.Value
-		if w.IsText() {
-			end := bytes.IndexByte(block, '\n')
-			if w.Framing == Keys {
-				key.Content, value.Class = block[:end], writable.Null
-			} else {
-				key.Content, value.Content = CutKey(block[:end], separator, w.KeyFields)
-			}
-			block = block[end+1:]
-		} else {
-			key, block = w.binaryValue(block)
-			value, block = w.binaryValue(block)
-		}
+		key, value, block = w.next(block, separator)
 		if err := visit(key, value); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Next takes the first record off a block of whole records.
+func (w Wire) Next(block []byte) (key, value writable.Value, rest []byte) {
+	return w.next(block, []byte(w.Separator))
+}
+
+func (w Wire) next(block, separator []byte) (key, value writable.Value, rest []byte) {
+	if !w.IsText() {
+		key, block = w.binaryValue(block)
+		value, block = w.binaryValue(block)
+		return key, value, block
+	}
+	end := bytes.IndexByte(block, '\n')
+	if w.Framing == Keys {
+		key.Content, value.Class = block[:end], writable.Null
+	} else {
+		key.Content, value.Content = CutKey(block[:end], separator, w.KeyFields)
+	}
+	return key, value, block[end+1:]
 }
 
 // CutKey cuts a line at its nth separator. With fewer, the whole line is the key.

@@ -56,6 +56,7 @@ type contender struct {
 type loserTree struct {
 	cursors []cursor
 	losers  []contender
+	from    []byte // the least key wanted
 }
 
 // each calls emit for every record in order, with its code against the one before.
@@ -96,7 +97,7 @@ func (t *loserTree) each(emit func(*cursor, code) error) error {
 // build plays all matches below a node and returns their winner.
 func (t *loserTree) build(node int) (contender, error) {
 	if leaf := node - len(t.cursors); leaf >= 0 {
-		first, err := t.cursors[leaf].next()
+		first, err := t.cursors[leaf].first(t.from)
 		return contender{first, leaf}, err
 	}
 	a, err := t.build(2 * node)

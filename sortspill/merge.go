@@ -14,6 +14,9 @@ type MergeOptions struct {
 	Memory int
 	FanIn  int
 
+	// From and To, unless nil, keep the merge to the keys in [From, To).
+	From, To []byte
+
 	Open func(name string) (File, error)
 	// Create and Remove manage the runs made between passes.
 	Create func() (name string, w io.WriteCloser, err error)
@@ -131,7 +134,7 @@ func (m *merger) mergeToRun(sources []source) (source, error) {
 }
 
 func (m *merger) merge(sources []source, progress func(int64), emit func(*cursor, code) error) error {
-	tree := loserTree{cursors: make([]cursor, 0, len(sources))}
+	tree := loserTree{cursors: make([]cursor, 0, len(sources)), from: m.From}
 	defer func() {
 		for i := range tree.cursors {
 			tree.cursors[i].file.Close()
@@ -164,5 +167,18 @@ func (m *merger) merge(sources []source, progress func(int64), emit func(*cursor
 		c := &tree.cursors[i]
 		c.buffer, rest = rest[:size(c)], rest[size(c):]
 	}
-	return tree.each(emit)
+	if m.To == nil {
+		return tree.each(emit)
+	}
+	reachedEnd := errors.New("end of the range")
+	err = tree.each(func(c *cursor, code code) error {
+		if (code != equal || len(c.key) == 0) && string(c.key) >= string(m.To) {
+			return reachedEnd
+		}
+		return emit(c, code)
+	})
+	if errors.Is(err, reachedEnd) {
+		return nil
+	}
+	return err
 }

@@ -31,11 +31,21 @@ func Verify(run Run, open func(name string) (File, error)) error {
 		return err
 	}
 	defer c.file.Close()
+	listed := 0
 	for partition := range run.Partitions {
 		if err := c.seek(partition); err != nil {
 			return err
 		}
-		for c.at < c.end {
+		for first := c.at; c.at < c.end; {
+			if c.at > first {
+				start, err := c.blockStart(listed)
+				if listed++; err == nil && start != c.at {
+					err = damaged(run, "its table of blocks is wrong")
+				}
+				if err != nil {
+					return err
+				}
+			}
 			if err := c.verifyBlock(); err != nil {
 				return err
 			}

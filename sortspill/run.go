@@ -16,9 +16,11 @@ type Run struct {
 	Longest    int    // the most bytes that one record's key and value take
 	Sum        uint64 // a digest of the content
 	Compressed bool
+	Seeks      int // entries in its table of blocks
 }
 
-// A run is each partition's blocks, then one index entry per partition.
+// A run is each partition's blocks, then a table of where each block starts (8) that is
+// not its partition's first, then one index entry per partition.
 //
 //	block:       payload length (4), checksum (8), records
 //	record:      shared, rest<<1|repeated, value length, [count], key bytes, value
@@ -56,6 +58,7 @@ type runWriter struct {
 	pending []byte  // whole blocks, then the open one
 	block   int     // where the open block starts in pending
 	ends    []int64 // of the partitions before the current one
+	starts  []int64 // of blocks, for the table
 	packed  []byte
 }
 
@@ -64,7 +67,7 @@ func (w *runWriter) reset(to io.Writer, partitions int, compress bool) {
 		w.pending = make([]byte, 0, writeSize+blockSize+2*blockHeader)
 	}
 	w.w, w.err, w.run = to, nil, Run{Partitions: partitions, Compressed: compress}
-	w.pending, w.block, w.ends = w.pending[:blockHeader], 0, w.ends[:0]
+	w.pending, w.block, w.ends, w.starts = w.pending[:blockHeader], 0, w.ends[:0], w.starts[:0]
 }
 
 func (w *runWriter) partition() int { return len(w.ends) }
@@ -143,7 +146,11 @@ func (w *runWriter) closeBlock() {
 }
 
 func (w *runWriter) seal(length int, sum uint64) {
-	sum += uint64(w.run.Size) + uint64(w.block) + uint64(length)
+	start := w.run.Size + int64(w.block)
+	if start > 0 && (len(w.ends) == 0 || start > w.ends[len(w.ends)-1]) {
+		w.starts = append(w.starts, start)
+	}
+	sum += uint64(start) + uint64(length)
 	binary.LittleEndian.PutUint32(w.pending[w.block:], uint32(length))
 	binary.LittleEndian.PutUint64(w.pending[w.block+4:], sum)
 	w.run.Sum += sum
@@ -159,6 +166,10 @@ func (w *runWriter) write(p []byte) {
 func (w *runWriter) finish() (Run, error) {
 	w.seek(w.run.Partitions)
 	out, start := w.pending[:w.block], int64(0)
+	for _, block := range w.starts {
+		out = binary.LittleEndian.AppendUint64(out, uint64(block))
+	}
+	w.run.Seeks = len(w.starts)
 	for partition, end := range w.ends {
 		out = binary.LittleEndian.AppendUint64(out, uint64(start))
 		out = binary.LittleEndian.AppendUint64(out, uint64(end))

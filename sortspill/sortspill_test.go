@@ -221,3 +221,20 @@ func TestEveryDamageIsDetected(t *testing.T) {
 	delete(d.files, name)
 	check("missing")
 }
+
+func TestMergeKeepsToARange(t *testing.T) {
+	for seed := range uint64(30) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		records := randomRecords(r, 1+r.IntN(8000), 2)
+		d, runs := spill(t, records, 1<<(16+r.IntN(6)), 2)
+		options := d.options(1<<22, 2+r.IntN(8))
+		options.From, options.To = []byte(records[r.IntN(len(records))].key), []byte(records[r.IntN(len(records))].key)
+		want := slices.DeleteFunc(model(records), func(r record) bool {
+			return r.partition != 1 || r.key < string(options.From) || r.key >= string(options.To)
+		})
+		var got []record
+		if err := sortspill.Merge(runs, 1, options, collect(t, &got, 1)); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("seed %d: got %d records, want %d; %v", seed, len(got), len(want), err)
+		}
+	}
+}

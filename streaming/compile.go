@@ -13,7 +13,9 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -33,7 +35,6 @@ func (j Job) compile() (schedule.Job, error) {
 		return schedule.Job{}, err
 	}
 	job := schedule.Job{
-		Input:  plan.Request{Inputs: j.Inputs, Splitting: plan.Splitting{Size: j.SplitSize}},
 		Target: commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
 		Budget: plan.Budget{
 			Jobs:      cmp.Or(j.Jobs, min(runtime.NumCPU(), runtime.GOMAXPROCS(0))),
@@ -43,9 +44,7 @@ func (j Job) compile() (schedule.Job, error) {
 		TmpDir: j.TmpDir, CompressSpills: j.CompressSpills,
 		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
 	}
-	if len(j.Inputs) == 0 {
-		job.Input.Inputs = []string{format.Stdin}
-	}
+	job.ReduceAttempts = job.Attempts
 	if j.Memory == 0 {
 		// Scripts and the page cache need the rest.
 		job.Budget.Memory = max(memory.Available()/4, 16<<20)
@@ -56,8 +55,51 @@ func (j Job) compile() (schedule.Job, error) {
 			return job, fmt.Errorf("cannot use output %s: %w", j.Output, err)
 		}
 	}
+	if j.Dialect != nil {
+		err = j.compileDialect(&job)
+		return job, err
+	}
+	if job.Input, err = j.request(); err != nil {
+		return job, err
+	}
 	job.Steps, err = j.compileSteps()
 	return job, err
+}
+
+func (j Job) steps() []Step {
+	if len(j.Steps) == 0 {
+		return []Step{{}}
+	}
+	return j.Steps
+}
+
+func (j Job) newStep(number int) *task.Step {
+	return &task.Step{
+		Number:  number,
+		Limits:  record.Limits{Max: int(cmp.Or(j.MaxRecord, defaultMaxRecord)), Skip: j.SkipLongRecords},
+		Scripts: task.Scripts{Env: j.Env, CounterLimit: maxCounters, GroupLength: maxCounterName, NameLength: maxCounterName},
+	}
+}
+
+func (j Job) compileSteps() (steps []*task.Step, err error) {
+	for i, given := range j.steps() {
+		step := j.newStep(i + 1)
+		step.Output.Separator = given.separator()
+		if err = given.compile(step); err == nil {
+			err = step.CheckPrograms()
+		}
+		if err != nil && len(j.Steps) > 1 {
+			err = fmt.Errorf("step %d: %w", step.Number, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			link(steps[i-1], step)
+		}
+		steps = append(steps, step)
+	}
+	return steps, cmp.Or(j.compileInput(steps[0]), j.compileOutput(steps[len(steps)-1]))
 }
 
 func openFileLimit() int {
@@ -68,7 +110,8 @@ func openFileLimit() int {
 
 func (j Job) check() error {
 	switch {
-	case min(int64(j.Jobs), j.Memory, j.SplitSize, j.MaxRecord, int64(j.Attempts), int64(j.Timeout), int64(j.SkipBadRecords)) < 0:
+	case min(int64(j.Jobs), j.Memory, j.SplitSize, j.MaxRecord, int64(j.Attempts), int64(j.Timeout), int64(j.SkipBadRecords),
+		int64(j.SplitLines), int64(j.RouteBy), int64(j.CSVSkipLines), j.RecordLength) < 0:
 		return errors.New("a count, size or time is negative")
 	case j.MaxRecord > largestMaxRecord:
 		return fmt.Errorf("--max-record can be at most %s", text.Size(largestMaxRecord))

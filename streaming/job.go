@@ -6,7 +6,11 @@
 // output does not depend on the machine, on Jobs or on Memory.
 package streaming
 
-import "time"
+import (
+	"time"
+
+	"github.com/mrstream/mrstream/internal/dialect"
+)
 
 // A Job is plain data. Each field is the flag of mrstream run with that name, and
 // its zero value is that flag's default.
@@ -23,8 +27,36 @@ type Job struct {
 	// NoSync does not wait for the output to reach the disk.
 	NoSync bool `json:"no_sync,omitempty"`
 
-	// SplitSize is the input bytes for each map task.
-	SplitSize int64 `json:"split_size,omitempty"`
+	// OutputFormat is text, seqfile or null. OutputTypes are a SequenceFile's, as in "text,long".
+	OutputFormat string `json:"output_format,omitempty"`
+	OutputTypes  string `json:"output_types,omitempty"`
+	// Compress names the codec for the parts.
+	Compress string `json:"compress,omitempty"`
+	// RouteBy is the field whose value names each final record's folder. It is dropped.
+	RouteBy int `json:"route_by,omitempty"`
+
+	// SplitSize is the input bytes for each map task, and SplitLines its lines.
+	SplitSize  int64 `json:"split_size,omitempty"`
+	SplitLines int   `json:"split_lines,omitempty"`
+	// WholeFiles never splits a file, and PackFiles gives a task many small ones.
+	WholeFiles bool `json:"whole_files,omitempty"`
+	PackFiles  bool `json:"pack_files,omitempty"`
+
+	// InputFormat and InputCodec override what an input's content says.
+	InputFormat string `json:"input_format,omitempty"`
+	InputCodec  string `json:"input_codec,omitempty"`
+	// InputSeparator is for the format kv, XMLBegin and XMLEnd for xml, and RecordLength for fixed.
+	InputSeparator string `json:"input_separator,omitempty"`
+	XMLBegin       string `json:"xml_begin,omitempty"`
+	XMLEnd         string `json:"xml_end,omitempty"`
+	RecordLength   int64  `json:"record_length,omitempty"`
+	// WithOffset puts each record's byte offset first.
+	WithOffset bool `json:"with_offset,omitempty"`
+	// CSV has the globs of the inputs that are CSV. CSVSkipLines are those above the header.
+	CSV          []string `json:"csv,omitempty"`
+	CSVNoHeader  bool     `json:"csv_no_header,omitempty"`
+	CSVSkipLines int      `json:"csv_skip_lines,omitempty"`
+	CSVSeparator string   `json:"csv_separator,omitempty"`
 	// RecordDelimiter ends an input record, in place of LF and CRLF.
 	RecordDelimiter string `json:"record_delimiter,omitempty"`
 	// MaxRecord is the length of the longest record. A longer one fails the job, unless SkipLongRecords is set.
@@ -50,15 +82,23 @@ type Job struct {
 	// Resume reuses the work that an earlier run of the job has kept; Restart discards it.
 	Resume  bool `json:"resume,omitempty"`
 	Restart bool `json:"restart,omitempty"`
+
+	// Dialect is for mrstream's own Hadoop front end, and changes from version to version.
+	Dialect *dialect.Dialect `json:"dialect,omitempty"`
 }
 
 // A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort or Reducers.
 type Step struct {
 	// Mapper, Combiner and Reducer are commands, which mean what they would in a shell.
-	// Without a Mapper or Reducer, records pass through.
+	// Without a Mapper or Reducer, records pass through. A Reducer may also be one of the
+	// built-in @count, @sum, @min, @max and @first.
 	Mapper   string `json:"mapper,omitempty"`
 	Combiner string `json:"combiner,omitempty"`
 	Reducer  string `json:"reducer,omitempty"`
+	// MapFor gives inputs of the first step their own mappers. The first match wins.
+	MapFor []MapFor `json:"map_for,omitempty"`
+	// IO is how scripts read and print records: text, rawbytes or typedbytes.
+	IO string `json:"io,omitempty"`
 
 	// Key lists the fields that group and partition, as in "1,2".
 	Key string `json:"key,omitempty"`
@@ -68,4 +108,12 @@ type Step struct {
 	Separator string `json:"separator,omitempty"`
 	// Reducers is the number of partitions.
 	Reducers int `json:"reducers,omitempty"`
+	// Partition is hash, range, or field:N where the mapper names each record's partition.
+	Partition string `json:"partition,omitempty"`
+}
+
+// MapFor is the mapper of the inputs that match a glob. One without a slash matches base names.
+type MapFor struct {
+	Glob   string `json:"glob"`
+	Mapper string `json:"mapper"`
 }

@@ -47,7 +47,7 @@ func newApp() *cli.App {
 	return &cli.App{
 		Name:     "mrstream",
 		Usage:    "MapReduce for scripts",
-		Commands: []*cli.Command{runCommand.command(), replayCommand.command()},
+		Commands: []*cli.Command{runCommand.command(), replayCommand.command(), catCommand.command(), splitsCommand.command()},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return usagef("unknown command %q; see mrstream --help", c.Args().First())

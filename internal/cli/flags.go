@@ -1,13 +1,20 @@
 package cli
 
-import "time"
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mrstream/mrstream/streaming"
+)
 
 var stepFlags = flagGroup{"Step flags", []flag{
 	{name: "mapper", short: "m", value: "CMD", perStep: true, usage: "run once per split (default: pass lines on)",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Mapper })},
 	{name: "combiner", short: "c", value: "CMD", perStep: true, usage: "run zero or more times on sorted map output",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Combiner })},
-	{name: "reducer", short: "r", value: "CMD", perStep: true, usage: "run once per partition, on lines sorted by key",
+	{name: "reducer", short: "r", value: "CMD", perStep: true, usage: "run once per partition; or @count @sum @min @max @first",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Reducer })},
 	{name: "key", value: "1,2", perStep: true, usage: "fields that group (default: those of --sort, or 1)",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Key })},
@@ -17,11 +24,66 @@ var stepFlags = flagGroup{"Step flags", []flag{
 		set: to(asEscaped, func(in *invocation) *string { return &in.step().Separator })},
 	{name: "reducers", value: "N", perStep: true, usage: "partitions (default: 1)",
 		set: to(asCount(1), func(in *invocation) *int { return &in.step().Reducers })},
+	{name: "partition", value: "HOW", perStep: true, usage: "hash (default), range, or field:N",
+		set: to(asGiven, func(in *invocation) *string { return &in.step().Partition })},
+	{name: "map-for", value: "GLOB=CMD", perStep: true, repeats: true, usage: "the mapper for the inputs that match", set: addMapFor},
+	{name: "io", value: "FRAMING", perStep: true, usage: "text (default), rawbytes or typedbytes",
+		set: to(asGiven, func(in *invocation) *string { return &in.step().IO })},
+	{name: "then", repeats: true, usage: "start another step, on this one's output",
+		set: func(in *invocation, _ string) error {
+			in.job.Steps = append(in.job.Steps, streaming.Step{})
+			return nil
+		}},
+}}
+
+// addMapFor ends the glob at the first = that has no backslash before it.
+func addMapFor(in *invocation, value string) error {
+	for i := 0; i < len(value); i++ {
+		if value[i] == '\\' {
+			i++
+		} else if value[i] == '=' {
+			own := streaming.MapFor{Glob: strings.ReplaceAll(value[:i], `\=`, "="), Mapper: value[i+1:]}
+			in.step().MapFor = append(in.step().MapFor, own)
+			return nil
+		}
+	}
+	return errors.New("give a glob, = and a command, as in '*.csv=python3 rows.py'")
+}
+
+var splitFlags = flagGroup{"Splits", []flag{
+	{name: "split-size", value: "SIZE", usage: "bytes per map task (default: by the input's size)",
+		set: to(asSize, func(in *invocation) *int64 { return &in.job.SplitSize })},
+	{name: "split-lines", value: "N", usage: "lines per map task",
+		set: to(asCount(1), func(in *invocation) *int { return &in.job.SplitLines })},
+	{name: "whole-files", usage: "one map task per file",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.WholeFiles })},
+	{name: "pack-files", usage: "many small files per map task",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.PackFiles })},
 }}
 
 var inputFlags = flagGroup{"Input", []flag{
-	{name: "split-size", value: "SIZE", usage: "bytes per map task (default: by the input's size)",
-		set: to(asSize, func(in *invocation) *int64 { return &in.job.SplitSize })},
+	{name: "csv", value: "GLOB", repeats: true, usage: "split these between CSV records; header to each mapper",
+		set: appendTo(func(in *invocation) *[]string { return &in.job.CSV })},
+	{name: "csv-no-header", usage: "their first record is data",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.CSVNoHeader })},
+	{name: "csv-skip-lines", value: "N", usage: "title lines above the header",
+		set: to(asCount(0), func(in *invocation) *int { return &in.job.CSVSkipLines })},
+	{name: "csv-separator", value: "S", usage: "between their fields (default: as in the header)",
+		set: to(asEscaped, func(in *invocation) *string { return &in.job.CSVSeparator })},
+	{name: "input-format", value: "NAME", usage: "text, kv, seqfile, xml, fixed or csv",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.InputFormat })},
+	{name: "input-codec", value: "NAME", usage: "a codec, or none (default: by content)",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.InputCodec })},
+	{name: "input-separator", value: "S", usage: "kv: ends the key (default: --separator)",
+		set: to(asEscaped, func(in *invocation) *string { return &in.job.InputSeparator })},
+	{name: "xml-begin", value: "S", usage: "xml: starts a record",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.XMLBegin })},
+	{name: "xml-end", value: "S", usage: "xml: ends a record",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.XMLEnd })},
+	{name: "record-length", value: "SIZE", usage: "fixed: bytes per record",
+		set: to(asSize, func(in *invocation) *int64 { return &in.job.RecordLength })},
+	{name: "with-offset", usage: "put each record's byte offset first",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.WithOffset })},
 	{name: "record-delimiter", value: "S", usage: "ends an input record (default: LF or CRLF)",
 		set: to(asEscaped, func(in *invocation) *string { return &in.job.RecordDelimiter })},
 	{name: "max-record", value: "SIZE", usage: "a longer record fails the job (default: 64M)",
@@ -35,6 +97,14 @@ var outputFlags = flagGroup{"Output", []flag{
 		set: to(asGiven, func(in *invocation) *string { return &in.job.Output })},
 	{name: "overwrite", usage: "replace an earlier output, after success",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.Overwrite })},
+	{name: "output-format", value: "NAME", usage: "text (default), seqfile or null",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.OutputFormat })},
+	{name: "output-types", value: "K,V", usage: "seqfile: the Writables, such as text,long",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.OutputTypes })},
+	{name: "compress", value: "CODEC", usage: "gzip, zstd, bzip2, xz, lz4, snappy, ...",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.Compress })},
+	{name: "route-by", value: "N", usage: "write to VALUE/part-NNNNN by field N, and drop it",
+		set: to(asCount(1), func(in *invocation) *int { return &in.job.RouteBy })},
 	{name: "no-sync", usage: "don't wait for the output to reach the disk",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.NoSync })},
 	{name: "quiet", short: "q", usage: "show only warnings, errors and scripts' stderr",
@@ -66,3 +136,10 @@ var faultFlags = flagGroup{"Faults", []flag{
 	{name: "restart", usage: "discard an earlier run's work",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.Restart })},
 }}
+
+// jobFlags are all that describe a job.
+var jobFlags = []flagGroup{stepFlags, inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags}
+
+func flagsNamed(names ...string) []flag {
+	return slices.DeleteFunc(subcommand{groups: jobFlags}.flags(), func(f flag) bool { return !slices.Contains(names, f.name) })
+}

@@ -42,8 +42,9 @@ type flagGroup struct {
 type subcommand struct {
 	name, operands, summary string
 	examples                []string
-	groups                  []flagGroup
-	action                  func(ctx context.Context, in *invocation) error
+	// The unlisted flags are accepted, and left out of the help.
+	groups, unlisted []flagGroup
+	action           func(ctx context.Context, in *invocation) error
 }
 
 // command leaves parsing to parse, because urfave/cli stops at the first operand,
@@ -66,7 +67,7 @@ func (s subcommand) command() *cli.Command {
 }
 
 func (s subcommand) flags() (flags []flag) {
-	for _, group := range s.groups {
+	for _, group := range slices.Concat(s.groups, s.unlisted) {
 		flags = append(flags, group.flags...)
 	}
 	return flags
@@ -103,6 +104,9 @@ func (s subcommand) parse(args []string) (in *invocation, wantsHelp bool, err er
 		key := f.name
 		if f.perStep {
 			key = fmt.Sprint(key, len(in.job.Steps))
+		}
+		if seen[key] && f.perStep && !f.repeats {
+			return nil, false, usagef("--%s is given twice; keep one, or start another step with --then", f.name)
 		}
 		if seen[key] && !f.repeats {
 			return nil, false, usagef("--%s is given twice; keep one", f.name)

@@ -15,13 +15,13 @@ import (
 )
 
 var runCommand = subcommand{
-	name: "run", operands: "[INPUT...] [flags]",
+	name: "run", operands: "[INPUT...] [flags] [--then step flags]...",
 	summary: "map, sort and reduce files, folders, globs or stdin",
 	examples: []string{
 		"mrstream run books -m 'python3 words.py' -r 'awk -f sum.awk'",
 		"mrstream run 'logs/*.gz' -m 'cut -f1,2' --key 1 --sort 2n -r ./sessions -o out",
 	},
-	groups: []flagGroup{stepFlags, inputFlags, outputFlags, resourceFlags, faultFlags},
+	groups: jobFlags,
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Inputs = in.operands
 		result, err := runJob(ctx, in)

@@ -36,7 +36,7 @@ func (f *Failure) Unwrap() error { return f.Err }
 // runTask runs attempts of a task until one succeeds, and enters that one in the ledger.
 func (p *phase) runTask(spec task.Spec, print fingerprint, turn *turn) error {
 	defer turn.release()
-	for left := p.Attempts; ; spec.Attempt++ {
+	for left := p.attempts; ; spec.Attempt++ {
 		result, err := p.attempt(spec, turn)
 		if err == nil {
 			p.console.taskDone()
@@ -52,7 +52,7 @@ func (p *phase) runTask(spec task.Spec, print fingerprint, turn *turn) error {
 		script, _ := errors.AsType[*task.ScriptError](err)
 		switch left--; {
 		case left > 0 && worthRepeating(err):
-			p.console.warnf("%s: %v; starting attempt %d of %d", p.console.label(spec), err, p.Attempts-left+1, p.Attempts)
+			p.console.warnf("%s: %v; starting attempt %d of %d", p.console.label(spec), err, p.attempts-left+1, p.attempts)
 		case p.SkipBad == 0 || script == nil || script.Role != task.Mapper:
 			return failure
 		case spec.Skip != nil:
@@ -62,7 +62,7 @@ func (p *phase) runTask(spec task.Spec, print fingerprint, turn *turn) error {
 			if spec.Skip, failure.NotSkipped = p.isolate(spec); failure.NotSkipped != nil {
 				return failure
 			}
-			left = p.Attempts
+			left = p.attempts
 		}
 		if err := turn.discard(); err != nil {
 			return err

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/scripts"
+	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -26,6 +28,8 @@ type programPrint struct {
 	Settings, Command string
 	// Scripts has a digest for each file that the commands name.
 	Scripts map[string]string `json:",omitempty"`
+
+	words []string
 }
 
 type programKey struct {
@@ -41,7 +45,7 @@ func digest(values ...any) string {
 }
 
 // programPrints looks at the scripts once, before any of them runs.
-func programPrints(steps []*task.Step) map[programKey]*programPrint {
+func programPrints(steps []*task.Step, ship []stage.Item) map[programKey]*programPrint {
 	prints := map[programKey]*programPrint{}
 	dir, _ := os.Getwd()
 	for _, step := range steps {
@@ -55,12 +59,31 @@ func programPrints(steps []*task.Step) map[programKey]*programPrint {
 			prints[programKey{step.Number, i}] = newProgramPrint(step, digest(common, produces, step.Input), mapper, step.Combiner)
 		}
 	}
+	addShipped(prints, stage.Digests(ship))
 	return prints
+}
+
+// addShipped counts a shipped file for the programs that name it, or for all if none does.
+// Mending a shipped reducer then keeps the maps.
+func addShipped(prints map[programKey]*programPrint, shipped map[string]string) {
+	for name, digest := range shipped {
+		all := slices.Collect(maps.Values(prints))
+		users := slices.DeleteFunc(slices.Clone(all), func(print *programPrint) bool {
+			return !slices.ContainsFunc(print.words, func(word string) bool { return filepath.Base(word) == filepath.Base(name) })
+		})
+		if len(users) == 0 {
+			users = all
+		}
+		for _, print := range users {
+			print.Scripts[name] = digest
+		}
+	}
 }
 
 func newProgramPrint(step *task.Step, settings string, programs ...task.Program) *programPrint {
 	print := &programPrint{Settings: settings, Command: digest(programs), Scripts: map[string]string{}}
 	for _, program := range programs {
+		print.words = append(print.words, program.Words...)
 		maps.Copy(print.Scripts, scripts.Named(program.Command, program.Words, step.Scripts.Env))
 	}
 	return print

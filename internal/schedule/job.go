@@ -15,6 +15,8 @@ import (
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
@@ -30,12 +32,15 @@ type Job struct {
 	Budget plan.Budget
 	TmpDir string
 
-	Attempts       int
-	Timeout        time.Duration
-	SkipBad        int
-	CompressSpills bool
-	Resume         bool
-	Restart        bool
+	// Ship, if it is not nil, has tasks run in a folder of their own, with these files.
+	Ship []stage.Item
+
+	Attempts, ReduceAttempts int
+	Timeout                  time.Duration
+	SkipBad                  int
+	CompressSpills           bool
+	Resume                   bool
+	Restart                  bool
 }
 
 // Env is the world that a job runs in. Message and Progress are called one at a time.
@@ -73,6 +78,7 @@ type StepSummary struct {
 // A Partition is one reducer's input.
 type Partition struct {
 	Records, Bytes int64
+	HotKeys        []shuffle.HotKey
 }
 
 // An Attempt is one run of a task.

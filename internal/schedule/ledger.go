@@ -42,7 +42,7 @@ type ledger struct {
 }
 
 func newLedger(r *run, sources []plan.Source) *ledger {
-	l := &ledger{run: r, entries: map[task.ID]*entry{}, programs: programPrints(r.Steps)}
+	l := &ledger{run: r, entries: map[task.ID]*entry{}, programs: programPrints(r.Steps, r.Ship)}
 	l.jobPrint = jobPrint(sources, l.programs)
 	return l
 }

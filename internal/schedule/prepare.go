@@ -1,10 +1,12 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -12,6 +14,8 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/internal/workdir"
@@ -47,6 +51,7 @@ func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
 	if sources, err = Plan(r.ctx, r.Job, r.env); err != nil {
 		return nil, false, err
 	}
+	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps[0], sources)
 	if err := r.checkSources(sources); err != nil {
 		return nil, false, err
 	}
@@ -69,6 +74,14 @@ func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
 		r.work.Close()
 	}
 	return sources, finished, err
+}
+
+// escapes reports whether a step's mappers get line breaks and backslashes escaped.
+func escapes(step *task.Step, sources []plan.Source) bool {
+	return step.Mappers[0].In.Framing == record.Lines && slices.ContainsFunc(sources, func(source plan.Source) bool {
+		name := cmp.Or(source.File().Format, step.Input.Format)
+		return name == format.SeqFile || name == format.XML || name == format.Fixed || step.Input.Delimiter != ""
+	})
 }
 
 func (r *run) checkSources(sources []plan.Source) error {
@@ -148,7 +161,31 @@ func (r *run) takeOver(sources []plan.Source) (finished bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return false, r.work.Prepare(r.TmpDir)
+	if err := r.work.Prepare(r.TmpDir); err != nil {
+		return false, err
+	}
+	return false, r.ship()
+}
+
+// ship makes the folder that tasks run in, and only then can look for their programs.
+func (r *run) ship() error {
+	if r.Ship == nil {
+		return nil
+	}
+	dir := filepath.Join(r.work.Path, "tasks")
+	if err := r.env.Store.Remove(dir); err != nil {
+		return err
+	}
+	if err := stage.Build(dir, r.Ship); err != nil {
+		return err
+	}
+	for _, step := range r.Steps {
+		step.Scripts.Dir = dir
+		if err := step.CheckPrograms(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func removeOldPrivateFolders() { workdir.RemoveOld(os.TempDir()) }

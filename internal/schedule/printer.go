@@ -46,7 +46,7 @@ func (e *StdoutError) Unwrap() error { return e.Err }
 func newPrinter(p *phase, sources, slots int) *printer {
 	pr := &printer{
 		phase: p, stdout: store.InterruptibleWriter(p.ctx, p.env.Stdout), queues: make([]turnQueue, sources),
-		holdBack: p.Attempts > 1 || p.SkipBad > 0, maxBacklog: int64(slots) * backlogPerSlot,
+		holdBack: p.attempts > 1 || p.SkipBad > 0, maxBacklog: int64(slots) * backlogPerSlot,
 	}
 	pr.changed = sync.NewCond(&pr.mu)
 	context.AfterFunc(p.ctx, func() { pr.update(func() {}) })

@@ -58,7 +58,7 @@ func (r *run) outputFiles(results []*task.Result) (files []commit.File) {
 	for i, result := range results {
 		for _, file := range result.Files {
 			if file.Name == "" {
-				files = append(files, commit.File{Path: file.Path, Name: partName(i, len(results)) + suffix})
+				files = append(files, commit.File{Path: file.Path, Name: filepath.Join(file.Folder, partName(i, len(results))+suffix)})
 			}
 		}
 	}

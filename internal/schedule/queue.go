@@ -102,11 +102,9 @@ func (q *mapQueue) close() {
 	}
 }
 
-// mapSpec numbers a task by its source, and a later chunk past all sources. That is
-// unique and repeatable without waiting for earlier streams to end.
 func (q *mapQueue) mapSpec(index, chunk int, splits []format.Split) task.Spec {
 	spec := q.newSpec(task.ID{Step: q.step.Number, Index: index, Chunk: chunk})
-	spec.Number, spec.Maps = index+chunk*len(q.sources), q.tasks
+	spec.Number, spec.Maps = taskNumber(index, chunk, len(q.sources)), q.tasks
 	spec.Splits, spec.Mapper = splits, q.sources[index].Mapper
 	return spec
 }

@@ -63,11 +63,12 @@ func (s *stepRun) prints() bool { return s.isLast() && s.Target.Path == "" }
 // A phase is the map or reduce tasks of a step, under way.
 type phase struct {
 	*stepRun
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	share   task.Share
-	tasks   int      // 0 if not known beforehand
-	printer *printer // nil unless the phase writes to stdout
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	share    task.Share
+	attempts int
+	tasks    int      // 0 if not known beforehand
+	printer  *printer // nil unless the phase writes to stdout
 }
 
 // runPhase has each of slots workers do its work, until one fails.
@@ -103,7 +104,7 @@ func (s *stepRun) mapPhase() error {
 	if err != nil {
 		return err
 	}
-	p := &phase{share: share, tasks: len(s.sources)}
+	p := &phase{share: share, attempts: s.Attempts, tasks: len(s.sources)}
 	var total int64
 	sizeKnown := true
 	for _, source := range s.sources {
@@ -137,9 +138,13 @@ func (s *stepRun) reducePhase() error {
 		runs = append(runs, result.Runs...)
 		total += result.Totals.SpilledBytes
 	}
-	p := &phase{share: share, tasks: s.step.Shuffle.Partitions}
+	p := &phase{share: share, attempts: s.ReduceAttempts, tasks: s.step.Shuffle.Partitions}
 	s.console.beginPhase(s.step.Number, true, total, p.tasks)
 	print := s.ledger.reducePrint(s)
+	bounds, err := s.findBounds(share, runs)
+	if err != nil {
+		return err
+	}
 	var next atomic.Int64
 	return s.runPhase(p, slots, p.tasks, true, func() error {
 		for {
@@ -149,6 +154,7 @@ func (s *stepRun) reducePhase() error {
 			}
 			spec := p.newSpec(task.ID{Step: s.step.Number, Reduce: true, Index: partition})
 			spec.Number, spec.Maps, spec.Runs = partition, len(maps), runs
+			spec.From, spec.To = bounds.of(partition)
 			if s.ledger.has(spec.ID) {
 				s.console.advance(total / int64(p.tasks))
 				s.console.taskDone()
@@ -233,7 +239,7 @@ func (s *stepRun) summarize() {
 	}
 	if s.step.Shuffle != nil && len(reduces) == s.step.Shuffle.Partitions {
 		for _, result := range reduces {
-			summary.Partitions = append(summary.Partitions, Partition{result.Totals.ReduceIn, result.Totals.ReduceBytes})
+			summary.Partitions = append(summary.Partitions, Partition{result.Totals.ReduceIn, result.Totals.ReduceBytes, result.HotKeys})
 		}
 	}
 	s.summary.Steps = append(s.summary.Steps, summary)

@@ -7,7 +7,6 @@ import (
 	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/tally"
-	"github.com/mrstream/mrstream/partitioner"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -29,7 +28,7 @@ func NewArenas(spec Spec, size int, combines, compress bool) (_ *Arenas, err err
 			return nil, err
 		}
 	}
-	if a.spill, err = sortspill.NewBuffer(min(size, maxArena), spec.Partitions, spec.partitionOf()); err != nil {
+	if a.spill, err = sortspill.NewBuffer(min(size, maxArena), spec.storedPartitions(), spec.partitionOf()); err != nil {
 		a.Free()
 		return nil, err
 	}
@@ -44,14 +43,6 @@ func (a *Arenas) Free() {
 			buffer.Close()
 		}
 	}
-}
-
-// partitionOf returns the function for records whose partition follows from their sort key.
-func (s Spec) partitionOf() func(key []byte) int {
-	if s.Partitions == 1 {
-		return func([]byte) int { return 0 }
-	}
-	return func(key []byte) int { return partitioner.Hash(key, s.Partitions) }
 }
 
 // A Collector sorts one map task's output into runs.
@@ -79,7 +70,10 @@ type intake struct {
 	buffer   *sortspill.Buffer
 	oddities *tally.Oddities
 
+	keyIsPrefix, sortsByContent bool
+
 	encoder *order.Encoder
+	sampler *sampler // nil unless the records' keys choose range boundaries
 	batch   []sortspill.Record
 	// The batch's keys and values that had to be made are in encoded, and a long one in long.
 	encoded []byte
@@ -88,10 +82,16 @@ type intake struct {
 
 func (c *Collector) newIntake(wire record.Wire, buffer *sortspill.Buffer, oddities *tally.Oddities) *intake {
 	buffer.Reset()
-	return &intake{
+	in := &intake{
 		Collector: c, wire: wire, buffer: buffer, oddities: oddities,
-		encoder: order.NewEncoder(c.Spec.Order), encoded: make([]byte, 0, longRecord), long: c.Room.NewBuffer(0),
+		keyIsPrefix: c.Spec.KeyIsPrefix(), sortsByContent: c.Spec.sortsByContent(),
+		encoder: order.NewEncoder(c.Spec.Order), batch: make([]sortspill.Record, 0, batchSize+1),
+		encoded: make([]byte, 0, longRecord), long: c.Room.NewBuffer(0),
 	}
+	if c.Spec.IsRanged() && buffer == c.Arenas.spill {
+		in.sampler = newSampler(c.Spec)
+	}
+	return in
 }
 
 // Start returns the functions that take blocks of whole records from the mapper and the combiner.
@@ -118,7 +118,14 @@ const batchSize = 64
 
 // add takes a record whose bytes stay as they are until the batch is drained.
 func (in *intake) add(partition int, key, value []byte) error {
-	if in.batch = append(in.batch, sortspill.Record{Key: key, Value: value, Partition: partition}); len(in.batch) < batchSize {
+	n := len(in.batch)
+	in.batch = in.batch[:n+1]
+	r := &in.batch[n] // Field by field, which is several times as fast as copying a literal.
+	r.Key, r.Value, r.Partition = key, value, partition
+	if in.sampler != nil {
+		in.sample(r)
+	}
+	if len(in.batch) < batchSize {
 		return nil
 	}
 	return in.drain()
@@ -158,14 +165,16 @@ func (in *intake) addToBuffer(batch []sortspill.Record) int {
 // addOversized sends a record that is larger than the arena past the combiner, to a run of its own.
 func (in *intake) addOversized(r sortspill.Record) error {
 	if in.buffer == in.Arenas.combine {
-		in.combined.batch = append(in.combined.batch, r)
+		if err := in.combined.add(r.Partition, r.Key, r.Value); err != nil {
+			return err
+		}
 		return in.combined.drain()
 	}
 	if r.Partition == sortspill.ByKey {
 		r.Partition = in.Spec.partitionOf()(r.Key)
 	}
 	return in.writeRun(func(w io.Writer) (sortspill.Run, error) {
-		return sortspill.WriteRecord(w, in.Spec.Partitions, r)
+		return sortspill.WriteRecord(w, in.Spec.storedPartitions(), r)
 	})
 }
 

@@ -2,7 +2,10 @@ package shuffle
 
 import (
 	"bytes"
+	"slices"
+	"strconv"
 
+	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/tally"
@@ -14,11 +17,13 @@ import (
 
 func (in *intake) addBlock(block []byte) (err error) {
 	defer in.long.Free()
-	switch {
+	switch spec := &in.Spec; {
+	case in.wire.Framing == record.Pairs && in.wire.KeyFields <= 1 && in.keyIsPrefix && in.wire.Separator == spec.Wire.Separator:
+		err = in.addByFirstField(block, []byte(in.wire.Separator), []byte(in.wire.Separator+"\n"))
 	case in.wire.Framing != record.Lines:
 		err = in.wire.Each(block, in.addPair)
-	case in.Spec.keyIsPrefix():
-		err = in.addByFirstField(block)
+	case in.keyIsPrefix && spec.Hash != Named:
+		err = in.addByFirstField(block, []byte(spec.Order.Separator), []byte("\n"))
 	default:
 		for len(block) > 0 && err == nil {
 			end := bytes.IndexByte(block, '\n') + 1
@@ -31,11 +36,15 @@ func (in *intake) addBlock(block []byte) (err error) {
 	return in.drain()
 }
 
-func (in *intake) addByFirstField(block []byte) (err error) {
-	separator := []byte(in.Spec.Order.Separator)
+// addByFirstField is the fast path. A line without a separator is ended by bare.
+func (in *intake) addByFirstField(block, separator, bare []byte) (err error) {
 	for len(block) > 0 && err == nil {
 		keyEnd, end := record.FirstField(block, separator)
-		err, block = in.add(sortspill.ByKey, block[:keyEnd], block[keyEnd:end+1]), block[end+1:]
+		rest := block[keyEnd : end+1]
+		if keyEnd == end || in.Spec.KeysOnly {
+			rest = bare
+		}
+		err, block = in.add(sortspill.ByKey, block[:keyEnd], rest), block[end+1:]
 	}
 	return err
 }
@@ -61,7 +70,19 @@ func (in *intake) reserve(size int) ([]byte, error) {
 func (in *intake) addByFields(line []byte) error {
 	content := line[:len(line)-1]
 	whole := in.encoder.Load(content)
-	key, err := in.reserve(in.encoder.MaxSortKeyLen())
+	partition, err := in.partitionOfLine(content)
+	if err != nil {
+		return err
+	}
+	if in.keyIsPrefix {
+		key := in.encoder.GroupKey()
+		return in.add(partition, key, line[len(key):])
+	}
+	size := in.encoder.MaxSortKeyLen()
+	if in.Spec.KeysOnly {
+		size += len(line)
+	}
+	key, err := in.reserve(size)
 	if err != nil {
 		return err
 	}
@@ -70,11 +91,46 @@ func (in *intake) addByFields(line []byte) error {
 	if !whole || flaws != (order.Flaws{}) {
 		in.noteFlaws(content, whole, flaws)
 	}
-	partition := 0
-	if in.Spec.Partitions > 1 {
-		partition = partitioner.Hash(in.encoder.GroupKey(), in.Spec.Partitions)
+	if in.Spec.KeysOnly {
+		line = in.appendKeyFields(key[len(key):], content)
 	}
 	return in.add(partition, key, line)
+}
+
+// appendKeyFields appends a line with all its fields emptied but the key's.
+func (in *intake) appendKeyFields(dst, content []byte) []byte {
+	keyFields, separator := in.Spec.Order.Key, []byte(in.Spec.Order.Separator)
+	for number, last, more := 1, slices.Max(keyFields), true; more; number++ {
+		var field []byte
+		if field, content, more = bytes.Cut(content, separator); slices.Contains(keyFields, number) {
+			dst = append(dst, field...)
+		}
+		if more = more && number < last; more {
+			dst = append(dst, separator...)
+		}
+	}
+	return append(dst, '\n')
+}
+
+func (in *intake) partitionOfLine(content []byte) (int, error) {
+	spec := &in.Spec
+	if spec.Hash != Named {
+		if spec.Partitions == 1 || spec.Hash == Ranges {
+			return 0, nil
+		}
+		return partitioner.Hash(in.encoder.GroupKey(), spec.Partitions), nil
+	}
+	separator, rest := []byte(spec.Order.Separator), content
+	var field []byte
+	for range spec.PartitionField {
+		field, rest, _ = bytes.Cut(rest, separator)
+	}
+	partition, err := strconv.Atoi(string(bytes.TrimSpace(field)))
+	if err != nil || partition < 0 || partition >= spec.Partitions {
+		return 0, record.Faultf("field %d of the record %s is not a partition: with --reducers %d it must be a number from 0 to %d",
+			spec.PartitionField, text.Excerpt(content), spec.Partitions, spec.Partitions-1)
+	}
+	return partition, nil
 }
 
 func (in *intake) noteFlaws(line []byte, whole bool, flaws order.Flaws) {
@@ -91,9 +147,33 @@ func (in *intake) noteFlaws(line []byte, whole bool, flaws order.Flaws) {
 }
 
 func (in *intake) addPair(key, value writable.Value) error {
-	framed, err := in.reserve(len(key.Content) + len(value.Content) + 64)
+	spec := &in.Spec
+	size := len(key.Content) + len(value.Content) + len(spec.Wire.Separator) + 64
+	if !in.sortsByContent {
+		size += 2*size + spec.OrderFields.MaxOrderLen(len(key.Content))
+	}
+	made, err := in.reserve(size)
 	if err != nil {
 		return err
 	}
-	return in.add(sortspill.ByKey, key.Content, in.Spec.Wire.Append(framed, key, value))
+	partition, sortKey := sortspill.ByKey, key.Content
+	if !in.sortsByContent {
+		partition, sortKey = spec.partition(key), spec.appendSortKey(made, key, value)
+		made = sortKey[len(sortKey):]
+	}
+	if made = spec.Wire.Append(made, key, value); in.keyIsPrefix {
+		made = made[len(sortKey):]
+	}
+	return in.add(partition, sortKey, made)
+}
+
+// appendSortKey ends with the whole key, so that keys that tie stay in groups of their own.
+func (s *Spec) appendSortKey(dst []byte, key, value writable.Value) []byte {
+	if s.Aggregates {
+		return append(order.AppendBytes(dst, key.Content), fold.SortValue(key.Content, value.Content)...)
+	}
+	if len(s.OrderFields.List) > 0 {
+		dst = s.OrderFields.AppendOrder(dst, textOf(key))
+	}
+	return key.AppendOrder(dst)
 }

@@ -4,8 +4,7 @@ import "io"
 
 // A Renderer writes sorted records as the bytes that a reducer or combiner reads.
 type Renderer struct {
-	Records, Groups int64
-
+	counts      *Counts
 	out         io.Writer
 	keyIsPrefix bool
 	pending     []byte
@@ -14,16 +13,15 @@ type Renderer struct {
 
 const renderSize = 128 << 10
 
-// NewRenderer returns a renderer, which needs a Flush at the end.
-func NewRenderer(spec Spec, out io.Writer) *Renderer {
-	return &Renderer{out: out, keyIsPrefix: spec.keyIsPrefix(), pending: make([]byte, 0, renderSize)}
+// NewRenderer returns a renderer, which needs a Flush at the end. Counts may be nil.
+func NewRenderer(spec Spec, out io.Writer, counts *Counts) *Renderer {
+	return &Renderer{counts: counts, out: out, keyIsPrefix: spec.KeyIsPrefix(), pending: make([]byte, 0, renderSize)}
 }
 
 // Visit is a sortspill.Visit.
 func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
-	r.Records += int64(count)
-	if newKey {
-		r.Groups++
+	if r.counts != nil {
+		r.counts.Add(key, value, count, newKey)
 	}
 	if !r.keyIsPrefix {
 		key = nil

@@ -4,22 +4,90 @@
 package shuffle
 
 import (
+	"math"
+
+	"github.com/mrstream/mrstream/internal/keyfield"
 	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/partitioner"
 )
 
 // A Spec says how a step's records are partitioned, sorted and given to its reducer.
 type Spec struct {
 	Partitions int
+	Hash       Hash `json:",omitempty"`
 	// Wire is what the reducer and the combiner read. If it is not Lines, records
 	// are pairs, and sort by their keys.
 	Wire record.Wire
-	// Order applies to lines.
-	Order order.Spec
+
+	// Order applies to lines. So do PartitionField, the field that Named reads, and
+	// KeysOnly, which empties all fields but the key's.
+	Order          order.Spec
+	PartitionField int  `json:",omitempty"`
+	KeysOnly       bool `json:",omitempty"`
+
+	// KeyClass is that of the pairs' keys. HashFields are what KeyFieldHash reads of a
+	// key, and OrderFields, if there are any, what orders it.
+	KeyClass                writable.Class  `json:",omitempty"`
+	HashFields, OrderFields keyfield.Ranges `json:",omitzero"`
+	// Aggregates also sorts pairs by what fold.SortValue takes from them.
+	Aggregates bool `json:",omitempty"`
 }
 
-// keyIsPrefix reports whether each record starts with its sort key, which is then
+// A Hash is a way to give each record its partition.
+type Hash uint8
+
+// The ways to partition.
+const (
+	XXHash Hash = iota
+	// Ranges gives each partition a stretch of the sorted whole.
+	Ranges
+	// Named takes the partition's number from a field.
+	Named
+	// JavaHash is the key's hashCode.
+	JavaHash
+	KeyFieldHash
+)
+
+// KeyIsPrefix reports whether each record starts with its sort key, which is then
 // stored only once.
-func (s Spec) keyIsPrefix() bool {
-	return s.Wire.Framing == record.Lines && s.Order.IsFirstField()
+func (s Spec) KeyIsPrefix() bool {
+	switch s.Wire.Framing {
+	case record.Lines:
+		return s.Order.IsFirstField()
+	case record.Pairs:
+		return s.sortsByContent() && s.KeyClass == writable.Text
+	}
+	return false
+}
+
+// sortsByContent reports whether a pair's sort key is its key's content.
+func (s Spec) sortsByContent() bool {
+	return len(s.OrderFields.List) == 0 && !s.Aggregates &&
+		(s.KeyClass == writable.Text || s.KeyClass == writable.Bytes || s.KeyClass == writable.Typed || s.KeyClass == writable.Opaque)
+}
+
+// partitionOf returns the function for records whose partition follows from their sort key.
+func (s Spec) partitionOf() func(key []byte) int {
+	return func(key []byte) int { return s.partition(writable.Value{Class: s.KeyClass, Content: key}) }
+}
+
+func (s *Spec) partition(key writable.Value) int {
+	switch {
+	case s.Partitions == 1 || s.Hash == Ranges:
+		return 0
+	case s.Hash == JavaHash:
+		return int(key.Hash()&math.MaxInt32) % s.Partitions
+	case s.Hash == KeyFieldHash:
+		return int(s.HashFields.Hash(textOf(key))&math.MaxInt32) % s.Partitions
+	}
+	return partitioner.Hash(key.Content, s.Partitions)
+}
+
+func textOf(v writable.Value) []byte {
+	if v.Class == writable.Text {
+		return v.Content
+	}
+	return v.AppendText(nil)
 }

@@ -99,15 +99,9 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 }
 
 func (a *attempt) combine(records sorted, into func(block []byte) error) error {
-	printed, err := a.runToBlocks(Combiner, func(stdin io.Writer) error {
-		renderer := shuffle.NewRenderer(*a.Step.Shuffle, stdin)
-		err := records(renderer.Visit)
-		if err == nil {
-			err = renderer.Flush()
-		}
-		a.result.Totals.CombineIn += renderer.Records
-		return err
-	}, into)
+	var read shuffle.Counts
+	printed, err := a.runToBlocks(Combiner, a.feedSorted(Combiner, records, &read), into)
+	a.result.Totals.CombineIn += read.Records
 	a.result.Totals.CombineOut += printed
 	return err
 }

@@ -2,7 +2,9 @@ package task
 
 import (
 	"context"
+	"errors"
 	"io"
+	"slices"
 
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/store"
@@ -10,39 +12,72 @@ import (
 )
 
 func (a *attempt) runReduce() (err error) {
-	a.result.Totals.ReduceOut, err = a.runToOutput(Reducer, func(stdin io.Writer) error {
-		renderer := shuffle.NewRenderer(*a.Step.Shuffle, stdin)
-		err := a.merge(renderer.Visit)
-		if err == nil {
-			err = renderer.Flush()
-		}
-		totals := &a.result.Totals
-		totals.ReduceIn, totals.Groups, totals.ReduceBytes = renderer.Records, renderer.Groups, renderer.Written()
-		return err
-	})
+	var read shuffle.Counts
+	totals := &a.result.Totals
+	totals.ReduceOut, err = a.runToOutput(Reducer, a.feedSorted(Reducer, a.merge, &read))
+	totals.ReduceIn, totals.Groups, totals.ReduceBytes = read.Records, read.Groups, read.Bytes
+	a.result.HotKeys = read.HotKeys()
 	return err
+}
+
+// feedSorted returns the feed of a combiner or reducer. For a built-in one it is the program itself.
+func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts) func(io.Writer) error {
+	return func(out io.Writer) error {
+		spec := *a.Step.Shuffle
+		counts.Start(spec)
+		if program := a.Program(role); program.Fold.Op != "" {
+			return a.fold(program.Fold.New(out, role == Combiner), records, counts)
+		}
+		renderer := shuffle.NewRenderer(spec, out, counts)
+		if err := records(renderer.Visit); err != nil {
+			return err
+		}
+		return renderer.Flush()
+	}
 }
 
 // merge visits the task's partition in order.
 func (a *attempt) merge(visit sortspill.Visit) error {
-	for _, run := range a.Runs {
-		// A merge holds two runs at the least, whatever its memory.
-		if int64(2*run.Longest) > a.spare {
-			if err := a.room.Enter(); err != nil {
-				return err
-			}
-			defer a.room.Leave()
-			break
+	return a.mergeRuns(a.Runs, a.Step.Shuffle.Stored(a.ID.Index), visit)
+}
+
+func (a *attempt) mergeRuns(runs []sortspill.Run, partition int, visit sortspill.Visit) error {
+	// A merge holds two runs at the least, whatever its memory.
+	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return int64(2*run.Longest) > a.spare }) {
+		if err := a.room.Enter(); err != nil {
+			return err
 		}
+		defer a.room.Leave()
 	}
-	return sortspill.Merge(a.Runs, a.ID.Index, sortspill.MergeOptions{
+	return sortspill.Merge(runs, partition, sortspill.MergeOptions{
 		Memory:   int(a.spare),
 		FanIn:    a.Share.OpenFiles - a.Step.LeastOpenFiles(true) + 2,
+		From:     a.From,
+		To:       a.To,
 		Open:     OpenRun(a.ctx, a.Store),
 		Create:   a.createRun,
 		Remove:   a.Store.Remove,
 		Progress: a.live.Progress,
 	}, visit)
+}
+
+// partitionIsEmpty looks into one run after another, which takes no merge passes.
+func (a *attempt) partitionIsEmpty() (bool, error) {
+	found := errors.New("a record")
+	for i := range a.Runs {
+		err := a.mergeRuns(a.Runs[i:i+1], a.Step.Shuffle.Stored(a.ID.Index), func(_, _ []byte, _ int, _ bool) error { return found })
+		if errors.Is(err, found) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (a *attempt) findBounds() ([][]byte, error) {
+	return a.Step.Shuffle.Bounds(func(partition int, visit sortspill.Visit) error { return a.mergeRuns(a.Runs, partition, visit) })
 }
 
 // OpenRun returns the function that opens runs, for reads that end with the context.

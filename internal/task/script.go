@@ -28,7 +28,10 @@ type scriptState struct {
 // run streams what feed writes through a program, into out.
 func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) error {
 	program := a.Program(role)
-	if program.Command == "" {
+	if program.Select.IsSet() {
+		return a.selectFields(program, feed, out)
+	}
+	if !program.IsProcess() {
 		return feed(out)
 	}
 	command, err := a.command(role)
@@ -42,6 +45,7 @@ func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) erro
 			return printedBy(role, err)
 		}),
 		Stderr: a.stderr, Counter: a.count, Status: a.live.Status,
+		ReportPrefix: a.Step.Scripts.ReportPrefix, ExactStatus: a.Step.Scripts.ExactStatus, IgnoreStatus: a.Step.Scripts.IgnoreStatus,
 		Timeout: a.Timeout, PipeSize: a.Share.PipeSize, Guard: a.Guard,
 	})
 	a.account(role, result)
@@ -73,7 +77,7 @@ func (a *attempt) command(role Role) (pipes.Command, error) {
 	if err != nil {
 		return command, err
 	}
-	command.Dir, command.Env = a.Step.Scripts.Dir, slices.Concat(a.variables(), a.Step.Scripts.Env)
+	command.Dir, command.Env = a.Step.Scripts.Dir, slices.Concat(a.Step.Scripts.Env, a.variables())
 	a.scripts.mu.Lock()
 	defer a.scripts.mu.Unlock()
 	if !a.scripts.started {
@@ -98,7 +102,7 @@ func (a *attempt) variables() (env []string) {
 	set("attempt_"+task+"_"+strconv.Itoa(a.Attempt), "mapreduce_task_attempt_id", "mapred_task_id")
 	set(a.Number, "mapreduce_task_partition", "mapred_task_partition")
 	set(!a.ID.Reduce, "mapreduce_task_ismap", "mapred_task_is_map")
-	set(a.sideFolder(), "mapreduce_task_output_dir", "mapred_work_output_dir")
+	set(a.location(a.sideFolder()), "mapreduce_task_output_dir", "mapred_work_output_dir")
 	if a.Maps > 0 {
 		set(a.Maps, "mapreduce_job_maps")
 	}
@@ -109,11 +113,22 @@ func (a *attempt) variables() (env []string) {
 	}
 	if len(a.Splits) > 0 {
 		split := a.Splits[0]
-		set(split.File.Path, "mapreduce_map_input_file", "map_input_file")
+		set(a.location(split.File.Path), "mapreduce_map_input_file", "map_input_file")
 		set(split.Start, "mapreduce_map_input_start", "map_input_start")
 		set(split.Length, "mapreduce_map_input_length", "map_input_length")
 	}
 	return env
+}
+
+// location returns a path as scripts are told of it.
+func (a *attempt) location(path string) string {
+	if !a.Step.Scripts.FileURIs {
+		return path
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return "file:" + path
 }
 
 func (a *attempt) account(role Role, result pipes.Result) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/fieldsel"
+	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/record"
@@ -20,9 +22,15 @@ type Program struct {
 	Command string `json:",omitempty"`
 	// Words, if set, are run as they are, and Command only names them.
 	Words []string `json:",omitempty"`
+	// Fold and Select, if set, are run in process, in place of a command.
+	Fold   fold.Spec     `json:",omitzero"`
+	Select fieldsel.Spec `json:",omitzero"`
 	// In and Out are how it reads and prints records.
 	In, Out record.Wire
 }
+
+// IsProcess reports whether the program is a command.
+func (p Program) IsProcess() bool { return p.Command != "" && p.Fold.Op == "" && !p.Select.IsSet() }
 
 // Parse returns the program's command.
 func (p Program) Parse() (pipes.Command, error) {
@@ -40,6 +48,14 @@ type Scripts struct {
 	CounterLimit int
 	// Longer counter names are cut to these many characters.
 	GroupLength, NameLength int
+	// ReportPrefix replaces "reporter:".
+	ReportPrefix string `json:",omitempty"`
+	// FileURIs gives paths to scripts as file: URIs.
+	FileURIs bool `json:",omitempty"`
+	// ExactStatus makes grep's status 1 a failure, and IgnoreStatus no status one.
+	ExactStatus, IgnoreStatus bool `json:",omitempty"`
+	// DropEmpty drops the output and counters of a reducer whose partition is empty.
+	DropEmpty bool `json:",omitempty"`
 }
 
 // A Step is what all the tasks of one step have in common.
@@ -89,6 +105,11 @@ type Spec struct {
 	Mapper int             `json:",omitempty"`
 	Runs   []sortspill.Run `json:",omitempty"`
 
+	// From and To bound a reducer's keys under range partitioning; nil is no bound.
+	From, To []byte `json:",omitempty"`
+
+	// FindBounds asks for the boundaries of range partitions, in place of any output.
+	FindBounds bool `json:",omitempty"`
 	// Isolate, if set, asks for up to that many records that fail the mapper, in place of any output.
 	Isolate int `json:",omitempty"`
 	// Skip lists the input records to leave out, by rising index.
@@ -151,15 +172,19 @@ type File struct {
 	// Name is its place in the output folder. It is empty for a part, whose name has a
 	// number that only the whole step knows.
 	Name string `json:",omitempty"`
-	Size int64
-	Sum  uint32
+	// Folder is where a routed part goes in the output.
+	Folder string `json:",omitempty"`
+	Size   int64
+	Sum    uint32
 }
 
 // A Result is what an attempt did. Only that of a successful one has files.
 type Result struct {
-	Runs    []sortspill.Run `json:",omitempty"`
-	Files   []File          `json:",omitempty"`
-	Skipped []BadRecord     `json:",omitempty"`
+	Runs    []sortspill.Run  `json:",omitempty"`
+	Files   []File           `json:",omitempty"`
+	Skipped []BadRecord      `json:",omitempty"`
+	Bounds  [][]byte         `json:",omitempty"`
+	HotKeys []shuffle.HotKey `json:",omitempty"`
 
 	Totals   tally.Totals
 	Counters tally.Counters `json:",omitempty"`

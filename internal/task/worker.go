@@ -54,11 +54,11 @@ func (s *Step) LeastMemory(reduce bool) int64 {
 	case s.Shuffle == nil:
 		return overhead + s.Output.Memory()
 	case reduce:
-		return overhead + leastArena + s.Output.Memory()
+		return overhead + leastArena + s.Output.Memory() + s.Shuffle.SampleMemory()
 	case s.combines():
-		return 2 * (overhead + leastArena)
+		return 2*(overhead+leastArena) + s.Shuffle.SampleMemory()
 	}
-	return overhead + leastArena
+	return overhead + leastArena + s.Shuffle.SampleMemory()
 }
 
 // LeastOpenFiles returns the smallest Share.OpenFiles for a phase of the step.
@@ -79,13 +79,13 @@ const taskFiles = 4
 // openFiles counts the pipes and process handles, at their peak during a start.
 func (p Program) openFiles() int {
 	command, err := p.Parse()
-	if err != nil {
+	if err != nil || !p.IsProcess() {
 		return 0
 	}
 	return 9 + command.Processes()
 }
 
-func (s *Step) combines() bool { return s.Combiner.Command != "" }
+func (s *Step) combines() bool { return s.Combiner.Command != "" || s.Combiner.Fold.Op != "" }
 
 // An attempt is one run of a spec.
 type attempt struct {
@@ -118,6 +118,8 @@ func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) 
 	switch {
 	case spec.Isolate > 0:
 		err = a.isolate()
+	case spec.FindBounds:
+		a.result.Bounds, err = a.findBounds()
 	case spec.ID.Reduce:
 		err = a.runReduce()
 	default:
@@ -156,6 +158,6 @@ func (a *attempt) reader() format.Reader {
 	return format.Reader{
 		Options: a.Step.Input, Context: a.ctx, Store: a.Store, Stdin: a.live.Stdin,
 		Limits: a.Step.Limits, Room: a.room, Memory: a.Share.Decoder, Progress: a.live.Progress,
-		NoMapper: a.Program(Mapper).Command == "",
+		NoMapper: !a.Program(Mapper).IsProcess(),
 	}
 }

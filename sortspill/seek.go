@@ -1,0 +1,64 @@
+package sortspill
+
+import (
+	"encoding/binary"
+	"sort"
+)
+
+// first moves to the first record whose key is not less than from, and codes it against the empty key.
+func (c *cursor) first(from []byte) (code, error) {
+	if len(from) == 0 {
+		return c.next()
+	}
+	if err := c.skipBlocks(from); err != nil {
+		return exhausted, err
+	}
+	for {
+		code, err := c.next()
+		if code == exhausted {
+			return code, err
+		}
+		if string(c.key) >= string(from) {
+			return codeAt(c.key, 0), nil
+		}
+	}
+}
+
+// skipBlocks moves to the last block that starts with a key less than from. The table
+// has no checksum and needs none: a block is chosen only once it has passed its own.
+func (c *cursor) skipBlocks(from []byte) (err error) {
+	first, best, progress := c.at, c.at, c.progress
+	c.progress = nil
+	sort.Search(c.run.Seeks, func(i int) bool {
+		var start int64
+		if err == nil {
+			start, err = c.blockStart(i)
+		}
+		if err != nil || start >= c.end || start <= first {
+			return err != nil || start >= c.end
+		}
+		if err = c.moveTo(start); err == nil {
+			_, err = c.next()
+		}
+		if err != nil || string(c.key) >= string(from) {
+			return true
+		}
+		best = start
+		return false
+	})
+	if c.progress = progress; err != nil {
+		return err
+	}
+	return c.moveTo(best)
+}
+
+func (c *cursor) moveTo(block int64) error {
+	c.at, c.payload, c.key = block, nil, nil
+	return c.read(c.header[:], block)
+}
+
+func (c *cursor) blockStart(i int) (int64, error) {
+	var entry [8]byte
+	err := c.read(entry[:], c.run.Size-int64(c.run.Partitions*indexEntrySize+(c.run.Seeks-i)*len(entry)))
+	return int64(binary.LittleEndian.Uint64(entry[:])), err
+}

@@ -1,0 +1,49 @@
+package streaming
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// compileDialect takes a job's input and its step from its dialect.
+func (j Job) compileDialect(job *schedule.Job) error {
+	if len(j.Steps) > 1 {
+		return errors.New("a job with a dialect has one step")
+	}
+	d, given, step := j.Dialect, j.steps()[0], j.newStep(1)
+	named := func(program task.Program, command string) task.Program {
+		if program.Command = ""; program.Words != nil || program.Fold.Op != "" || program.Select.IsSet() {
+			program.Command = command
+		}
+		return program
+	}
+	step.Input, step.Output, step.Scripts = d.Input, d.Output, d.Scripts
+	step.Scripts.Env, step.Scripts.ExactStatus = j.Env, true
+	step.Mappers = []task.Program{named(d.Mapper, given.Mapper)}
+	if d.Shuffle != nil {
+		if d.Shuffle.Partitions > maxReducers {
+			return fmt.Errorf("a job can have at most %s reducers", text.Number(maxReducers))
+		}
+		step.Combiner, step.Reducer = named(d.Combiner, given.Combiner), named(d.Reducer, given.Reducer)
+		spec := *d.Shuffle
+		spec.Wire, step.Shuffle = step.Reducer.In, &spec
+		if spec.Aggregates = step.Reducer.Fold.Op != ""; spec.Aggregates {
+			step.Combiner = step.Reducer
+		}
+		if !step.Combiner.IsProcess() && !spec.Aggregates && !step.Combiner.Select.IsSet() {
+			step.Combiner = task.Program{}
+		}
+	}
+	job.Input = plan.Request{Inputs: j.Inputs, Listed: true, Splitting: d.Splitting, HasMapper: true}
+	job.Steps, job.Ship, job.Target.Unmarked = []*task.Step{step}, append([]stage.Item{}, d.Ship...), d.Unmarked
+	if d.ReduceAttempts > 0 {
+		job.ReduceAttempts = d.ReduceAttempts
+	}
+	return nil
+}

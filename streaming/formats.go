@@ -1,0 +1,97 @@
+package streaming
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/output"
+	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/writable"
+)
+
+// request says which files the first step reads, and how they are divided.
+func (j Job) request() (plan.Request, error) {
+	first := j.steps()[0]
+	request := plan.Request{
+		Inputs: j.Inputs, CSV: j.CSV, HasMapper: first.Mapper != "" || len(first.MapFor) == 0,
+		Splitting: plan.Splitting{Size: j.SplitSize, Lines: int64(j.SplitLines), WholeFiles: j.WholeFiles, Pack: j.PackFiles},
+	}
+	if len(j.Inputs) == 0 {
+		request.Inputs = []string{format.Stdin}
+	}
+	for _, own := range first.MapFor {
+		request.MapFor = append(request.MapFor, own.Glob)
+	}
+	switch {
+	case j.SplitLines > 0 && (j.SplitSize > 0 || j.WholeFiles || j.PackFiles):
+		return request, errors.New("--split-lines divides the input by itself; leave out --split-size, --whole-files and --pack-files")
+	case j.WholeFiles && j.SplitSize > 0 && !j.PackFiles:
+		return request, errors.New("--whole-files never splits a file; leave out --split-size")
+	case (j.CSVNoHeader || j.CSVSkipLines > 0 || j.CSVSeparator != "") && len(j.CSV) == 0 && j.InputFormat != format.CSV:
+		return request, errors.New("the --csv-* flags apply to the files that --csv names; add --csv '*.csv'")
+	}
+	return request, nil
+}
+
+// compileInput sets how the first step reads.
+func (j Job) compileInput(step *task.Step) error {
+	step.Input = format.Options{
+		Format: j.InputFormat, Codec: j.InputCodec, KeySeparator: j.InputSeparator,
+		Begin: j.XMLBegin, End: j.XMLEnd, Length: int(j.RecordLength),
+		NoHeader: j.CSVNoHeader, TitleLines: j.CSVSkipLines, CSVSeparator: j.CSVSeparator,
+	}
+	if j.RecordDelimiter != "\n" {
+		step.Input.Delimiter = j.RecordDelimiter
+	}
+	if j.InputFormat == format.KV {
+		step.Input.KeySeparator = cmp.Or(j.InputSeparator, j.steps()[0].separator())
+	}
+	for i := range step.Mappers {
+		wire := &step.Mappers[i].In
+		if wire.Offsets = j.WithOffset; wire.Offsets && !wire.IsText() {
+			return errors.New("--with-offset applies to lines; with binary --io, a record without a key has its offset for one")
+		}
+	}
+	return step.Input.Check()
+}
+
+// link has a step read exactly what the one before printed.
+func link(before, step *task.Step) {
+	before.Output.Format, step.Input = output.Text, format.Options{Format: format.Text, Verbatim: true}
+	if !before.Reducer.Out.IsText() {
+		before.Output.Format, step.Input.Format = output.SeqFile, format.SeqFile
+	}
+}
+
+// compileOutput sets how the last step writes.
+func (j Job) compileOutput(step *task.Step) error {
+	spec := &step.Output
+	spec.Format, spec.RouteBy = cmp.Or(j.OutputFormat, output.Text), j.RouteBy
+	if j.Compress != "none" {
+		spec.Codec = j.Compress
+	}
+	spec.BlockCompress = spec.Format == output.SeqFile && spec.Codec != ""
+	if j.OutputTypes != "" {
+		keyName, valueName, _ := strings.Cut(j.OutputTypes, ",")
+		key, keyKnown := writable.Named(keyName)
+		value, valueKnown := writable.Named(valueName)
+		if !keyKnown || !valueKnown {
+			return fmt.Errorf("--output-types takes KEY,VALUE, each one of %s", strings.Join(writable.Names(), ", "))
+		}
+		spec.KeyClass, spec.ValueClass = key.JavaName(), value.JavaName()
+	}
+	onePart := step.Shuffle != nil && step.Shuffle.Partitions == 1
+	switch {
+	case j.RouteBy > 0 && j.Output == "":
+		return errors.New("--route-by makes a folder for each value, so it needs -o")
+	case j.RouteBy > 0 && !step.Reducer.Out.IsText():
+		return errors.New("--route-by takes a field of a line, which binary --io doesn't have")
+	case spec.Format == output.SeqFile && j.Output == "" && !onePart:
+		return errors.New("SequenceFiles cannot follow one another on stdout; add -o, or --reducers 1")
+	}
+	return spec.Check()
+}

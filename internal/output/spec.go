@@ -29,6 +29,8 @@ type Spec struct {
 	// Separator goes between the key and the value of a pair that is written as text,
 	// and is where a line is cut into fields. Empty means a tab for lines.
 	Separator string `json:",omitempty"`
+	// OneLine writes a pair's line breaks and backslashes as \n and \\ in text.
+	OneLine bool `json:",omitempty"`
 	// Lazy leaves out a part without records.
 	Lazy bool `json:",omitempty"`
 	// RouteBy, if set, is the field whose value names the folder of each record.
@@ -76,16 +78,24 @@ func (s Spec) codec() *codec.Codec {
 
 // Suffix returns what follows a part's number in its name.
 func (s Spec) Suffix() string {
-	if c := s.codec(); c != nil && s.Format != SeqFile {
+	if c := s.codec(); c != nil && cmp.Or(s.Format, Text) == Text {
 		return c.Suffix
 	}
 	return ""
 }
 
 // Memory returns what writing the output of one task holds.
-func (s Spec) Memory() int64 {
-	if c := s.codec(); c != nil {
-		return c.WriteMemory()
+func (s Spec) Memory() (bytes int64) {
+	switch c := s.codec(); {
+	case s.Format == Null:
+		return 0
+	case s.Format == SeqFile:
+		bytes = s.seqOptions().Memory()
+	case c != nil:
+		bytes = c.WriteMemory()
 	}
-	return 0
+	if s.RouteBy > 0 {
+		bytes += leastRouteArena
+	}
+	return bytes
 }

@@ -1,90 +1,129 @@
 package record
 
-import "errors"
+import (
+	"encoding/binary"
+	"fmt"
 
-// frameSkipper passes over a binary record that is too long, without holding it.
-type frameSkipper struct {
-	bytes  int // left of the current half
-	halves int // that follow it
-	active bool
+	"github.com/mrstream/mrstream/internal/writable"
+)
+
+// A walker finds the end of one binary record after another. It looks at each byte
+// once however the stream is cut, and holds none.
+type walker struct {
+	// open counts the items yet to start in the record, then in each container that is
+	// open inside it. It is empty between records.
+	open []int
+	// body is what remains of the current item, and size is the record's length up to its end.
+	body, size int
 }
 
+// step passes over one item's head or body. It uses nothing if data is too short for either.
+func (k *walker) step(framing Framing, data []byte) (used int, err error) {
+	if len(k.open) == 0 {
+		k.open, k.size = append(k.open, 2), 0
+	}
+	switch left := &k.open[len(k.open)-1]; {
+	case k.body > 0:
+	case *left == writable.UntilEnd && data[0] == writable.EndOfList:
+		*left, k.body = 0, 1
+		k.size++
+	default:
+		size, items, err := itemHead(framing, data, len(k.open)-1)
+		if size == 0 {
+			return 0, err
+		}
+		if *left != writable.UntilEnd {
+			*left--
+		}
+		if k.body, k.size = size, k.size+size; items != 0 {
+			k.open = append(k.open, items)
+		}
+	}
+	used = min(k.body, len(data))
+	k.body -= used
+	for k.body == 0 && len(k.open) > 0 && k.open[len(k.open)-1] == 0 {
+		k.open = k.open[:len(k.open)-1]
+	}
+	return used, nil
+}
+
+// leastSize returns the least that the record's length can turn out to be.
+func (k *walker) leastSize() int {
+	if len(k.open) < 2 {
+		return k.size
+	}
+	return k.size + max(k.open[len(k.open)-1], 0)
+}
+
+// itemHead is writable.TypedHead for any binary framing.
+func itemHead(framing Framing, data []byte, depth int) (size, items int, err error) {
+	if framing == TypedBytes {
+		return writable.TypedHead(data, depth)
+	}
+	header := framing.header()
+	if len(data) < header {
+		return 0, 0, nil
+	}
+	length := int(int32(binary.BigEndian.Uint32(data[header-4:])))
+	if length < 0 {
+		return 0, 0, fmt.Errorf("negative length %d", length)
+	}
+	return header + length, 0, nil
+}
+
+// header returns the bytes before a key or value that don't count toward the record limit.
+func (f Framing) header() int {
+	switch f {
+	case RawBytes:
+		return 4
+	case Classed:
+		return 5
+	}
+	return 0
+}
+
+const framingHint = "is the script printing the binary framing that --io names?"
+
 // cutFrames checks each length field before the bytes it announces are gathered.
+// The data starts with the open record, or with the rest of one that is being skipped.
 func (s *Splitter) cutFrames(data []byte, atEnd bool) (used int, err error) {
-	emitted := 0
-	for used < len(data) {
-		if s.frames.active {
-			n, err := s.skipFrames(data[used:])
-			if used += n; err != nil || s.frames.active {
-				return used, s.checkEnd(err, atEnd)
-			}
-			emitted = used
-			continue
-		}
-		n, err := s.frameLen(data[used:])
+	framing, emitted := s.wire.Framing, 0
+	at, limit := s.walked, s.limits.Max+2*framing.header()
+	for at < len(data) {
+		n, err := s.frames.step(framing, data[at:])
 		if err != nil {
-			return used, s.checkEnd(err, atEnd)
+			return used, Faultf("binary record %d is malformed: %w; %s", s.Records+s.Skipped+1, err, framingHint)
 		}
-		if n-2*s.wire.binaryHeader() > s.limits.Max {
+		if n == 0 {
+			break
+		}
+		at += n
+		ended := len(s.frames.open) == 0
+		if !s.skipping && s.frames.leastSize() > limit {
 			if !s.limits.Skip {
-				return used, Faultf("%w; if the length is nonsense, the script is not printing the binary framing that --io names", s.limits.TooLong(data[used:]))
+				return used, Faultf("%w; if the length is nonsense, %s", s.limits.TooLong(data[used:]), framingHint)
 			}
 			if err := s.emit(data[emitted:used]); err != nil {
 				return used, err
 			}
-			s.Skipped++
-			s.frames, emitted = frameSkipper{halves: 2, active: true}, used
-			continue
+			s.skipping = true
 		}
-		if used+n > len(data) {
-			break
+		switch {
+		case s.skipping:
+			if used, emitted, s.skipping = at, at, !ended; ended {
+				s.Skipped++
+			}
+		case ended:
+			used = at
+			s.Records++
 		}
-		used += n
-		s.Records++
 	}
+	s.walked = at - used
 	if err := s.emit(data[emitted:used]); err != nil {
 		return used, err
 	}
-	return used, s.checkEnd(nil, atEnd && (used < len(data) || s.frames.active))
-}
-
-func (s *Splitter) checkEnd(err error, cutShort bool) error {
-	switch {
-	case err != nil:
-		return Faultf("binary record %d is malformed: %w", s.Records+1, err)
-	case cutShort:
-		return Faultf("binary record %d is cut short", s.Records+1)
+	if atEnd && len(s.frames.open) > 0 {
+		return used, Faultf("binary record %d is cut short; %s", s.Records+s.Skipped+1, framingHint)
 	}
-	return nil
-}
-
-func (s *Splitter) frameLen(data []byte) (int, error) {
-	key, err := s.wire.binaryLen(data)
-	if err != nil || key > len(data) {
-		return key, err
-	}
-	value, err := s.wire.binaryLen(data[key:])
-	return key + value, err
-}
-
-func (s *Splitter) skipFrames(data []byte) (used int, err error) {
-	for f := &s.frames; ; f.halves-- {
-		n := min(f.bytes, len(data)-used)
-		used, f.bytes = used+n, f.bytes-n
-		if f.active = f.bytes > 0 || f.halves > 0; f.bytes > 0 || f.halves == 0 {
-			return used, nil
-		}
-		rest := data[used:]
-		if n, err = s.wire.binaryLen(rest); err != nil {
-			return used, err
-		}
-		container := s.wire.Framing == TypedBytes && len(rest) > 0 && rest[0] >= 8 && rest[0] <= 10
-		if container && n > s.limits.Max && n > len(rest) {
-			return used, errors.New("a vector, list or map longer than --max-record cannot be skipped")
-		}
-		if n > len(rest) && (container || len(rest) < 5) {
-			return used, nil // Its length is not known yet.
-		}
-		f.bytes = n
-	}
+	return used, nil
 }

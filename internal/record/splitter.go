@@ -21,7 +21,10 @@ type Splitter struct {
 	streaming bool // lines need not be whole, so none is held
 	lineLen   int  // so far, of the line that is open
 	lineStart []byte
-	frames    frameSkipper
+
+	frames   walker
+	walked   int // bytes of the open binary record that are held and checked
+	skipping bool
 }
 
 // NewSplitter returns a splitter that hands its blocks to emit.

@@ -40,6 +40,8 @@ type Wire struct {
 	Separator string  `json:",omitempty"`
 	// KeyFields is how many fields of a line form the key; less than 1 means 1.
 	KeyFields int `json:",omitempty"`
+	// Escape gives Printed the escapes of Lines.
+	Escape bool `json:",omitempty"`
 	// Offsets puts each input record's byte offset first on its line.
 	Offsets bool `json:",omitempty"`
 }
@@ -127,95 +129,116 @@ func CutKey(line, separator []byte, n int) (key, value []byte) {
 	}
 }
 
-// binaryLen returns the length of the key or value that data starts with. One
-// beyond len(data) is the least that it can be.
-func (w Wire) binaryLen(data []byte) (int, error) {
-	if w.Framing == TypedBytes {
-		return writable.TypedLen(data)
-	}
-	header := w.binaryHeader()
-	if len(data) < header {
-		return header, nil
-	}
-	length := int(int32(binary.BigEndian.Uint32(data[header-4:])))
-	if length < 0 {
-		return 0, fmt.Errorf("negative length %d", length)
-	}
-	return header + length, nil
-}
-
-func (w Wire) binaryHeader() int {
+// Classes returns the classes of the pairs that the wire carries. Classed carries any.
+func (w Wire) Classes() (key, value writable.Class) {
 	switch w.Framing {
 	case RawBytes:
-		return 4
-	case Classed:
-		return 5
+		return writable.Bytes, writable.Bytes
+	case TypedBytes:
+		return writable.Typed, writable.Typed
+	case Keys:
+		return writable.Text, writable.Null
 	}
-	return 0
+	return writable.Text, writable.Text
 }
 
+// binaryValue takes a key or value off a block that a Splitter has checked.
 func (w Wire) binaryValue(block []byte) (value writable.Value, rest []byte) {
-	n, _ := w.binaryLen(block) // A Splitter has checked the block.
-	value = writable.Value{Class: writable.Bytes, Content: block[w.binaryHeader():n]}
+	class := writable.Bytes
 	switch w.Framing {
 	case TypedBytes:
-		value.Class = writable.Typed
+		n, _ := writable.TypedLen(block)
+		return writable.Value{Class: writable.Typed, Content: block[:n]}, block[n:]
 	case Classed:
-		value.Class = writable.Class(block[0])
+		class, block = writable.Class(block[0]), block[1:]
 	}
-	return value, block[n:]
+	end := 4 + int(binary.BigEndian.Uint32(block))
+	return writable.Value{Class: class, Content: block[4:end]}, block[end:]
 }
 
 // Append appends a pair as one record.
 func (w Wire) Append(dst []byte, key, value writable.Value) []byte {
-	switch w.Framing {
-	case RawBytes, TypedBytes, Classed:
+	if !w.IsText() {
 		return w.appendBinary(w.appendBinary(dst, key), value)
-	case Keys:
-		return append(w.appendText(dst, key), '\n')
-	case Values:
-		return append(w.appendText(dst, value), '\n')
-	case Printed:
-		switch {
-		case key.Class == writable.Null && value.Class == writable.Null:
-			return dst
-		case key.Class == writable.Null:
-			return append(w.appendText(dst, value), '\n')
-		case value.Class == writable.Null:
-			return append(w.appendText(dst, key), '\n')
-		}
 	}
-	dst = append(w.appendText(dst, key), w.Separator...)
-	return append(w.appendText(dst, value), '\n')
+	switch withKey, withValue := w.halves(key, value); {
+	case withKey && withValue:
+		dst = w.appendText(append(w.appendText(dst, key), w.Separator...), value)
+	case withKey:
+		dst = w.appendText(dst, key)
+	case withValue:
+		dst = w.appendText(dst, value)
+	default:
+		return dst
+	}
+	return append(dst, '\n')
+}
+
+// halves reports which halves of a pair are on its line.
+func (w Wire) halves(key, value writable.Value) (withKey, withValue bool) {
+	if w.Framing == Printed {
+		return key.Class != writable.Null, value.Class != writable.Null
+	}
+	return w.Framing != Values, w.Framing != Keys
 }
 
 func (w Wire) appendBinary(dst []byte, v writable.Value) []byte {
+	if w.Framing == TypedBytes {
+		return v.AppendTyped(dst)
+	}
+	return append(w.appendHead(dst, v), v.Content...)
+}
+
+// appendHead appends what a binary framing has before a value's content.
+func (w Wire) appendHead(dst []byte, v writable.Value) []byte {
 	switch {
 	case w.Framing == TypedBytes:
-		return v.AppendTyped(dst)
+		return v.AppendTypedHead(dst)
 	case w.Framing == Classed:
 		dst = append(dst, byte(v.Class))
 	case v.Class != writable.Bytes:
-		return v.AppendStored(binary.BigEndian.AppendUint32(dst, uint32(v.StoredLen())))
+		return v.AppendPrefix(binary.BigEndian.AppendUint32(dst, uint32(v.StoredLen())))
 	}
-	return append(binary.BigEndian.AppendUint32(dst, uint32(len(v.Content))), v.Content...)
+	return binary.BigEndian.AppendUint32(dst, uint32(len(v.Content)))
+}
+
+func (w Wire) escapes() bool { return w.Framing == Lines || w.Escape }
+
+// showsHex reports whether a line has the class's content in hex.
+func (w Wire) showsHex(c writable.Class) bool {
+	return c == writable.Opaque || c == writable.Bytes && (w.Framing == Lines || w.Framing == Printed)
 }
 
 func (w Wire) appendText(dst []byte, v writable.Value) []byte {
 	switch {
-	case w.Framing == Lines && v.Class == writable.Text:
+	case v.Class == writable.Text && w.escapes():
 		return appendEscaped(dst, v.Content)
-	case w.Framing == Lines && v.Class == writable.Typed:
+	case v.Class == writable.Typed && w.escapes():
 		start := len(dst)
 		dst = v.AppendText(dst)
 		if bytes.ContainsAny(dst[start:], "\n\\") {
 			dst = appendEscaped(dst[:start], bytes.Clone(dst[start:]))
 		}
 		return dst
-	case v.Class == writable.Text, v.Class == writable.Bytes && w.Framing != Lines && w.Framing != Printed:
+	case v.Class == writable.Text, v.Class == writable.Bytes && !w.showsHex(v.Class):
 		return append(dst, v.Content...)
 	}
 	return v.AppendText(dst)
+}
+
+// AppendUnescaped undoes the escapes of Lines. Any other backslash stands for itself.
+func AppendUnescaped(dst, content []byte) []byte {
+	for {
+		plain, rest, found := bytes.Cut(content, []byte{'\\'})
+		switch dst = append(dst, plain...); {
+		case !found:
+			return dst
+		case len(rest) > 0 && rest[0] == 'n':
+			dst, content = append(dst, '\n'), rest[1:]
+		default:
+			dst, content = append(dst, '\\'), bytes.TrimPrefix(rest, []byte{'\\'})
+		}
+	}
 }
 
 func appendEscaped(dst, content []byte) []byte {

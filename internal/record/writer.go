@@ -102,16 +102,69 @@ func (w *Writer) pair(offset int64, key, value writable.Value, escape bool) erro
 	if !w.begin(offset) {
 		return nil
 	}
-	if w.wire.Framing == Lines && value.Class == writable.Text {
-		if key.Class != writable.Text {
-			w.pending = append(w.wire.appendText(w.pending, key), w.wire.Separator...)
-		} else if err := w.text(key.Content, escape, w.wire.Separator); err != nil {
+	if w.wire.Framing == Lines && !escape {
+		if err := w.text(key.Content, false, w.wire.Separator); err != nil {
 			return err
 		}
-		return w.text(value.Content, escape, "\n")
+		return w.text(value.Content, false, "\n")
+	}
+	if len(key.Content)+len(value.Content) > flushSize {
+		return w.longPair(key, value)
 	}
 	w.pending = w.wire.Append(w.pending, key, value)
 	return w.flushIfFull()
+}
+
+// longPair writes what Wire.Append would in pieces, so that the pair is not held a second time.
+func (w *Writer) longPair(key, value writable.Value) error {
+	withKey, withValue := w.wire.halves(key, value)
+	if withKey {
+		if err := w.longHalf(key); err != nil {
+			return err
+		}
+	}
+	if withKey && withValue && w.wire.IsText() {
+		w.pending = append(w.pending, w.wire.Separator...)
+	}
+	if withValue {
+		if err := w.longHalf(value); err != nil {
+			return err
+		}
+	}
+	if w.wire.IsText() {
+		w.pending = append(w.pending, '\n')
+	}
+	return w.flushIfFull()
+}
+
+func (w *Writer) longHalf(v writable.Value) error {
+	short := len(v.Content) <= flushSize/2
+	switch {
+	case !w.wire.IsText() && short:
+		w.pending = w.wire.appendBinary(w.pending, v)
+		return nil
+	case !w.wire.IsText():
+		w.pending = w.wire.appendHead(w.pending, v)
+		return w.text(v.Content, false, "")
+	case v.Class == writable.Typed && !short:
+		return v.WriteTypedText(func(piece []byte) error { return w.text(piece, w.wire.escapes(), "") })
+	case short:
+		w.pending = w.wire.appendText(w.pending, v)
+		return nil
+	}
+	for rest := v.Content; ; {
+		n := min(len(rest), flushSize/2)
+		w.pending = w.wire.appendText(w.pending, writable.Value{Class: v.Class, Content: rest[:n]})
+		if rest = rest[n:]; len(rest) == 0 {
+			return nil
+		}
+		if w.wire.showsHex(v.Class) {
+			w.pending = append(w.pending, ' ')
+		}
+		if err := w.Flush(); err != nil {
+			return err
+		}
+	}
 }
 
 func (w *Writer) begin(offset int64) bool {

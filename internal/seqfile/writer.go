@@ -2,6 +2,7 @@ package seqfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -24,6 +25,19 @@ type WriterOptions struct {
 	Codec                *codec.Codec // nil for no compression
 	Block                bool         // compress by block, not by record; needs a Codec
 	BlockSize            int          // plain bytes that end a block; 0 means 1,000,000
+}
+
+// Memory returns what a writer holds, beside the compressed form of a long value.
+func (o WriterOptions) Memory() int64 {
+	if o.Codec == nil {
+		return bufferSize
+	}
+	plain := int64(wholeLimit)
+	if o.Block {
+		plain = int64(cmp.Or(max(o.BlockSize, 0), defaultBlockSize))
+	}
+	// Keys, values and their compressed form each keep the room that they once took.
+	return bufferSize + o.Codec.WriteMemory() + 4*plain
 }
 
 // A Writer writes a file. The same options and records give the same bytes.

@@ -29,8 +29,9 @@ func (v Value) AppendText(dst []byte) []byte {
 	case Null:
 		return append(dst, nullText...)
 	case Typed:
-		dst, _ = appendObjectText(dst, v.Content)
-		return dst
+		p := typedPrinter{text: dst}
+		p.object(v.Content)
+		return p.text
 	default:
 		return appendSpacedHex(dst, v.Content)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The byte that starts each typed-bytes object.
@@ -23,7 +24,11 @@ const (
 
 	codeWritable = 50 // the first of the codes left to applications
 	codeLastUser = 200
-	codeEndList  = 255
+
+	// EndOfList follows the last item of a list.
+	EndOfList = 255
+	// UntilEnd is the count of a list's items.
+	UntilEnd = -1
 )
 
 const (
@@ -40,14 +45,24 @@ var scalarClasses = [...]Class{
 	codeLong: Long, codeFloat: Float, codeDouble: Double, codeString: Text,
 }
 
+// AppendTypedHead appends what precedes the content of a Text, Bytes, Opaque or Typed
+// in its typed-bytes object, so that a long one can be written without being copied.
+func (v Value) AppendTypedHead(dst []byte) []byte {
+	switch v.Class {
+	case Text:
+		return appendInt32(append(dst, codeString), len(v.Content))
+	case Bytes, Opaque:
+		return appendInt32(append(dst, codeBytes), len(v.Content))
+	}
+	return dst
+}
+
 // AppendTyped appends v as one typed-bytes object. Typed is one already, and
 // Opaque goes as Bytes does.
 func (v Value) AppendTyped(dst []byte) []byte {
 	switch v.Class {
-	case Text:
-		dst = appendInt32(append(dst, codeString), len(v.Content))
-	case Bytes, Opaque:
-		dst = appendInt32(append(dst, codeBytes), len(v.Content))
+	case Text, Bytes, Opaque:
+		dst = v.AppendTypedHead(dst)
 	case Byte:
 		dst = append(dst, codeByte)
 	case Boolean:
@@ -88,36 +103,49 @@ func FromTyped(object, _ []byte) Value {
 // on an unknown code, a negative length, and nesting more than 1000 deep.
 func TypedLen(b []byte) (n int, err error) { return objectEnd(b, 0, 0) }
 
+// TypedHead reads the start of an object that lies in depth containers. Its size leaves
+// out the items of a vector, list or map, and is 0 if b is too short to tell.
+func TypedHead(b []byte, depth int) (size, items int, err error) {
+	code := b[0]
+	switch {
+	case codeByte <= code && code <= codeDouble:
+		return 1 + classes[scalarClasses[code]].size, 0, nil
+	case code > codeMap && (code < codeWritable || code > codeLastUser):
+		return 0, 0, fmt.Errorf("unknown typed-bytes code %d", code)
+	case codeVector <= code && code <= codeMap && depth == maxDepth:
+		return 0, 0, fmt.Errorf("typed bytes nested more than %d deep", maxDepth)
+	case code == codeList:
+		return 1, UntilEnd, nil
+	case len(b) < countedHead:
+		return 0, 0, nil
+	}
+	switch count := readInt32(b[1:]); {
+	case count < 0:
+		return 0, 0, fmt.Errorf("typed-bytes code %d has the negative length %d", code, count)
+	case code == codeVector:
+		return countedHead, count, nil
+	case code == codeMap:
+		return countedHead, 2 * count, nil
+	default:
+		return countedHead + count, 0, nil
+	}
+}
+
 // objectEnd returns where the object at b[at:] ends, or a lower bound for
 // that past len(b).
 func objectEnd(b []byte, at, depth int) (int, error) {
 	if at >= len(b) {
 		return at + minObject, nil
 	}
-	code := b[at]
-	switch {
-	case codeByte <= code && code <= codeDouble:
-		return at + 1 + classes[scalarClasses[code]].size, nil
-	case code > codeMap && (code < codeWritable || code > codeLastUser):
-		return 0, fmt.Errorf("unknown typed-bytes code %d", code)
-	case codeVector <= code && code <= codeMap && depth == maxDepth:
-		return 0, fmt.Errorf("typed bytes nested more than %d deep", maxDepth)
-	case code == codeList:
-		return listEnd(b, at+1, depth+1)
-	case at+countedHead > len(b):
+	switch size, items, err := TypedHead(b[at:], depth); {
+	case err != nil:
+		return 0, err
+	case size == 0:
 		return at + countedHead, nil
-	}
-	count := readInt32(b[at+1:])
-	at += countedHead
-	switch {
-	case count < 0:
-		return 0, fmt.Errorf("typed-bytes code %d has the negative length %d", code, count)
-	case code == codeVector:
-		return itemsEnd(b, at, count, depth+1)
-	case code == codeMap:
-		return itemsEnd(b, at, 2*count, depth+1)
+	case items == UntilEnd:
+		return listEnd(b, at+size, depth+1)
 	default:
-		return at + count, nil
+		return itemsEnd(b, at+size, items, depth+1)
 	}
 }
 
@@ -131,7 +159,7 @@ func itemsEnd(b []byte, at, count, depth int) (end int, err error) {
 }
 
 func listEnd(b []byte, at, depth int) (end int, err error) {
-	for at < len(b) && b[at] != codeEndList {
+	for at < len(b) && b[at] != EndOfList {
 		if at, err = objectEnd(b, at, depth); err != nil {
 			return 0, err
 		}
@@ -147,44 +175,75 @@ func checkOneObject(b []byte) error {
 	return err
 }
 
-// appendObjectText appends the text of the valid object that b starts with,
-// and returns the rest of b. A map's entries keep their stored order.
-func appendObjectText(dst, b []byte) (text, rest []byte) {
-	switch code := b[0]; code {
-	case codeVector:
-		return appendItemsText(dst, b[countedHead:], readInt32(b[1:]), false)
-	case codeMap:
-		return appendItemsText(dst, b[countedHead:], readInt32(b[1:]), true)
-	case codeList:
-		dst, b = append(dst, '['), b[1:]
-		for b[0] != codeEndList {
-			if dst, b = appendObjectText(dst, b); b[0] != codeEndList {
-				dst = append(dst, ", "...)
-			}
-		}
-		return append(dst, ']'), b[1:]
-	default:
-		n, _ := TypedLen(b)
-		if code == codeBytes || code >= codeWritable {
-			return hex.AppendEncode(dst, b[countedHead:n]), b[n:]
-		}
-		return FromTyped(b[:n], nil).AppendText(dst), b[n:]
+// WriteTypedText gives the text form of a Typed in pieces of bounded size.
+func (v Value) WriteTypedText(write func(piece []byte) error) error {
+	p := typedPrinter{write: write}
+	p.object(v.Content)
+	p.flush()
+	return p.err
+}
+
+// A typedPrinter appends the text of valid objects. A map's entries keep their stored order.
+type typedPrinter struct {
+	text  []byte
+	write func(piece []byte) error // nil to gather all the text
+	err   error
+}
+
+const printedPiece = 32 << 10
+
+func (p *typedPrinter) flush() {
+	if p.err == nil {
+		p.err = p.write(p.text)
+	}
+	p.text = p.text[:0]
+}
+
+func (p *typedPrinter) flushIfFull() {
+	if p.write != nil && len(p.text) >= printedPiece {
+		p.flush()
 	}
 }
 
-func appendItemsText(dst, b []byte, count int, pairs bool) (text, rest []byte) {
-	brackets := "[]"
-	if pairs {
-		brackets = "{}"
-	}
-	dst = append(dst, brackets[0])
-	for i := range count {
-		if i > 0 {
-			dst = append(dst, ", "...)
+// object prints the object that b starts with, and returns the rest of b.
+func (p *typedPrinter) object(b []byte) (rest []byte) {
+	defer p.flushIfFull()
+	size, items, _ := TypedHead(b, 0)
+	switch code := b[0]; {
+	case code == codeMap:
+		return p.items(b[size:], items, "{}", "=")
+	case code == codeVector || code == codeList:
+		return p.items(b[size:], items, "[]", ", ")
+	case codeByte <= code && code <= codeDouble:
+		p.text = FromTyped(b[:size], nil).AppendText(p.text)
+	default:
+		for piece := range slices.Chunk(b[countedHead:size], printedPiece) {
+			if code == codeString {
+				p.text = append(p.text, piece...)
+			} else {
+				p.text = hex.AppendEncode(p.text, piece)
+			}
+			p.flushIfFull()
 		}
-		if dst, b = appendObjectText(dst, b); pairs {
-			dst, b = appendObjectText(append(dst, '='), b)
-		}
 	}
-	return append(dst, brackets[1]), b
+	return b[size:]
+}
+
+// items prints a container's items, with afterOdd after the first, the third and so on.
+func (p *typedPrinter) items(b []byte, count int, brackets, afterOdd string) (rest []byte) {
+	p.text = append(p.text, brackets[0])
+	for i := 0; i != count; i++ {
+		if b[0] == EndOfList {
+			b = b[1:]
+			break
+		}
+		if i%2 == 1 {
+			p.text = append(p.text, afterOdd...)
+		} else if i > 0 {
+			p.text = append(p.text, ", "...)
+		}
+		b = p.object(b)
+	}
+	p.text = append(p.text, brackets[1])
+	return b
 }

@@ -1,0 +1,291 @@
+package output
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/text"
+	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+// Scratch is where a router sorts.
+type Scratch struct {
+	// Spare is memory beyond Spec.Memory that the sort may use.
+	Spare int64
+	// Merge has the files and the fan-in. Its Memory is more that is free once the script has ended.
+	Merge sortspill.MergeOptions
+}
+
+const (
+	leastRouteArena = 2 << 20
+	maxRouteArena   = 16 << 20
+	routeBatch      = 64
+	routeBlock      = 64 << 10
+)
+
+// A router sorts records by the value that routes them, which keeps their order within
+// each, and then writes one part at a time. So any number of values takes the memory
+// and the descriptors of one.
+type router struct {
+	spec      Spec
+	task      Task
+	separator []byte
+
+	buffer *sortspill.Buffer
+	batch  []sortspill.Record
+	runs   []sortspill.Run
+
+	part    *part
+	pending *memory.Buffer
+	shown   []byte
+}
+
+func newRouter(spec Spec, task Task) *router {
+	return &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), pending: task.Room.NewBuffer(0)}
+}
+
+func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spare, maxRouteArena)) }
+
+func (r *router) add(block []byte) (err error) {
+	if r.buffer == nil && len(block) > 0 {
+		if r.buffer, err = sortspill.NewBuffer(r.arena(), 1, nil); err != nil {
+			return err
+		}
+	}
+	for len(block) > 0 {
+		var next sortspill.Record
+		if r.task.Wire.IsText() {
+			next, err = r.nextLine(block)
+		} else {
+			next, err = r.nextPair(block)
+		}
+		if err != nil {
+			return err
+		}
+		if r.batch, block = append(r.batch, next), block[len(next.Value):]; len(r.batch) == routeBatch || len(block) == 0 {
+			if err := r.drain(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *router) nextLine(block []byte) (sortspill.Record, error) {
+	line := block[:bytes.IndexByte(block, '\n')+1]
+	start, end := r.findField(line)
+	if start < 0 {
+		return sortspill.Record{}, record.Faultf("the record %s has no field %d for --route-by", text.Excerpt(line[:len(line)-1]), r.spec.RouteBy)
+	}
+	// A script that ends its lines with CRLF does not mean the CR as part of a name.
+	if end == len(line)-1 && end > start && line[end-1] == '\r' {
+		end--
+	}
+	return sortspill.Record{Key: line[start:end], Value: line}, nil
+}
+
+// findField returns where the routing field lies in a line with its LF, or -1.
+func (r *router) findField(line []byte) (start, end int) {
+	line = line[:len(line)-1]
+	for field := 1; ; field++ {
+		length := bytes.Index(line[start:], r.separator)
+		switch {
+		case length < 0 && field < r.spec.RouteBy:
+			return -1, -1
+		case length < 0:
+			return start, len(line)
+		case field == r.spec.RouteBy:
+			return start, start + length
+		}
+		start += length + len(r.separator)
+	}
+}
+
+func (r *router) nextPair(block []byte) (sortspill.Record, error) {
+	if r.spec.RouteBy > 2 {
+		return sortspill.Record{}, record.Faultf("a binary record has no field %d for --route-by; its key is 1, and its value 2", r.spec.RouteBy)
+	}
+	route, value, rest := r.task.Wire.Next(block)
+	if r.spec.RouteBy == 2 {
+		route = value
+	}
+	if route.Class == writable.Typed {
+		route = writable.FromTyped(route.Content, nil)
+	}
+	if !isString(route.Class) {
+		start := len(r.shown)
+		r.shown = route.AppendText(r.shown)
+		route.Content = r.shown[start:]
+	}
+	return sortspill.Record{Key: route.Content, Value: block[:len(block)-len(rest)]}, nil
+}
+
+func (r *router) drain() (err error) {
+	batch := r.batch
+	r.batch, r.shown = batch[:0], r.shown[:0]
+	for err == nil {
+		if batch = batch[r.buffer.Add(batch):]; len(batch) == 0 {
+			break
+		}
+		if r.buffer.Len() > 0 {
+			err = r.spill()
+			continue
+		}
+		err = r.writeRun(func(w io.Writer) (sortspill.Run, error) { return sortspill.WriteRecord(w, 1, batch[0]) })
+		batch = batch[1:]
+	}
+	return err
+}
+
+func (r *router) spill() error {
+	defer r.buffer.Reset()
+	return r.writeRun(r.buffer.WriteRun)
+}
+
+func (r *router) writeRun(write func(io.Writer) (sortspill.Run, error)) error {
+	name, file, err := r.task.Scratch.Merge.Create()
+	if err != nil {
+		return err
+	}
+	run, err := write(file)
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	run.Name = name
+	r.runs = append(r.runs, run)
+	return err
+}
+
+func (r *router) finish() (err error) {
+	switch {
+	case r.buffer == nil:
+		return nil
+	case len(r.runs) == 0:
+		err = r.buffer.Each(r.write)
+	default:
+		err = r.merge()
+	}
+	if err != nil {
+		return err
+	}
+	return r.finishPart()
+}
+
+func (r *router) merge() error {
+	if r.buffer.Len() > 0 {
+		if err := r.spill(); err != nil {
+			return err
+		}
+	}
+	r.freeBuffer()
+	options := r.task.Scratch.Merge
+	options.Memory += r.arena()
+	for _, run := range r.runs {
+		if 2*run.Longest > options.Memory {
+			if err := r.task.Room.Enter(); err != nil {
+				return err
+			}
+			defer r.task.Room.Leave()
+			break
+		}
+	}
+	err := sortspill.Merge(r.runs, 0, options, r.write)
+	for _, run := range r.runs {
+		if err == nil {
+			err = options.Remove(run.Name)
+		}
+	}
+	return err
+}
+
+func (r *router) write(route, whole []byte, count int, newRoute bool) error {
+	if newRoute {
+		if err := r.finishPart(); err != nil {
+			return err
+		}
+		task := r.task
+		if !task.Wire.IsText() {
+			task.Wire = classed
+		}
+		r.part = newPart(r.spec, task, folderName(route))
+	}
+	for range count {
+		if err := r.appendWithoutRoute(whole); err != nil {
+			return err
+		}
+		if r.pending.Len() >= routeBlock {
+			if err := r.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var classed = record.Wire{Framing: record.Classed}
+
+// appendWithoutRoute drops a line's field with one separator, or makes half a pair null.
+func (r *router) appendWithoutRoute(whole []byte) error {
+	if !r.task.Wire.IsText() {
+		return r.appendHalf(whole)
+	}
+	start, end := r.findField(whole)
+	if end < len(whole)-1 {
+		end += len(r.separator)
+	} else {
+		start = max(start-len(r.separator), 0)
+	}
+	if err := r.pending.Append(whole[:start]); err != nil {
+		return err
+	}
+	return r.pending.Append(whole[end:])
+}
+
+func (r *router) appendHalf(pair []byte) error {
+	key, value, _ := r.task.Wire.Next(pair)
+	null := writable.Value{Class: writable.Null}
+	if r.spec.RouteBy == 1 {
+		key = null
+	} else {
+		value = null
+	}
+	if err := r.pending.Reserve(len(pair) + 16); err != nil {
+		return err
+	}
+	held := r.pending.Bytes()
+	return r.pending.Append(classed.Append(held[len(held):], key, value))
+}
+
+func (r *router) flush() error {
+	defer r.pending.Reset()
+	return r.part.add(r.pending.Bytes())
+}
+
+func (r *router) finishPart() error {
+	if r.part == nil {
+		return nil
+	}
+	defer r.part.free()
+	if err := r.flush(); err != nil {
+		return err
+	}
+	return r.part.finish()
+}
+
+func (r *router) freeBuffer() {
+	if r.buffer != nil {
+		r.buffer.Close()
+		r.buffer = nil
+	}
+}
+
+func (r *router) free() {
+	r.freeBuffer()
+	r.pending.Free()
+	if r.part != nil {
+		r.part.free()
+	}
+}

@@ -107,6 +107,8 @@ var outputFlags = flagGroup{"Output", []flag{
 		set: to(asCount(1), func(in *invocation) *int { return &in.job.RouteBy })},
 	{name: "no-sync", usage: "don't wait for the output to reach the disk",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.NoSync })},
+	{name: "report", value: "FILE", repeats: true, usage: "write a .json or .html report, even on failure",
+		set: appendTo(func(in *invocation) *[]string { return &in.reports })},
 	{name: "quiet", short: "q", usage: "show only warnings, errors and scripts' stderr",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.quiet })},
 }}

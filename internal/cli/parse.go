@@ -16,6 +16,9 @@ type invocation struct {
 	job      streaming.Job
 	operands []string
 	quiet    bool
+	reports  []string
+	// sample is check's.
+	sample int
 	// saveInput is replay's.
 	saveInput string
 }

@@ -3,6 +3,7 @@ package seqfile
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/mrstream/mrstream/internal/codec"
 )
@@ -33,7 +34,7 @@ func (e *encoder) encodeLong(head, tail []byte) ([]byte, error) {
 	e.release() // One encoder's memory at a time.
 	// Room for data that does not shrink, which is cheaper than growing by copies.
 	plain := len(head) + len(tail)
-	out := bytes.NewBuffer(resize(e.compressed, plain+plain/64)[:0])
+	out := bytes.NewBuffer(slices.Grow(e.compressed[:0], plain+plain/64))
 	stream, err := e.codec.NewWriter(out)
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func NewBuffer(size, partitions int, partitionOf func(key []byte) int) (*Buffer,
 	if err != nil {
 		return nil, err
 	}
-	slots := 1 << (bits.Len(uint(size/64)) - 1)
+	slots := 1 << (bits.Len(uint(size/128)) - 1)
 	return &Buffer{
 		slab:        slab,
 		table:       unsafe.Slice((*uint64)(unsafe.Pointer(&slab[0])), slots),

@@ -22,11 +22,14 @@ import (
 const (
 	defaultMaxRecord = 64 << 20
 	// A run gives a block's length 31 bits, for a record and a key that may be twice as long.
-	largestMaxRecord = 512 << 20
-	maxReducers      = 10_000
-	maxCounters      = 1000
-	maxCounterName   = 200
-	maxVariable      = 128<<10 - 1
+	largestMaxRecord  = 512 << 20
+	maxReducers       = 10_000
+	maxCounters       = 1000
+	maxCounterName    = 200
+	defaultTaskMemory = 1 << 30
+	// nodeOpenFiles is the least limit that is usual; a node's own is not known in time.
+	nodeOpenFiles = 1024
+	maxVariable   = 128<<10 - 1
 )
 
 // compile checks a job, and settles all that it leaves to defaults.
@@ -49,7 +52,10 @@ func (j Job) compile() (schedule.Job, error) {
 		// Scripts and the page cache need the rest.
 		job.Budget.Memory = max(memory.Available()/4, 16<<20)
 	}
-	var err error
+	err := j.compileExecutor(&job)
+	if err != nil {
+		return job, err
+	}
 	if j.Output != "" {
 		if job.Target.Path, err = commit.Resolve(j.Output); err != nil {
 			return job, fmt.Errorf("cannot use output %s: %w", j.Output, err)
@@ -64,6 +70,21 @@ func (j Job) compile() (schedule.Job, error) {
 	}
 	job.Steps, err = j.compileSteps()
 	return job, err
+}
+
+func (j Job) compileExecutor(job *schedule.Job) error {
+	switch j.Executor {
+	case "", "local":
+		if len(j.Sbatch) > 0 {
+			return errors.New("--sbatch and the --slurm-* flags need --executor slurm")
+		}
+		return nil
+	case "slurm":
+		job.Cluster = &schedule.Cluster{Throttle: j.Jobs, Sbatch: j.Sbatch}
+		job.Budget = plan.Budget{Jobs: 1, Memory: cmp.Or(j.Memory, defaultTaskMemory), OpenFiles: nodeOpenFiles}
+		return job.Cluster.Check()
+	}
+	return fmt.Errorf("--executor %s is not one of local, slurm", j.Executor)
 }
 
 func (j Job) steps() []Step {

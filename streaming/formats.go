@@ -74,6 +74,7 @@ func (j Job) compileOutput(step *task.Step) error {
 	if j.Compress != "none" {
 		spec.Codec = j.Compress
 	}
+	spec.OneLine = true
 	spec.BlockCompress = spec.Format == output.SeqFile && spec.Codec != ""
 	if j.OutputTypes != "" {
 		keyName, valueName, _ := strings.Cut(j.OutputTypes, ",")

@@ -73,6 +73,12 @@ type Job struct {
 	// Env holds NAME=value pairs that scripts get beside the caller's environment.
 	Env []string `json:"env,omitempty"`
 
+	// Executor is local or slurm. With slurm, Jobs is unlimited unless set, Memory is for each task,
+	// and the calling program must be mrstream itself, since the nodes run it.
+	Executor string `json:"executor,omitempty"`
+	// Sbatch holds options for Slurm's sbatch, such as --partition=batch.
+	Sbatch []string `json:"sbatch,omitempty"`
+
 	// Attempts is how often a task may run before its failure fails the job.
 	Attempts int `json:"attempts,omitempty"`
 	// Timeout ends a script that neither reads, prints nor reports for that long.

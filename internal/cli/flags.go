@@ -139,8 +139,24 @@ var faultFlags = flagGroup{"Faults", []flag{
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.Restart })},
 }}
 
+var clusterFlags = flagGroup{"Cluster", []flag{
+	{name: "executor", value: "NAME", usage: "local (default) or slurm",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.Executor })},
+	{name: "slurm-partition", value: "P", usage: "sbatch's --partition", set: sbatchOption("--partition=")},
+	{name: "slurm-account", value: "A", usage: "sbatch's --account", set: sbatchOption("--account=")},
+	{name: "slurm-time", value: "T", usage: "sbatch's --time", set: sbatchOption("--time=")},
+	{name: "sbatch", value: "OPTION", repeats: true, usage: "any other, such as --sbatch=--qos=high", set: sbatchOption("")},
+}}
+
+func sbatchOption(prefix string) func(*invocation, string) error {
+	return func(in *invocation, value string) error {
+		in.job.Sbatch = append(in.job.Sbatch, prefix+value)
+		return nil
+	}
+}
+
 // jobFlags are all that describe a job.
-var jobFlags = []flagGroup{stepFlags, inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags}
+var jobFlags = []flagGroup{stepFlags, inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, clusterFlags}
 
 func flagsNamed(names ...string) []flag {
 	return slices.DeleteFunc(subcommand{groups: jobFlags}.flags(), func(f flag) bool { return !slices.Contains(names, f.name) })

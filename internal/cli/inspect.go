@@ -28,7 +28,7 @@ var splitsCommand = subcommand{
 	summary:  "list the splits that a job would get: task, file, start, length, format, codec",
 	examples: []string{"mrstream splits logs --split-size 64M"},
 	groups:   []flagGroup{inputFlags, splitFlags},
-	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags},
+	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Inputs = in.operands
 		out := bufio.NewWriter(os.Stdout)

@@ -1,4 +1,3 @@
-// Package executor gets task specs run.
 package executor
 
 import (

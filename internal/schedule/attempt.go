@@ -36,6 +36,9 @@ func (f *Failure) Unwrap() error { return f.Err }
 // runTask runs attempts of a task until one succeeds, and enters that one in the ledger.
 func (p *phase) runTask(spec task.Spec, print fingerprint, turn *turn) error {
 	defer turn.release()
+	if p.Cluster != nil {
+		spec.Ticket = print.ticket()
+	}
 	for left := p.attempts; ; spec.Attempt++ {
 		result, err := p.attempt(spec, turn)
 		if err == nil {
@@ -81,14 +84,14 @@ func (p *phase) attempt(spec task.Spec, turn *turn) (task.Result, error) {
 	if turn != nil {
 		live.Stdout = turn
 	}
-	start := time.Since(p.summary.Start)
 	result, err := p.executor.Run(p.ctx, spec, live)
 	if err != nil {
 		p.console.advance(-progress.Load())
 	}
+	end := time.Since(p.summary.Start)
 	attempt := Attempt{
 		Step: spec.ID.Step, Task: spec.Number, Number: spec.Attempt, Reduce: spec.ID.Reduce, Input: spec.DescribeInput(),
-		Start: start, End: time.Since(p.summary.Start), PeakMemory: result.PeakMemory,
+		Start: end - result.Elapsed, End: end, Totals: result.Totals, PeakMemory: result.PeakMemory,
 		CPU: result.Totals.MapperCPU + result.Totals.CombinerCPU + result.Totals.ReducerCPU,
 		Err: err, Cancelled: err != nil && p.ctx.Err() != nil,
 	}

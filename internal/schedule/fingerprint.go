@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -35,6 +36,12 @@ type programPrint struct {
 type programKey struct {
 	step   int
 	mapper int // -1 for the reducer
+}
+
+// ticket is the print as it travels with a task.
+func (f fingerprint) ticket() string {
+	content, _ := json.Marshal(f) // Strings always encode.
+	return string(content)
 }
 
 // digest takes values without pointers. It uses %#v, since JSON would merge strings that are not UTF-8.

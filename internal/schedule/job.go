@@ -31,6 +31,8 @@ type Job struct {
 	Target commit.Target
 	Budget plan.Budget
 	TmpDir string
+	// Cluster is nil if tasks run on this machine. Otherwise Budget is that of one task.
+	Cluster *Cluster
 
 	// Ship, if it is not nil, has tasks run in a folder of their own, with these files.
 	Ship []stage.Item
@@ -50,6 +52,8 @@ type Env struct {
 	Stdout   io.Writer
 	Message  func(Message)
 	Progress func(Progress)
+	// Executor, if set, is used in place of the job's own.
+	Executor executor.Executor
 }
 
 // A Summary is what a job did, as far as it got.
@@ -89,6 +93,7 @@ type Attempt struct {
 	// Start and End count from the job's start.
 	Start, End time.Duration
 	CPU        time.Duration
+	Totals     tally.Totals
 	PeakMemory int64
 	// Err is nil if it succeeded. Cancelled is set if it was ended through no fault of its own.
 	Err       error
@@ -110,7 +115,7 @@ type run struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	work     *workdir.Folder
-	executor *executor.Local
+	executor executor.Executor
 	ledger   *ledger
 	console  *console
 	// streamed is set if an input can be read only once.
@@ -124,7 +129,7 @@ type run struct {
 
 // Run runs a job to its end, or to the context's.
 func Run(ctx context.Context, job Job, env Env) (Summary, error) {
-	r := &run{Job: job, env: env, executor: executor.NewLocal(env.Store), console: newConsole(env, len(job.Steps))}
+	r := &run{Job: job, env: env, console: newConsole(env, len(job.Steps))}
 	r.summary.Start = time.Now()
 	r.id = r.summary.Start.Format("200601021504") + strings.ToLower(rand.Text()[:6])
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
@@ -141,9 +146,10 @@ func Run(ctx context.Context, job Job, env Env) (Summary, error) {
 
 func (r *run) execute(sources []plan.Source) error {
 	var housekeeping sync.WaitGroup
-	housekeeping.Go(removeOldPrivateFolders)
+	housekeeping.Go(func() { workdir.RemoveOld(r.privateParent()) })
 	defer housekeeping.Wait()
 
+	r.executor = r.newExecutor()
 	stopProgress := r.console.reportProgress()
 	results, err := r.runSteps(sources)
 	r.executor.Close()

@@ -56,7 +56,7 @@ func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
 		return nil, false, err
 	}
 	if r.Target.Path == "" {
-		r.work, err = workdir.OpenPrivate(r.env.Store, os.TempDir())
+		r.work, err = workdir.OpenPrivate(r.env.Store, r.privateParent())
 	} else if r.work, err = workdir.Open(r.env.Store, workdir.For(r.Target.Path)); errors.Is(err, workdir.ErrBusy) {
 		err = fmt.Errorf("another job is writing %s (%w); wait for it, or choose another output", r.Target.Path, err)
 	}
@@ -94,6 +94,9 @@ func (r *run) checkSources(sources []plan.Source) error {
 			if split.File.Pipe && r.Resume {
 				return fmt.Errorf("%s can be read only once, so the job cannot be resumed; run it without --resume, or save the input to a file first", split.File.Name)
 			}
+			if split.File.Pipe && r.Cluster != nil {
+				return fmt.Errorf("%s can be read only on this machine, and only once; save it to a file that the nodes can see, or run the job here", split.File.Name)
+			}
 			if r.streamed = r.streamed || split.File.Pipe; split.Start == 0 {
 				needed = append(needed, split.File.Path)
 			}
@@ -122,6 +125,9 @@ func (r *run) checkSources(sources []plan.Source) error {
 func (r *run) takeOver(sources []plan.Source) (finished bool, err error) {
 	entries, err := workdir.ReadJournal[entry](r.work)
 	if err != nil {
+		return false, err
+	}
+	if entries, err = r.harvest(entries); err != nil {
 		return false, err
 	}
 	r.ledger = newLedger(r, sources)
@@ -187,8 +193,6 @@ func (r *run) ship() error {
 	}
 	return nil
 }
-
-func removeOldPrivateFolders() { workdir.RemoveOld(os.TempDir()) }
 
 // keepWork leaves what resume and replay need. The disk may be full, so nothing
 // here is allowed to hide the job's own error.

@@ -3,7 +3,6 @@ package schedule
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -20,11 +19,12 @@ import (
 // all workers, many are decoded side by side, and no more are open than there are workers.
 type mapQueue struct {
 	*phase
-	mu      sync.Mutex
-	changed *sync.Cond
-	next    int
-	streams []*stream
-	chunks  int
+	mu         sync.Mutex
+	changed    *sync.Cond
+	next       int
+	streams    []*stream
+	maxStreams int
+	chunks     int
 }
 
 type stream struct {
@@ -34,8 +34,8 @@ type stream struct {
 	busy   bool
 }
 
-func newMapQueue(p *phase) *mapQueue {
-	q := &mapQueue{phase: p}
+func newMapQueue(p *phase, maxStreams int) *mapQueue {
+	q := &mapQueue{phase: p, maxStreams: maxStreams}
 	q.changed = sync.NewCond(&q.mu)
 	return q
 }
@@ -70,7 +70,7 @@ func (q *mapQueue) take() (int, *stream) {
 			q.streams[i].busy = true
 			return q.streams[i].index, q.streams[i]
 		}
-		if q.next == len(q.sources) && len(q.streams) > 0 {
+		if q.next == len(q.sources) && len(q.streams) > 0 || len(q.streams) == q.maxStreams {
 			q.changed.Wait() // Whoever is cutting lets go, even when the job fails.
 			continue
 		}
@@ -154,7 +154,7 @@ func (q *mapQueue) mapChunk(s *stream) error {
 }
 
 func (q *mapQueue) chunkPath(source, chunk int) string {
-	return filepath.Join(q.work.Scratch, fmt.Sprintf("step%d-source%d-%d-%s.chunk", q.step.Number, source, chunk, q.id))
+	return fmt.Sprintf("%s/step%d-source%d-%d-%s.chunk", q.work.Scratch, q.step.Number, source, chunk, q.id)
 }
 
 // cut cuts a stream's next chunk. Only the first may be empty, as an empty file is one split.

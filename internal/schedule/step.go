@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/tally"
@@ -118,9 +121,9 @@ func (s *stepRun) mapPhase() error {
 		total = 0
 	}
 	s.console.beginPhase(s.step.Number, false, total, p.tasks)
-	queue := newMapQueue(p)
+	queue := newMapQueue(p, s.cutters(slots))
 	defer queue.close()
-	return s.runPhase(p, slots, len(s.sources), s.step.Shuffle == nil, queue.drain)
+	return s.runPhase(p, s.inFlight(slots, p.tasks), len(s.sources), s.step.Shuffle == nil, queue.drain)
 }
 
 func (s *stepRun) reducePhase() error {
@@ -146,7 +149,7 @@ func (s *stepRun) reducePhase() error {
 		return err
 	}
 	var next atomic.Int64
-	return s.runPhase(p, slots, p.tasks, true, func() error {
+	return s.runPhase(p, s.inFlight(slots, p.tasks), p.tasks, true, func() error {
 		for {
 			partition := int(next.Add(1) - 1)
 			if partition >= p.tasks {
@@ -203,17 +206,20 @@ func (s *stepRun) accept() error {
 	if err := s.resolve(bad); err != nil {
 		return err
 	}
-	if s.isLast() {
-		return nil
-	}
+	return s.removeRuns(maps)
+}
+
+// removeRuns frees the disk of what a finished step has no more use for, even on resume.
+// Dropping a run's pages takes a while, so all cores share the work.
+func (s *stepRun) removeRuns(maps []*task.Result) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, result := range maps {
 		for _, run := range result.Runs {
-			if err := s.env.Store.Remove(run.Name); err != nil {
-				return err
-			}
+			group.Go(func() error { return s.env.Store.Remove(run.Name) })
 		}
 	}
-	return nil
+	return group.Wait()
 }
 
 // summarize adds the step's accepted tasks to the job's summary.

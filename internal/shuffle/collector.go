@@ -16,8 +16,8 @@ type Arenas struct {
 	combine *sortspill.Buffer // in one partition, so that a combiner's input is one sorted whole
 }
 
-// maxArena keeps the sort's random reads within reach of the processor's cache.
-const maxArena = 48 << 20
+// maxArena is where fewer runs stop paying for more memory to clear and to miss in.
+const maxArena = 32 << 20
 
 // NewArenas divides size bytes among the buffers that a step needs.
 func NewArenas(spec Spec, size int, combines, compress bool) (_ *Arenas, err error) {

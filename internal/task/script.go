@@ -82,7 +82,9 @@ func (a *attempt) command(role Role) (pipes.Command, error) {
 	defer a.scripts.mu.Unlock()
 	if !a.scripts.started {
 		a.scripts.started = true
+		a.createdMu.Lock()
 		a.created = append(a.created, a.sideFolder())
+		a.createdMu.Unlock()
 		err = a.Store.MkdirAll(a.sideFolder())
 	}
 	return command, err

@@ -100,6 +100,10 @@ type Spec struct {
 	// Number identifies the task to scripts. Maps is 0 while their count is unknown.
 	Number, Maps int
 	Attempt      int
+	// Launch tells apart the executions of one attempt, which on a cluster may overlap.
+	Launch string `json:",omitempty"`
+	// Ticket is the scheduler's, and comes back with a result that outlives it.
+	Ticket string `json:",omitempty"`
 
 	Splits []format.Split  `json:",omitempty"`
 	Mapper int             `json:",omitempty"`
@@ -124,7 +128,7 @@ type Spec struct {
 
 // Name returns the start of the name of every file that the attempt writes.
 func (s Spec) Name() string {
-	return fmt.Sprintf("step%d-%s-%05d-attempt%d-%s", s.ID.Step, s.ID.Phase(), s.Number, s.Attempt+1, s.Job)
+	return fmt.Sprintf("step%d-%s-%05d-attempt%d-%s%s", s.ID.Step, s.ID.Phase(), s.Number, s.Attempt+1, s.Job, s.Launch)
 }
 
 // Inputs lists the files that the task reads.
@@ -190,7 +194,8 @@ type Result struct {
 	Counters tally.Counters `json:",omitempty"`
 	Oddities tally.Oddities `json:",omitempty"`
 	// PeakMemory is the most that one of its scripts had resident.
-	PeakMemory int64 `json:",omitempty"`
+	PeakMemory int64         `json:",omitempty"`
+	Elapsed    time.Duration `json:",omitempty"`
 	// Log is the file with its scripts' stderr, if they wrote any.
 	Log string `json:",omitempty"`
 }

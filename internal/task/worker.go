@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
@@ -99,7 +100,10 @@ type attempt struct {
 
 	result  Result
 	scripts scriptState
-	created []string
+
+	// A script's input and its output may each need a file at the same moment.
+	createdMu sync.Mutex
+	created   []string
 }
 
 func (w *Worker) newAttempt(ctx context.Context, spec Spec, live Live) *attempt {
@@ -113,7 +117,7 @@ func (w *Worker) newAttempt(ctx context.Context, spec Spec, live Live) *attempt 
 
 // Run runs one attempt. If it fails it leaves no files but its log.
 func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) {
-	a := w.newAttempt(ctx, spec, live)
+	a, start := w.newAttempt(ctx, spec, live), time.Now()
 	var err error
 	switch {
 	case spec.Isolate > 0:
@@ -134,6 +138,7 @@ func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) 
 	if err != nil || spec.Isolate > 0 {
 		a.removeCreated()
 	}
+	a.result.Elapsed = time.Since(start)
 	return a.result, err
 }
 
@@ -146,8 +151,10 @@ func (a *attempt) removeCreated() {
 
 // create makes a new file that is the attempt's alone.
 func (a *attempt) create(folder, kind string) (string, *store.File, error) {
-	path := filepath.Join(folder, fmt.Sprintf("%s.%d.%s", a.Name(), len(a.created), kind))
+	a.createdMu.Lock()
+	path := fmt.Sprintf("%s/%s.%d.%s", folder, a.Name(), len(a.created), kind)
 	a.created = append(a.created, path)
+	a.createdMu.Unlock()
 	file, err := a.Store.Create(path)
 	return path, file, err
 }

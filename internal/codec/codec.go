@@ -17,6 +17,9 @@ const (
 	longestSignature = 10 // bzip2's
 )
 
+// UTF16 names the one codec that is an encoding of text.
+const UTF16 = "utf-16"
+
 // A Codec is one row of the table of codecs.
 type Codec struct {
 	Name   string
@@ -76,7 +79,7 @@ var codecs = []*Codec{
 		newEncoder: newHadoopLZ4Encoder, writeMemory: 1 * mib,
 	},
 	{
-		Name: "utf-16", signatures: []string{utf16LittleMark, utf16BigMark},
+		Name: UTF16, signatures: []string{utf16LittleMark, utf16BigMark},
 		newDecoder: newUTF16Decoder, readMemory: fixedMemory(64 * kib),
 	},
 }
@@ -137,6 +140,11 @@ func (c *Codec) HadoopClass() string {
 // HadoopBySuffix picks a codec as Hadoop does, by suffix alone, in any case. Nil means plain.
 func HadoopBySuffix(path string) *Codec {
 	return find(func(c *Codec) bool { return len(c.hadoopClasses) > 0 && c.suffixOf(path) })
+}
+
+// IsSuffix reports whether a suffix such as ".gz" is a codec's.
+func IsSuffix(suffix string) bool {
+	return find(func(c *Codec) bool { return c.suffixOf(suffix) }) != nil
 }
 
 func (c *Codec) suffixOf(path string) bool {

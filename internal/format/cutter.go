@@ -1,79 +1,175 @@
 package format
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
+	"io"
 
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/seqfile"
 )
 
-// A Cutter cuts an input that cannot be split into chunks, as it streams. Where the
-// cuts fall depends on the content and the size alone.
+// A Quota ends a chunk, at the first record end at which either count is reached.
+type Quota struct {
+	Bytes   int64
+	Records int64 // 0 for any number
+}
+
+// A Cutter cuts an input into splits of whole records, as it streams. Where the cuts
+// fall depends on the content and the quota alone.
 type Cutter struct {
 	reader Reader
-	file   File
+	quota  Quota
 	in     *span
-	chunk  chunker
-	size   int64
+	data   *bufio.Reader
+	atEnd  bool
+	framer framer
+	// next is what is known of the split that is being cut.
+	next Split
 
-	offset, lines int64
+	records     int64 // in next
+	open        bool  // a record has begun and not ended
+	recordStart int64
 }
 
-// NewCutter opens a file to cut it at the first record end after each size bytes.
-func (r Reader) NewCutter(file File, size int64) (*Cutter, error) {
-	in, err := r.openWhole(&file)
-	if err != nil {
+// NewCutter opens a file to cut it.
+func (r Reader) NewCutter(file File, quota Quota) (*Cutter, error) {
+	if file.IsPlain() {
+		r.Progress = nil // Reading the splits is the progress.
+	}
+	c := &Cutter{reader: r, quota: quota, next: Split{File: file}}
+	var err error
+	if c.in, err = r.openWhole(&c.next.File); err != nil {
 		return nil, inputError(file, err)
 	}
-	chunk, err := file.kind().chunker(r, &file, in)
+	if c.next.File.Format == SeqFile && quota.Records > 0 {
+		err = errors.New("it is a SequenceFile, which has no lines; use --split-size in place of --split-lines")
+	} else {
+		c.framer, err = c.next.File.kind().frame(r, &c.next, c.in)
+	}
 	if err != nil {
-		in.close()
+		c.Close()
 		return nil, inputError(file, err)
 	}
-	return &Cutter{reader: r, file: file, in: in, chunk: chunk, size: size}, nil
+	c.next.Start, c.next.Exact = c.in.start, true
+	c.data = bufio.NewReaderSize(c.in, scanSize)
+	return c, nil
 }
 
-// Next stores the next chunk at path. At the end of the input its Length is 0.
+// Next cuts the next split, whose Length is 0 at the end of the input. Unless the
+// file is plain, and can be read again, it stores the split's bytes at path.
 func (c *Cutter) Next(path string) (Split, error) {
+	if c.next.File.IsPlain() {
+		return c.cut(io.Discard)
+	}
 	spool, err := c.reader.Store.Create(path)
 	if err != nil {
 		return Split{}, err
 	}
-	split := Split{File: c.file, Start: c.offset, Chunk: &Chunk{Path: path, LinesBefore: c.lines}}
-	err = c.cut(spool)
+	split, err := c.cut(spool)
 	if closeErr := spool.Close(); err == nil {
 		err = closeErr
 	}
-	split.Length = c.offset - split.Start
+	split.Chunk = &Chunk{Path: path}
 	return split, err
-}
-
-func (c *Cutter) cut(spool *store.File) error {
-	var spoolErr error
-	start, lineEnd := c.offset, c.reader.lineEnd()
-	err := c.chunk(record.WriterFunc(func(p []byte) error {
-		c.offset += int64(len(p))
-		c.lines += int64(bytes.Count(p, lineEnd))
-		_, spoolErr = spool.Write(p)
-		if spoolErr == nil && c.overLimit(c.offset-start) {
-			return c.reader.Limits.TooLong(nil)
-		}
-		return spoolErr
-	}), c.size)
-	if spoolErr != nil {
-		return spoolErr
-	}
-	if changed := c.reader.CheckUnchanged(c.file); changed != nil {
-		return changed
-	}
-	return inputError(c.file, err)
-}
-
-// overLimit refuses an endless line before it has filled the disk.
-func (c *Cutter) overLimit(length int64) bool {
-	t, limits := c.reader.terminator(c.file), c.reader.Limits
-	return c.file.Format == Text && !limits.Skip && !t.overlaps && length-c.size > int64(limits.Max+t.width()+len(byteOrderMark)+1)
 }
 
 // Close releases the input.
 func (c *Cutter) Close() { c.in.close() }
+
+func (c *Cutter) cut(spool io.Writer) (Split, error) {
+	var lines int64
+	var err error
+	for full := false; !full && err == nil; {
+		data, _ := c.data.Peek(c.data.Buffered())
+		var n int
+		if n, full, err = c.scan(data); err != nil {
+			err = c.explain(err, data, lines)
+			break
+		}
+		if _, err := spool.Write(data[:n]); err != nil {
+			return Split{}, err
+		}
+		lines += int64(bytes.Count(data[:n], c.reader.lineEnd()))
+		c.next.Length += int64(n)
+		_, _ = c.data.Discard(n) // They are buffered.
+		if full = full || c.atEnd; !full {
+			if _, err = c.data.Peek(c.data.Buffered() + 1); err == io.EOF {
+				c.atEnd, err = true, nil
+			}
+		}
+	}
+	split := c.next
+	c.next.Start, c.next.Length, c.next.LinesBefore, c.records = split.Start+split.Length, 0, split.LinesBefore+lines, 0
+	if changed := c.reader.CheckUnchanged(split.File); changed != nil {
+		return split, changed
+	}
+	return split, inputError(split.File, err)
+}
+
+// scan returns how much of data belongs to the split, and whether that fills it.
+func (c *Cutter) scan(data []byte) (n int, full bool, err error) {
+	offset := c.next.Start + c.next.Length
+	for {
+		if !c.open {
+			left := c.quota.Bytes - c.next.Length - int64(n)
+			if left <= 0 || c.records > 0 && c.records == c.quota.Records {
+				return n, true, nil
+			}
+			n += c.leap(data[n:], left)
+			gap, found := c.framer.gap(data[n:], c.atEnd)
+			// A reader that starts in a gap would not know that it is in CDATA.
+			if int64(gap) >= left && !c.reader.MarksAreRegexps {
+				return n + int(left), true, nil
+			}
+			if n += gap; !found {
+				return n, false, nil
+			}
+			c.open, c.recordStart = true, offset+int64(n)
+		}
+		more, _, ended, err := c.framer.body(data[n:], c.atEnd)
+		if errors.Is(err, errNoMore) {
+			more, ended, err = len(data)-n, true, nil
+		}
+		if n += more; err == nil && !ended && c.overLimit(offset+int64(n)-c.recordStart) {
+			err = tooLong(c.framer, c.reader.Limits, nil)
+		}
+		if err != nil || !ended {
+			return n, false, err
+		}
+		c.open = false
+		c.records++
+	}
+}
+
+// leap passes whole records of text without filling the split, since their ends can be
+// told anywhere.
+func (c *Cutter) leap(data []byte, left int64) int {
+	f, isText := c.framer.(*textFramer)
+	if !isText || f.overlaps || f.loneCR || c.quota.Records > 0 {
+		return 0
+	}
+	if i := bytes.LastIndex(data[:min(int64(len(data)), left-1)], f.delimiter); i >= 0 {
+		return i + f.width()
+	}
+	return 0
+}
+
+// overLimit refuses an endless record before it has filled the disk. The task that
+// reads a record applies the limit exactly.
+func (c *Cutter) overLimit(length int64) bool {
+	r := c.reader
+	return !r.Limits.Skip && r.DropFrom == 0 && c.next.File.Format != SeqFile && length > int64(r.Limits.Max+len(byteOrderMark)+1)
+}
+
+func (c *Cutter) explain(err error, data []byte, lines int64) error {
+	if _, long := errors.AsType[*seqfile.TooLongError](err); long {
+		err = c.reader.Limits.TooLong(nil)
+	}
+	_, isText := c.framer.(*textFramer)
+	if isText && c.reader.Delimiter == "" && c.next.LinesBefore+lines == 0 && bytes.IndexByte(data, '\r') >= 0 && bytes.IndexByte(data, '\n') < 0 {
+		err = fmt.Errorf("%w; %w", err, errOnlyCR)
+	}
+	return c.next.faultAt(c.recordStart, err)
+}

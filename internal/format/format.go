@@ -5,9 +5,9 @@ package format
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
@@ -32,21 +32,53 @@ type File struct {
 	Memory int64 `json:",omitempty"`
 	// CRLF is set if its first line ends so.
 	CRLF bool `json:",omitempty"`
+	// Sequential is set if its records can be found only from its start.
+	Sequential bool `json:",omitempty"`
 }
 
-// A Split is a range of a file's stored bytes, which owns the records that start
-// there. If it is a Chunk, the range is of decoded bytes and holds whole records.
+// IsPlain reports whether any range of the file can be read, and read again.
+func (f File) IsPlain() bool { return !f.Pipe && f.Codec == "" }
+
+// Splittable reports whether reading can start in the middle of the file.
+func (f File) Splittable() bool {
+	return !f.Pipe && !f.Sequential && (f.Codec == "" || f.codec().Splittable())
+}
+
+// A Split is a range of a file's stored bytes, which owns the records that start there.
 type Split struct {
 	File   File
 	Start  int64
 	Length int64
-	Chunk  *Chunk `json:",omitempty"`
+
+	// An Exact split is from a Cutter. Its range is of decoded bytes and holds whole
+	// records, and the other fields tell what came before them.
+	Exact       bool  `json:",omitempty"`
+	LinesBefore int64 `json:",omitempty"`
+	// Header is that of a CSV file or SequenceFile.
+	Header     []byte `json:",omitempty"`
+	Separators string `json:",omitempty"`
+	Chunk      *Chunk `json:",omitempty"`
 }
 
-// A Chunk is what a Cutter has cut.
-type Chunk struct {
-	Path        string // of the file that holds its bytes
-	LinesBefore int64
+// A Chunk holds the bytes of an exact split that its file cannot give again.
+type Chunk struct{ Path string }
+
+func (s Split) isWhole() bool {
+	return !s.Exact && (!s.File.Splittable() || s.Start == 0 && s.Length == s.File.Size)
+}
+
+// faultAt places an error that does not name its line.
+func (s Split) faultAt(offset int64, err error) error {
+	if _, placed := errors.AsType[*lineError](err); placed {
+		return err
+	}
+	switch {
+	case s.File.Codec == "":
+		return fmt.Errorf("byte %d: %w", offset, err)
+	case s.Exact || s.Start == 0:
+		return fmt.Errorf("byte %d once decompressed: %w", offset, err)
+	}
+	return fmt.Errorf("byte %d of the blocks from byte %d on, once decompressed: %w", offset-s.Start, s.Start, err)
 }
 
 // String names the split for a message.
@@ -77,27 +109,30 @@ type Reader struct {
 type Stats struct {
 	Skipped int64 // records over the limit
 	OnlyCR  bool  // the file has CRs and no LF
+	// CutCSV is set for a later chunk of a stream that is named as CSV but read as text.
+	CutCSV bool
 }
 
 // A kind is one row of the table of formats.
 type kind struct {
-	name string
 	// hasLines is set where a record's place is better told by line than by byte.
 	hasLines bool
 	// read writes the records that a span owns.
-	read func(r Reader, file File, in *span, out *record.Writer) (Stats, error)
-	// chunker prepares to cut a whole, decoded stream.
-	chunker func(r Reader, file *File, in io.Reader) (chunker, error)
+	read func(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
+	// frame prepares to cut a whole file. It moves in past any header, and notes that in split.
+	frame func(r Reader, split *Split, in *span) (framer, error)
 }
 
-// A chunker copies whole records to w, up to the first record end at or after size bytes.
-type chunker func(w io.Writer, size int64) error
-
-var kinds = []kind{
-	{name: Text, hasLines: true, read: readText, chunker: textChunker},
+var kinds = map[string]kind{
+	Text:    {hasLines: true, read: readText, frame: frameText},
+	KV:      {hasLines: true, read: readKV, frame: frameText},
+	SeqFile: {read: readSeqFile, frame: frameSeqFile},
+	XML:     {hasLines: true, read: readXML, frame: frameXML},
+	Fixed:   {read: readFixed, frame: frameFixed},
+	CSV:     {hasLines: true, read: readCSV, frame: frameCSV},
 }
 
-func (f File) kind() kind { return kinds[slices.Index(Names(), f.Format)] }
+func (f File) kind() kind { return kinds[f.Format] }
 
 // Read writes a split's records to out. An error of its own names the file.
 func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
@@ -106,7 +141,8 @@ func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 		return Stats{}, inputError(split.File, err)
 	}
 	defer in.close()
-	stats, err := split.File.kind().read(r, split.File, in, out)
+	stats, err := split.File.kind().read(r, split, in, out)
+	stats.CutCSV = split.Exact && split.Start > 0 && r.MayBeCSV(split.File)
 	if err != nil && !out.Failed() {
 		if changed := r.CheckUnchanged(split.File); changed != nil {
 			return stats, changed

@@ -67,8 +67,8 @@ func (r Reader) Resolve(places []Place) error {
 		if place.Line == 0 {
 			continue
 		}
-		if split.Chunk != nil {
-			place.Line += split.Chunk.LinesBefore
+		if split.Exact {
+			place.Line += split.LinesBefore
 			continue
 		}
 		if split.File.Path != counted.File.Path || split.Start < counted.Length {

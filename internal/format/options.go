@@ -50,6 +50,9 @@ type Options struct {
 	// CSVSeparator is found from the first record unless set.
 	CSVSeparator string `json:",omitempty"`
 
+	// Offsets must be true ones, which a later split of bzip2 cannot know.
+	Offsets bool `json:",omitempty"`
+
 	// Verbatim text is a step's own output: CRs and byte-order marks are data.
 	Verbatim bool `json:",omitempty"`
 	// ByName trusts a file's suffix alone, and never looks at its content.
@@ -77,7 +80,7 @@ func (o Options) Check() error {
 		return fmt.Errorf("--input-format %q is unknown; choose one of %s", o.Format, strings.Join(Names(), ", "))
 	case !knownCodec:
 		return fmt.Errorf("--input-codec %q is unknown; choose one of %s, none", o.Codec, strings.Join(codec.Names(), ", "))
-	case o.Delimiter != "" && !slices.Contains([]string{"", Text, KV}, o.Format):
+	case o.Delimiter != "" && !slices.Contains([]string{"", Text, KV}, o.Format) && (o.Format != CSV || o.Delimiter != "\r"):
 		return fmt.Errorf("--record-delimiter does not apply to --input-format %s; leave it out", o.Format)
 	case max(len(o.Delimiter), len(o.Begin), len(o.End)) > MaxDelimiter:
 		return fmt.Errorf("--record-delimiter, --xml-begin and --xml-end can be at most %s long", text.Size(MaxDelimiter))

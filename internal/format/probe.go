@@ -1,20 +1,21 @@
 package format
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/seqfile"
 )
 
 // Probe finds out what a file is from its first bytes. Pipes wait until they are opened.
 func (r Reader) Probe(path string) (File, error) {
-	file := File{Name: path, Path: path, Pipe: true}
+	file := File{Name: path, Path: path, Pipe: true, Format: r.Format}
 	if path == Stdin {
 		file.Name = "stdin"
 		return file, nil
@@ -36,28 +37,30 @@ func (r Reader) Probe(path string) (File, error) {
 	if err := r.identifyCodec(&file, head); err != nil {
 		return file, inputError(file, err)
 	}
-	if file.Codec == "" {
-		return file, inputError(file, r.identifyFormat(&file, head))
+	if file.Codec != "" {
+		r.settleFormat(&file)
+		return file, nil
 	}
-	if file.Splittable() && r.splitsNeedHead() {
-		// Later splits cannot see the start for themselves.
-		r.Memory, r.Progress = file.Memory, nil
-		in, err := r.openWhole(&file)
-		if err != nil {
-			return file, inputError(file, err)
-		}
-		in.close()
+	if err = r.identifyFormat(&file, head); err == nil && file.Format == SeqFile {
+		var header seqfile.Header
+		header, err = seqfile.ReadHeader(bufio.NewReader(io.MultiReader(bytes.NewReader(head), stored)))
+		file.Memory = header.ReadMemory()
 	}
-	file.Format = cmp.Or(file.Format, r.Format, Text)
-	return file, nil
+	return file, inputError(file, err)
 }
 
-// splitsNeedHead reports whether decoding a file's start is worth its cost.
-func (r Reader) splitsNeedHead() bool { return strings.Contains(r.Delimiter, "\n") }
-
-// Splittable reports whether reading can start in the middle of the file.
-func (f File) Splittable() bool {
-	return !f.Pipe && (f.Codec == "" || f.codec().Splittable())
+// ProbeDecoded looks inside a compressed file, which is slow. A file that is to be
+// split needs it, because later splits cannot see its start for themselves.
+func (r Reader) ProbeDecoded(file File) (File, error) {
+	if file.Codec == "" || r.ByName {
+		return file, nil
+	}
+	r.Memory, r.Progress = file.Memory, nil
+	in, err := r.openWhole(&file)
+	if err == nil {
+		in.close()
+	}
+	return file, inputError(file, err)
 }
 
 func (f File) codec() *codec.Codec {
@@ -93,10 +96,14 @@ func (r Reader) identifyCodec(file *File, head []byte) error {
 		if c, known = codec.Named(r.Codec); !known {
 			return fmt.Errorf("unknown codec %s", r.Codec)
 		}
+	case r.ByName && file.Format == SeqFile:
 	case r.ByName:
 		c = codec.HadoopBySuffix(file.Path)
 	default:
 		c = codec.Detect(file.Path, head)
+		if c != nil && c.Name == codec.UTF16 && file.Format == Fixed {
+			c = nil // Two bytes of binary data prove nothing.
+		}
 	}
 	if c != nil {
 		file.Codec, file.Memory = c.Name, c.ReadMemory(head)
@@ -104,16 +111,52 @@ func (r Reader) identifyCodec(file *File, head []byte) error {
 	return nil
 }
 
-// identifyFormat looks at the start of the decoded bytes.
-func (r Reader) identifyFormat(file *File, head []byte) error {
-	file.Format = cmp.Or(r.Format, Text)
-	if r.ByName || r.Verbatim {
+// takesAnyBytes reports whether the user has vouched for the decoded content.
+func (r Reader) takesAnyBytes(file File) bool {
+	return r.ByName || r.Verbatim || file.Format == Fixed || r.Format == Text && file.Format == Text
+}
+
+// innerCodec returns the codec of what a file's own codec has decoded, if there is one.
+func (r Reader) innerCodec(file File, head []byte) *codec.Codec {
+	if r.ByName || file.Format == Fixed || len(head) == 0 {
 		return nil
 	}
-	if name := codec.Unreadable(head); name != "" && r.Format == "" && r.Codec != "none" {
-		return fmt.Errorf("it is a %s file, which mrstream cannot read; convert or unpack it first, or give --input-format text to pass its bytes as lines", name)
+	c := codec.Detect("", head)
+	if c != nil && c.Name != codec.UTF16 && r.takesAnyBytes(file) {
+		return nil
 	}
-	end := bytes.IndexByte(head, '\n')
-	file.CRLF = end > 0 && head[end-1] == '\r'
+	return c
+}
+
+// identifyFormat looks at the start of the decoded bytes.
+func (r Reader) identifyFormat(file *File, head []byte) error {
+	file.Format = cmp.Or(file.Format, Text)
+	defer r.settleFormat(file)
+	if end := bytes.IndexByte(head, '\n'); end > 0 {
+		file.CRLF = head[end-1] == '\r'
+	}
+	if r.takesAnyBytes(*file) {
+		return nil
+	}
+	if name := codec.Unreadable(head); name != "" && r.Codec != "none" {
+		if file.Codec != "" {
+			name += " inside " + file.Codec
+		}
+		return fmt.Errorf("its format is %s, which mrstream cannot read; convert or unpack it first, or give --input-format text to pass its bytes as lines", name)
+	}
+	if seqfile.Recognize(head) {
+		if file.Format != Text && file.Format != SeqFile {
+			return fmt.Errorf("it is a SequenceFile, and cannot be read as %s; leave its format to be found", file.Format)
+		}
+		file.Format = SeqFile
+	}
 	return nil
+}
+
+// settleFormat notes whether the format allows what the codec does: to start anywhere.
+func (r Reader) settleFormat(file *File) {
+	file.Format = cmp.Or(file.Format, Text)
+	needsOffsets := file.Format == SeqFile || file.Format == Fixed || r.Offsets
+	file.Sequential = file.Sequential || file.Format == CSV || needsOffsets && file.Codec != "" ||
+		file.Format == XML && !r.endMarkIsSure(*file)
 }

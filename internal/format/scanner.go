@@ -18,11 +18,7 @@ type terminator struct {
 }
 
 func newTerminator(delimiter string) terminator {
-	t := terminator{delimiter: []byte(delimiter)}
-	for n := 1; n < len(delimiter); n++ {
-		t.overlaps = t.overlaps || delimiter[:n] == delimiter[len(delimiter)-n:]
-	}
-	return t
+	return terminator{delimiter: []byte(delimiter), overlaps: runsInto(delimiter, delimiter)}
 }
 
 // width is the most bytes that a terminator takes.
@@ -182,15 +178,5 @@ func (s *scanner) copyOwned(in *span, begin func(offset int64) io.Writer) error 
 		}
 	}
 	_, err := s.copyThrough(begin(in.start+s.position()), edge, allOwned)
-	return err
-}
-
-// chunk is a chunker.
-func (s *scanner) chunk(w io.Writer, size int64) error {
-	from := s.position() + size - 1
-	if !s.terminator.loneCR {
-		from -= int64(s.terminator.width() - 1)
-	}
-	_, err := s.copyThrough(w, func() int64 { return from }, allOwned)
 	return err
 }

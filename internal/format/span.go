@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"runtime"
@@ -21,7 +22,16 @@ type span struct {
 	// that is known, which is before any byte beyond them has been read.
 	owned func() int64
 	close func()
+	// memory is what its decoder holds.
+	memory int64
+
+	// A span of a plain file's split can move, and its file can be read anywhere.
+	file io.ReaderAt
+	seek func(offset int64) *span
 }
+
+// end returns the offset at which a plain file's split stops owning, or unbounded.
+func (s *span) end() int64 { return s.start + min(s.owned(), unbounded-s.start) }
 
 const unbounded = math.MaxInt64
 
@@ -29,30 +39,55 @@ func allOwned() int64 { return unbounded }
 
 // open completes split.File with what only opening it shows.
 func (r Reader) open(split *Split) (*span, error) {
-	if split.Chunk == nil && (!split.File.Splittable() || split.Start == 0 && split.Length == split.File.Size) {
+	if split.isWhole() {
 		return r.openWhole(&split.File)
 	}
-	path, from, length := split.File.Path, split.Start, split.File.Size-split.Start
+	path := split.File.Path
 	if split.Chunk != nil {
-		path, from, length = split.Chunk.Path, 0, split.Length
-		r.Progress = nil // Cutting it was the progress.
+		path, r.Progress = split.Chunk.Path, nil // Cutting it was the progress.
 	}
 	file, err := r.Store.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	in := &span{start: split.Start, aligned: split.Start == 0 || split.Chunk != nil, owned: allOwned, close: func() { file.Close() }}
-	if split.Chunk != nil || split.File.Codec == "" {
-		in.Reader = r.metered(&exactReader{io.NewSectionReader(file, from, length), length}, split.Length)
-		if split.Chunk == nil {
-			in.owned = func() int64 { return split.Length }
-		}
-		return in, nil
+	in := &span{start: split.Start, aligned: split.Start == 0 || split.Exact, owned: allOwned, close: func() { file.Close() }}
+	switch {
+	case split.Chunk != nil:
+		in.Reader = r.metered(section(file, 0, split.Length), unbounded)
+	case split.Exact:
+		in.Reader = r.metered(section(file, split.Start, split.Length), unbounded)
+	case split.File.Codec == "":
+		r.openRange(in, file, *split)
+	default:
+		err = r.openBlocks(in, file, *split)
 	}
-	blocks, err := codec.OpenBzip2Split(file, split.File.Size, split.Start, split.Start+split.Length)
 	if err != nil {
 		file.Close()
 		return nil, err
+	}
+	return in, nil
+}
+
+func section(file io.ReaderAt, from, length int64) io.Reader {
+	return &exactReader{io.NewSectionReader(file, from, length), length}
+}
+
+func (r Reader) openRange(in *span, file io.ReaderAt, split Split) {
+	meter := &meter{ctx: r.Context, progress: r.Progress, limit: split.Length}
+	in.Reader, in.file = meter, file
+	in.owned = func() int64 { return split.Start + split.Length - in.start }
+	in.seek = func(offset int64) *span {
+		meter.r, meter.read = section(file, offset, split.File.Size-offset), offset-split.Start
+		in.start = offset
+		return in
+	}
+	in.seek(split.Start)
+}
+
+func (r Reader) openBlocks(in *span, file *store.File, split Split) error {
+	blocks, err := codec.OpenBzip2Split(file, split.File.Size, split.Start, split.Start+split.Length)
+	if err != nil {
+		return err
 	}
 	meter := &meter{r: blocks, ctx: r.Context, progress: r.Progress, limit: split.Length}
 	meter.position = func() int64 { return blocks.Position() - split.Start }
@@ -60,9 +95,9 @@ func (r Reader) open(split *Split) (*span, error) {
 	in.close = func() {
 		blocks.Close()
 		file.Close()
-		collectDecoder(split.File)
+		collectDecoder(split.File.Memory)
 	}
-	return in, nil
+	return nil
 }
 
 // openWhole decodes a file or pipe from its start.
@@ -92,20 +127,34 @@ func (r Reader) openWhole(file *File) (_ *span, err error) {
 	if file.Codec == "" {
 		return in, nil
 	}
-	decoder, err := file.codec().NewReader(in.Reader, r.Memory)
-	if err != nil {
-		return nil, err
+	in.memory = file.Memory
+	head, err := in.decode(file.codec(), r.Memory, file.Pipe)
+	if inner := r.innerCodec(*file, head); inner != nil && err == nil {
+		if inner.Name != codec.UTF16 {
+			return nil, fmt.Errorf("it is compressed twice, with %s inside %s; undo one of them first", inner.Name, file.Codec)
+		}
+		file.Sequential = true
+		head, err = in.decode(inner, inner.ReadMemory(head), file.Pipe)
 	}
-	in.Reader, in.close = decoder, func() {
-		decoder.Close()
-		closeStored()
-		collectDecoder(*file)
-	}
-	head, err := in.peek(file.Pipe)
 	if err != nil {
 		return nil, err
 	}
 	return in, r.identifyFormat(file, head)
+}
+
+// decode puts a decoder on the span, and returns the head of what comes out.
+func (s *span) decode(c *codec.Codec, memory int64, pipe bool) ([]byte, error) {
+	decoder, err := c.NewReader(s.Reader, memory)
+	if err != nil {
+		return nil, err
+	}
+	closeBelow := s.close
+	s.Reader, s.close = decoder, func() {
+		decoder.Close()
+		closeBelow()
+		collectDecoder(s.memory)
+	}
+	return s.peek(pipe)
 }
 
 func (r Reader) openStored(file File) (io.Reader, func(), error) {
@@ -130,9 +179,11 @@ func (s *span) peek(pipe bool) ([]byte, error) {
 	return head, err
 }
 
+const largeDecoder = 4 << 20
+
 // collectDecoder frees a large decoder before the next one is made, as the budget assumes.
-func collectDecoder(file File) {
-	if file.Memory > 4<<20 {
+func collectDecoder(memory int64) {
+	if memory > largeDecoder {
 		runtime.GC()
 	}
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,32 +14,51 @@ import (
 
 const byteOrderMark = "\xef\xbb\xbf"
 
-// terminator returns what ends the file's records. In a file with CRLF line ends,
-// each LF of a delimiter stands for one of those.
+// terminator returns what ends the file's records of text.
 func (o Options) terminator(file File) terminator {
-	switch {
-	case o.Delimiter == "":
-		t := newTerminator("\n")
-		t.loneCR = o.LoneCR
-		return t
-	case file.CRLF && o.dropsCR():
-		return newTerminator(strings.ReplaceAll(o.Delimiter, "\n", "\r\n"))
+	t := newTerminator(cmp.Or(o.asStored(file, o.Delimiter), "\n"))
+	t.loneCR = o.LoneCR && o.Delimiter == ""
+	return t
+}
+
+// asStored returns a delimiter or mark as it stands in a file. Where lines end in CRLF,
+// each LF stands for one of those.
+func (o Options) asStored(file File, mark string) string {
+	if file.CRLF && o.dropsCR() {
+		return strings.ReplaceAll(mark, "\n", "\r\n")
 	}
-	return newTerminator(o.Delimiter)
+	return mark
 }
 
 // dropsCR reports whether a CRLF within a record is read as LF.
 func (o Options) dropsCR() bool {
-	return !o.ByName && !o.Verbatim && !strings.Contains(o.Delimiter, "\r")
+	return !o.ByName && !o.Verbatim && !strings.Contains(o.Delimiter+o.Begin+o.End, "\r")
 }
 
-func textChunker(r Reader, file *File, in io.Reader) (chunker, error) {
-	return newScanner(in, r.terminator(*file)).chunk, nil
+type textFramer struct {
+	gapless
+	terminator
+}
+
+func frameText(r Reader, split *Split, _ *span) (framer, error) {
+	return &textFramer{terminator: r.terminator(split.File)}, nil
+}
+
+func (f *textFramer) body(data []byte, atEnd bool) (n, terminator int, ended bool, err error) {
+	switch start, end := f.next(data, atEnd); {
+	case start >= 0:
+		return end, end - start, true, nil
+	case atEnd:
+		return len(data), 0, true, nil
+	case f.loneCR:
+		return len(bytes.TrimSuffix(data, []byte{'\r'})), 0, false, nil
+	}
+	return max(0, len(data)-f.width()+1), 0, false, nil
 }
 
 // scanText copies the records that a span of text owns, less a byte-order mark.
-func (r Reader) scanText(file File, in *span, begin func(offset int64) io.Writer) error {
-	s := newScanner(in, r.terminator(file))
+func (r Reader) scanText(t terminator, in *span, begin func(offset int64) io.Writer) error {
+	s := newScanner(in, t)
 	defer s.free()
 	if in.start == 0 && !r.Verbatim {
 		if err := s.skipPrefix(byteOrderMark); err != nil {
@@ -48,40 +68,42 @@ func (r Reader) scanText(file File, in *span, begin func(offset int64) io.Writer
 	return s.copyOwned(in, begin)
 }
 
-func readText(r Reader, file File, in *span, out *record.Writer) (Stats, error) {
+func readText(r Reader, split Split, in *span, out *record.Writer) (Stats, error) {
 	switch {
 	case r.Delimiter != "":
-		var scratch []byte
-		return r.eachRecord(file, in, func(offset int64, content []byte) error {
-			if r.dropsCR() && bytes.Contains(content, []byte("\r\n")) {
-				scratch = appendWithLF(scratch[:0], content)
-				content = scratch
-			}
+		return r.eachRecord(split, in, func(offset int64, content []byte) error {
 			return out.Record(offset, writable.Value{Content: content})
 		})
 	case out.TakesBlocks() && r.DropFrom == 0:
-		return r.copyLines(file, in, out)
+		return r.copyLines(split, in, out)
 	}
-	return r.eachRecord(file, in, out.Line)
+	return r.eachRecord(split, in, out.Line)
 }
 
-func appendWithLF(dst, content []byte) []byte {
-	for line := range bytes.SplitSeq(content, []byte("\r\n")) {
-		dst = append(append(dst, line...), '\n')
-	}
-	return dst[:len(dst)-1]
+func readKV(r Reader, split Split, in *span, out *record.Writer) (Stats, error) {
+	separator := []byte(cmp.Or(r.KeySeparator, "\t"))
+	return r.eachRecord(split, in, func(offset int64, content []byte) error {
+		key, value, _ := bytes.Cut(content, separator)
+		if r.Delimiter != "" {
+			return out.Pair(offset, writable.Value{Content: key}, writable.Value{Content: value})
+		}
+		return out.Fields(offset, key, value)
+	})
 }
 
 // copyLines is the fast path: lines move in blocks, and are only counted.
-func (r Reader) copyLines(file File, in *span, out *record.Writer) (Stats, error) {
+func (r Reader) copyLines(split Split, in *span, out *record.Writer) (Stats, error) {
 	lines := record.NewLineCopier(r.Limits, r.Room, out)
 	defer lines.Free()
 	ends := &record.LineEnds{Out: lines, LoneCR: r.LoneCR}
-	watch := crWatch{Writer: ends}
+	watch := lineWatch{Writer: ends, max: r.Limits.Max}
 	if r.Verbatim {
 		watch.Writer = lines
 	}
-	err := r.scanText(file, in, func(int64) io.Writer { return &watch })
+	err := r.scanText(r.terminator(split.File), in, func(offset int64) io.Writer {
+		watch.offset, watch.lineStart = offset, offset
+		return &watch
+	})
 	if err == nil {
 		err = ends.Finish()
 	}
@@ -89,99 +111,76 @@ func (r Reader) copyLines(file File, in *span, out *record.Writer) (Stats, error
 		err = lines.Finish()
 	}
 	out.Records += lines.Records
-	return watch.conclude(r, in, lines.Skipped, err)
-}
-
-// crWatch notices a file from classic Mac OS, which would read as one line.
-type crWatch struct {
-	io.Writer
-	sawCR, sawLF bool
-}
-
-func (c *crWatch) Write(p []byte) (int, error) {
-	if !c.sawLF {
-		c.sawLF = bytes.IndexByte(p, '\n') >= 0
-		c.sawCR = c.sawCR || bytes.IndexByte(p, '\r') >= 0
+	if isTooLong(err) && !out.Failed() {
+		err = split.faultAt(watch.lineStart, err)
 	}
-	return c.Writer.Write(p)
+	return watch.conclude(r, in, Stats{Skipped: lines.Skipped}, err)
 }
 
-func (c *crWatch) conclude(r Reader, in *span, skipped int64, err error) (Stats, error) {
-	stats := Stats{Skipped: skipped, OnlyCR: in.start == 0 && c.sawCR && !c.sawLF && !r.LoneCR && r.Delimiter == ""}
-	if _, tooLong := errors.AsType[*record.TooLongError](err); tooLong && stats.OnlyCR {
-		err = fmt.Errorf(`%w; it has CRs and no LF, so try --record-delimiter '\r'`, err)
+// eachRecord visits the records of text one by one, without their terminators.
+func (r Reader) eachRecord(split Split, in *span, visit func(offset int64, content []byte) error) (Stats, error) {
+	t := r.terminator(split.File)
+	p := r.newParser(split, &textFramer{terminator: t}, visit)
+	p.lines = r.Delimiter == ""
+	var watch lineWatch
+	stats, err := p.run(func(begin func(int64) io.Writer) error {
+		return r.scanText(t, in, func(offset int64) io.Writer {
+			watch.Writer = begin(offset)
+			return &watch
+		})
+	})
+	return watch.conclude(r, in, stats, err)
+}
+
+func isTooLong(err error) bool {
+	_, is := errors.AsType[*record.TooLongError](err)
+	return is
+}
+
+// A lineWatch sees what a copy of blocks does not: where a line that is too long
+// starts, and a file from classic Mac OS, which would read as one line.
+type lineWatch struct {
+	io.Writer
+	max               int
+	offset, lineStart int64
+	sawCR, sawLF      bool
+}
+
+func (w *lineWatch) Write(p []byte) (int, error) {
+	if !w.sawLF {
+		w.sawLF = bytes.IndexByte(p, '\n') >= 0
+		w.sawCR = w.sawCR || bytes.IndexByte(p, '\r') >= 0
+	}
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.passShortLines(p)
+		return n, err
+	}
+	if bytes.IndexByte(p, '\n') >= 0 { // Much faster than the search backwards.
+		w.lineStart = w.offset + int64(bytes.LastIndexByte(p, '\n')+1)
+	}
+	w.offset += int64(len(p))
+	return n, nil
+}
+
+func (w *lineWatch) passShortLines(p []byte) {
+	for line := range bytes.Lines(p) {
+		content, whole := bytes.CutSuffix(line, []byte{'\n'})
+		content = bytes.TrimSuffix(content, []byte{'\r'})
+		if !whole || w.offset+int64(len(content))-w.lineStart > int64(w.max) {
+			return
+		}
+		w.offset += int64(len(line))
+		w.lineStart = w.offset
+	}
+}
+
+func (w *lineWatch) conclude(r Reader, in *span, stats Stats, err error) (Stats, error) {
+	stats.OnlyCR = in.start == 0 && w.sawCR && !w.sawLF && !r.LoneCR && r.Delimiter == ""
+	if stats.OnlyCR && isTooLong(err) {
+		err = fmt.Errorf("%w; %w", err, errOnlyCR)
 	}
 	return stats, err
 }
 
-// eachRecord visits the records of text one by one, without their terminators.
-func (r Reader) eachRecord(file File, in *span, visit func(offset int64, content []byte) error) (Stats, error) {
-	p := delimitedParser{Reader: r, terminator: r.terminator(file), visit: visit}
-	carry := record.NewCarry(r.Room, r.Limits, p.parse)
-	defer carry.Free()
-	watch := crWatch{Writer: carry}
-	err := r.scanText(file, in, func(offset int64) io.Writer {
-		p.offset = offset
-		return &watch
-	})
-	if err == nil {
-		err = carry.Finish()
-	}
-	return watch.conclude(r, in, p.skipped, err)
-}
-
-type delimitedParser struct {
-	Reader
-	terminator terminator
-	visit      func(offset int64, content []byte) error
-
-	offset   int64 // of the data's first byte
-	searched int   // how much of the data is known to hold no terminator
-	dropping bool  // the data starts inside a record that is too long
-	skipped  int64
-}
-
-func (p *delimitedParser) parse(data []byte, atEnd bool) (used int, err error) {
-	defer func() { p.offset += int64(used) }()
-	for used < len(data) {
-		rest := data[used:]
-		start, end := p.terminator.next(rest[p.searched:], atEnd)
-		if start < 0 && !atEnd {
-			p.searched = max(0, len(rest)-p.terminator.width()+1)
-			// One byte more may yet turn out to be the CR of a CRLF.
-			if err := p.checkLength(rest[:max(0, p.searched-1)], 0); err != nil || !p.dropping {
-				return used, err
-			}
-			used, p.searched = used+p.searched, 0
-			return used, nil
-		}
-		if start, end = p.searched+start, p.searched+end; start < p.searched {
-			start, end = len(rest), len(rest)
-		}
-		content := rest[:start]
-		if p.Delimiter == "" && end > start && p.dropsCR() {
-			content = bytes.TrimSuffix(content, []byte{'\r'})
-		}
-		if err = p.checkLength(content, end-len(content)); err == nil && !p.dropping {
-			err = p.visit(p.offset+int64(used), content)
-		}
-		if err != nil {
-			return used, err
-		}
-		used, p.searched, p.dropping = used+end, 0, false
-	}
-	return used, nil
-}
-
-func (p *delimitedParser) checkLength(content []byte, terminator int) error {
-	dropped := p.DropFrom > 0 && len(content)+terminator >= p.DropFrom
-	switch {
-	case p.dropping || !dropped && len(content) <= p.Limits.Max:
-	case dropped || p.Limits.Skip:
-		p.dropping = true
-		p.skipped++
-	default:
-		return p.Limits.TooLong(content)
-	}
-	return nil
-}
+var errOnlyCR = errors.New(`it has CRs and no LF, so try --record-delimiter '\r'`)

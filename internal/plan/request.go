@@ -2,9 +2,12 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 // A Request is the input of a job's first step.
@@ -33,15 +36,73 @@ func (r Request) Sources(reader format.Reader) (sources []Source, warnings []str
 	for _, folder := range empty {
 		warnings = append(warnings, fmt.Sprintf("input %s holds no files (names that start with _ or . are skipped)", folder))
 	}
-	files := make([]format.File, len(names))
-	for i, name := range names {
-		if err := context.Cause(reader.Context); err != nil {
-			return nil, nil, err
-		}
-		if files[i], err = reader.Probe(name); err != nil {
-			return nil, nil, err
+	inputs, err := r.probe(reader, names)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, pattern := range r.MapFor {
+		if !slices.ContainsFunc(inputs, func(in input) bool { return in.mapper == i }) {
+			warnings = append(warnings, fmt.Sprintf("--map-for %s gets no input, because earlier patterns take all that it matches", text.ShellWord(pattern)))
 		}
 	}
-	sources, err = Sources(files, r.Splitting)
-	return sources, warnings, err
+	sources, err = divide(inputs, r.Splitting, reader)
+	return sources, append(warnings, cutCSV(reader.Options, sources)...), err
+}
+
+func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
+	mappers, err := firstMatches("--map-for", r.MapFor, names)
+	if err != nil {
+		return nil, err
+	}
+	csv, err := firstMatches("--csv", r.CSV, names)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.CSV) == 0 && reader.Format != format.CSV && (reader.NoHeader || reader.TitleLines > 0 || reader.CSVSeparator != "") {
+		return nil, errors.New("--csv-no-header, --csv-skip-lines and --csv-separator need --csv to say which inputs are CSV, as in --csv '*.csv'")
+	}
+	inputs := make([]input, len(names))
+	for i, name := range names {
+		if err := context.Cause(reader.Context); err != nil {
+			return nil, err
+		}
+		prober := reader
+		if csv[i] >= 0 {
+			prober.Format = format.CSV
+		}
+		in := &inputs[i]
+		if in.File, err = prober.Probe(name); err != nil {
+			return nil, err
+		}
+		if in.mapper = mappers[i]; in.mapper < 0 {
+			if in.mapper = len(r.MapFor); in.mapper > 0 && !r.HasMapper {
+				return nil, fmt.Errorf("input %s has no mapper; add a --map-for that matches it, or -m for all other inputs (-m cat passes their lines on)", in.Name)
+			}
+		}
+	}
+	return inputs, nil
+}
+
+// cutCSV warns of files that are named as CSV, and cut at any line end.
+func cutCSV(options format.Options, sources []Source) []string {
+	var names []string
+	for _, source := range sources {
+		if file := source.File(); source.Splits[0].Start > 0 && options.MayBeCSV(file) {
+			names = append(names, file.Name)
+		}
+	}
+	if names = slices.Compact(names); len(names) == 0 {
+		return nil
+	}
+	which := names[0]
+	if len(names) > 1 {
+		which += ", like " + text.Count(len(names)-1, "other file") + ","
+	}
+	return []string{CutCSVWarning(which)}
+}
+
+// CutCSVWarning words the warning for a file that is named as CSV but cut as text.
+func CutCSVWarning(name string) string {
+	return name + " is cut into several tasks as plain text, so only the first gets its header, and a cut may fall inside a quoted field;" +
+		" name it with --csv, or give --input-format text if that is what you want"
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 
 	"github.com/mrstream/mrstream/internal/format"
@@ -14,7 +15,9 @@ type Source struct {
 	Splits []format.Split
 	// ChunkSize is set for a source that is cut as it streams.
 	ChunkSize int64 `json:",omitempty"`
-	Mapper    int   `json:",omitempty"`
+	// ChunkLines, if set, ends a chunk at that many records.
+	ChunkLines int64 `json:",omitempty"`
+	Mapper     int   `json:",omitempty"`
 }
 
 // IsStream reports whether the source's tasks become known only as it is read.
@@ -22,7 +25,7 @@ func (s Source) IsStream() bool { return s.ChunkSize > 0 }
 
 // Open starts to cut a stream.
 func (s Source) Open(reader format.Reader) (*format.Cutter, error) {
-	return reader.NewCutter(s.File(), s.ChunkSize)
+	return reader.NewCutter(s.File(), format.Quota{Bytes: s.ChunkSize, Records: s.ChunkLines})
 }
 
 // File returns the source's first file.
@@ -55,6 +58,8 @@ const (
 	MaxTasks = 1_000_000
 	// chunkSize cannot follow from a stream's size, which is not known in time.
 	chunkSize = 8 << 20
+	// maxPacked keeps a task of tiny files from taking much longer than the others.
+	maxPacked = 4096
 )
 
 // ErrTooManyTasks reports a step with more than MaxTasks.
@@ -68,37 +73,147 @@ func DefaultSplitSize(total int64) int64 {
 	return 1 << bits.Len64(uint64(size-1))
 }
 
-// Sources divides files, in order, among map tasks.
+// Sources divides files that need no probing, in order, among map tasks.
 func Sources(files []format.File, how Splitting) ([]Source, error) {
-	size, chunk := how.Size, how.Size
-	if size == 0 {
-		var total int64
-		for _, file := range files {
-			total += file.Size
-		}
-		size, chunk = DefaultSplitSize(total), chunkSize
+	inputs := make([]input, len(files))
+	for i, file := range files {
+		inputs[i].File = file
 	}
-	var sources []Source
-	for _, file := range files {
-		if int64(len(sources))+max(1, file.Size/size) > MaxTasks {
-			return nil, ErrTooManyTasks
-		}
-		if !file.Splittable() {
-			sources = append(sources, Source{Splits: []format.Split{{File: file, Length: file.Size}}, ChunkSize: chunk})
-			continue
-		}
-		for _, split := range cut(file, size) {
-			sources = append(sources, Source{Splits: []format.Split{split}})
-		}
-	}
-	return sources, nil
+	return divide(inputs, how, format.Reader{})
 }
 
-// cut lets the last split be a tenth longer than the others, rather than tiny.
-func cut(file format.File, size int64) (splits []format.Split) {
-	start := int64(0)
-	for ; float64(file.Size-start)/float64(size) > 1.1; start += size {
-		splits = append(splits, format.Split{File: file, Start: start, Length: size})
+// An input is a file and the index of its mapper.
+type input struct {
+	format.File
+	mapper int
+	header string // of a CSV file that is to be packed
+}
+
+func (in input) whole() format.Split { return format.Split{File: in.File, Length: in.Size} }
+
+type divider struct {
+	Splitting
+	chunkSize int64
+	reader    format.Reader
+	sources   []Source
+
+	// packed is the size of the last source, and packing what a file must share to join it.
+	packed  int64
+	packing *packKey
+}
+
+type packKey struct {
+	mapper int
+	csv    bool
+	header string
+}
+
+func divide(inputs []input, how Splitting, reader format.Reader) ([]Source, error) {
+	d := divider{Splitting: how, chunkSize: how.Size, reader: reader}
+	if how.Size == 0 {
+		var total int64
+		for _, in := range inputs {
+			total += in.Size
+		}
+		d.Size, d.chunkSize = DefaultSplitSize(total), chunkSize
 	}
-	return append(splits, format.Split{File: file, Start: start, Length: file.Size - start})
+	for _, in := range inputs {
+		if err := d.addInput(in); err != nil {
+			return nil, err
+		}
+		if len(d.sources) > MaxTasks {
+			return nil, ErrTooManyTasks
+		}
+	}
+	if how.Upfront {
+		sortLongestFirst(d.sources)
+	}
+	return d.sources, nil
+}
+
+func (d *divider) addInput(in input) (err error) {
+	bySize := !d.WholeFiles && d.Lines == 0
+	large := bySize && exceeds(in.Size, d.Size)
+	if bySize && in.Size > d.Size && in.Splittable() {
+		if in.File, err = d.reader.ProbeDecoded(in.File); err != nil {
+			return err
+		}
+	}
+	if bySize && (in.Splittable() || in.IsPlain()) && in.Size/d.Size > MaxTasks {
+		return ErrTooManyTasks
+	}
+	switch {
+	case in.Pipe:
+		d.addStream(in)
+	case d.Upfront && d.Pack:
+		d.addCombined(in)
+	case d.Pack && !large:
+		return d.addPacked(in)
+	case d.WholeFiles:
+		d.add(in, in.whole())
+	case bySize && in.Splittable():
+		d.addSplits(in)
+	case bySize && !large && in.IsPlain(), d.Upfront && !in.IsPlain():
+		d.add(in, in.whole())
+	case d.Upfront:
+		return d.addScanned(in)
+	default:
+		d.addStream(in)
+	}
+	return nil
+}
+
+// exceeds lets the last split be a tenth longer than the others, rather than tiny.
+func exceeds(rest, size int64) bool { return float64(rest)/float64(size) > 1.1 }
+
+func (d *divider) add(in input, split format.Split) {
+	d.sources, d.packing = append(d.sources, Source{Splits: []format.Split{split}, Mapper: in.mapper}), nil
+}
+
+func (d *divider) addSplits(in input) {
+	start := int64(0)
+	for ; exceeds(in.Size-start, d.Size); start += d.Size {
+		d.add(in, format.Split{File: in.File, Start: start, Length: d.Size})
+	}
+	d.add(in, format.Split{File: in.File, Start: start, Length: in.Size - start})
+}
+
+// stream makes even a pipe that is one task a stream, so that a retry finds its bytes.
+func (d *divider) stream(in input) Source {
+	source := Source{Splits: []format.Split{in.whole()}, ChunkSize: d.chunkSize, ChunkLines: d.Lines, Mapper: in.mapper}
+	switch {
+	case d.Lines > 0, d.WholeFiles, d.Upfront && in.Pipe:
+		source.ChunkSize = math.MaxInt64
+	case in.IsPlain():
+		source.ChunkSize = d.Size
+	}
+	return source
+}
+
+func (d *divider) addStream(in input) { d.sources, d.packing = append(d.sources, d.stream(in)), nil }
+
+// addPacked keeps CSV files with different headers apart, as a mapper gets only one.
+func (d *divider) addPacked(in input) error {
+	if in.Format == format.CSV {
+		header, err := d.reader.Header(in.File)
+		if err != nil {
+			return err
+		}
+		in.header = string(header)
+	}
+	d.pack(in, in.whole())
+	return nil
+}
+
+// pack adds a split to the last source, until that has reached the size.
+func (d *divider) pack(in input, split format.Split) {
+	key := packKey{in.mapper, in.Format == format.CSV, in.header}
+	last := len(d.sources) - 1
+	if d.packing != nil && *d.packing == key && d.packed < d.Size && (d.Upfront || len(d.sources[last].Splits) < maxPacked) {
+		d.sources[last].Splits = append(d.sources[last].Splits, split)
+		d.packed += split.Length
+		return
+	}
+	d.add(in, split)
+	d.packing, d.packed = &key, split.Length
 }

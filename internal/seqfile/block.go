@@ -93,7 +93,7 @@ func (r *Reader) nextBlock() error {
 	if err := r.afford(b.held + values.longest); err != nil {
 		return err
 	}
-	b.keyLengths, b.valueLengths, b.keys = b.lengths[:keyLengthsEnd], b.lengths[keyLengthsEnd:], r.keys
+	b.keyLengths, b.valueLengths = b.lengths[:keyLengthsEnd], b.lengths[keyLengthsEnd:]
 	return r.openSection(values.all)
 }
 
@@ -165,9 +165,11 @@ func (r *Reader) readKeys(sum totals) error {
 	if err := r.openSection(sum.all); err != nil {
 		return err
 	}
-	r.keys = resize(r.keys, int(sum.kept))
-	for lengths, free := r.block.lengths, r.keys; len(lengths) > 0; {
-		var err error
+	var err error
+	if r.block.keys, err = r.keys.resize(int(sum.kept)); err != nil {
+		return err
+	}
+	for lengths, free := r.block.lengths, r.block.keys; len(lengths) > 0; {
 		switch size := popLength(&lengths); {
 		case size <= r.limits.MaxRecord:
 			_, err = io.ReadFull(r.decoder, free[:size])

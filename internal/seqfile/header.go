@@ -52,6 +52,20 @@ type Header struct {
 	sync syncPoint
 }
 
+// Append appends the header without its metadata.
+func (h Header) Append(dst []byte) []byte {
+	dst = appendHeader(dst, WriterOptions{KeyClass: h.KeyClass, ValueClass: h.ValueClass, Codec: h.Codec, Block: h.Block})
+	return append(dst, h.sync[len(syncEscape):]...)
+}
+
+// ReadMemory returns what a Reader usually holds, beside long records.
+func (h Header) ReadMemory() int64 {
+	if h.Codec == nil {
+		return 0
+	}
+	return Buffers + h.Codec.ReadMemory(nil)
+}
+
 // Recognize reports whether a file that starts with head is meant to be a
 // SequenceFile, even a cut one or one of a version that ReadHeader refuses.
 func Recognize(head []byte) bool {

@@ -3,11 +3,13 @@ package seqfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/writable"
 )
 
@@ -85,7 +87,7 @@ type cursor struct {
 	buffered *bufio.Reader
 	pos      int64
 	errShort error  // reports an end in the middle of a field
-	long     []byte // holds a field that is longer than the buffer
+	long     holder // holds a field that is longer than the buffer
 }
 
 func (c *cursor) short(err error) error {
@@ -131,28 +133,26 @@ func (c *cursor) take(n int) ([]byte, error) {
 
 // takeCopy is take for bytes that must outlive a peek.
 func (c *cursor) takeCopy(n int) ([]byte, error) {
-	c.long = resize(c.long, n)
-	_, err := io.ReadFull(c, c.long)
-	return c.long, err
+	b, err := c.long.resize(n)
+	if err == nil {
+		_, err = io.ReadFull(c, b)
+	}
+	return b, err
 }
 
 // takeRest returns all that is left, or limit+1 bytes if that is more than limit.
 func (c *cursor) takeRest(limit int) ([]byte, error) {
-	c.long = c.long[:0]
-	for len(c.long) <= limit {
-		b, err := c.peek(min(c.buffered.Size()-1, limit-len(c.long)) + 1)
+	rest := c.long.large
+	for rest.Reset(); rest.Len() <= limit; {
+		b, err := c.peek(min(c.buffered.Size()-1, limit-rest.Len()) + 1)
 		if len(b) == 0 || err != nil {
-			return c.long, err
+			return rest.Bytes(), err
 		}
-		if need := len(c.long) + len(b); need > cap(c.long) {
-			c.long = append(make([]byte, 0, need+min(need, max(limit-need, 0))), c.long...)
-		}
-		c.long = append(c.long, b...)
-		if err := c.skip(len(b)); err != nil {
+		if err := cmp.Or(rest.Append(b), c.skip(len(b))); err != nil {
 			return nil, err
 		}
 	}
-	return c.long, nil
+	return rest.Bytes(), nil
 }
 
 // length takes a count or a size in the variable-length form.
@@ -171,11 +171,36 @@ func (c *cursor) length() (int, error) {
 	return int(n), c.skip(size)
 }
 
-// resize returns n bytes of any content. Its slack keeps ever longer records
-// from each needing a buffer.
-func resize(b []byte, n int) []byte {
-	if n > cap(b) {
-		return make([]byte, n, n+n/8)
+// A holder keeps one field at a time, and a long one only with the room's leave.
+type holder struct {
+	small []byte
+	large *memory.Buffer
+}
+
+func newHolder(room *memory.Room) holder { return holder{large: room.NewBuffer(wholeLimit)} }
+
+// resize returns n bytes of any content.
+func (h *holder) resize(n int) ([]byte, error) {
+	if n > wholeLimit {
+		h.large.Free()
+		if err := h.large.Reserve(n); err != nil {
+			return nil, err
+		}
+		return h.large.Bytes()[:n], nil
 	}
-	return b[:n]
+	if n > cap(h.small) {
+		h.small = make([]byte, min(2*n, wholeLimit))
+	}
+	return h.small[:n], nil
+}
+
+// release gives a long field's memory back.
+func (h *holder) release() {
+	switch {
+	case h.large == nil:
+	case cap(h.large.Bytes()) > bufferSize:
+		h.large.Free()
+	default:
+		h.large.Reset()
+	}
 }

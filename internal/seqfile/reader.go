@@ -3,17 +3,21 @@ package seqfile
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 
 	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/writable"
 )
 
-// Limits bounds what a Reader holds, beside its buffers: 64 KiB for a plain
-// file, and up to 2.25 MiB for a compressed one.
+// Buffers is what a Reader of a compressed file holds beside its decoder and long records.
+const Buffers = 3*wholeLimit + 4*bufferSize
+
+// Limits bounds what a Reader holds.
 type Limits struct {
 	// MaxRecord is the most that a key and its value may take together, as
 	// they are stored without compression.
@@ -24,6 +28,8 @@ type Limits struct {
 	// one of its values must together fit in Memory + MaxRecord. If not, the
 	// error wraps a *codec.MemoryError with the Memory needed.
 	Memory int64
+	// Room, if set, is asked before more than 1 MiB is held for one record or block.
+	Room *memory.Room
 }
 
 // A TooLongError reports a record that is longer than Limits.MaxRecord.
@@ -39,6 +45,7 @@ func (e *TooLongError) Error() string {
 var (
 	errCut         = errors.New("the file is cut short")
 	errSyncDamaged = errors.New("its sync marker is not the one in the header")
+	errJoined      = errors.New("another SequenceFile starts there, and they cannot be joined with cat")
 	errSkipped     = errors.New("a long record was skipped")
 )
 
@@ -58,7 +65,7 @@ type Reader struct {
 	file    cursor
 	decoder *decoder // nil for a plain file
 	block   block
-	keys    []byte // of the current compressed record or block
+	keys    holder // of the current compressed record or block
 
 	seeking bool  // the split's first sync point is still to be found
 	offset  int64 // of the current record or block
@@ -73,10 +80,16 @@ func NewReader(r io.Reader, h Header, start, end int64, limits Limits) *Reader {
 		header: h, keyClass: writable.ForJavaName(h.KeyClass), valueClass: writable.ForJavaName(h.ValueClass),
 		limits: limits, end: end, seeking: start > 0, offset: max(start, h.Size),
 	}
+	room := limits.Room
+	if room == nil {
+		room = memory.NewRoom(context.Background(), memory.NewGate(), limits.MaxRecord)
+	}
 	z.src = source{r: r, pos: z.offset, watch: newSyncWatch(h.sync, end)}
 	z.file = cursor{buffered: bufio.NewReaderSize(&z.src, bufferSize), pos: z.offset, errShort: errCut}
+	z.file.long, z.keys = newHolder(room), newHolder(room)
 	if h.Codec != nil {
 		z.decoder = newDecoder(h.Codec, limits.Memory)
+		z.decoder.long = newHolder(room)
 	}
 	if start >= end {
 		z.err = io.EOF
@@ -117,7 +130,10 @@ func (r *Reader) Skipped() int64 { return r.skipped }
 func (r *Reader) Close() {
 	if r.decoder != nil {
 		r.decoder.release()
+		r.decoder.long.release()
 	}
+	r.file.long.release()
+	r.keys.release()
 	*r = Reader{offset: r.offset, skipped: r.skipped, err: fs.ErrClosed}
 }
 
@@ -127,6 +143,9 @@ func (r *Reader) next() (key, value []byte, err error) {
 		if err := r.seekSync(); err != nil {
 			return nil, nil, err
 		}
+	}
+	if r.decoder != nil {
+		r.decoder.long.release()
 	}
 	if r.header.Block {
 		return r.nextInBlock()
@@ -159,6 +178,8 @@ func (r *Reader) seekSync() error {
 // split ends here.
 func (r *Reader) passSync() (passed bool, err error) {
 	r.offset = r.file.pos
+	r.file.long.release()
+	r.keys.release()
 	b, err := r.file.peek(syncSize)
 	if err != nil {
 		return false, err
@@ -175,7 +196,7 @@ func (r *Reader) passSync() (passed bool, err error) {
 	case escaped != marked:
 		return false, errSyncDamaged
 	case bytes.HasPrefix(b, []byte(signature)):
-		return false, errors.New("another SequenceFile starts there, and they cannot be joined with cat")
+		return false, errJoined
 	case !escaped:
 		return false, nil
 	case r.offset >= r.end:
@@ -190,7 +211,7 @@ type falseSyncError int64
 
 func (e falseSyncError) Error() string {
 	return fmt.Sprintf("the SequenceFile cannot be split: a record holds the file's own sync marker at byte %d;"+
-		" read the file as one split", int64(e))
+		" give --whole-files to read the file as one split", int64(e))
 }
 
 func (r *Reader) describe(err error) error {
@@ -201,7 +222,7 @@ func (r *Reader) describe(err error) error {
 	var (
 		tooLong   *TooLongError
 		falseSync falseSyncError
-		memory    *codec.MemoryError
+		short     *codec.MemoryError
 	)
 	switch {
 	case isEnd(err), errors.As(err, &tooLong), errors.As(err, &falseSync):
@@ -210,8 +231,8 @@ func (r *Reader) describe(err error) error {
 		return r.src.failure()
 	case errors.Is(err, errCut):
 		return fmt.Errorf("the SequenceFile is cut short at byte %d, in the %s at byte %d", r.src.pos, part, r.offset)
-	case errors.As(err, &memory):
-		return fmt.Errorf("the %s at byte %d: %w", part, r.offset, memory)
+	case errors.As(err, &short):
+		return fmt.Errorf("the %s at byte %d: %w", part, r.offset, short)
 	}
 	return fmt.Errorf("the SequenceFile is damaged in the %s at byte %d: %w", part, r.offset, err)
 }

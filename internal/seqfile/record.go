@@ -86,8 +86,9 @@ func (r *Reader) compressedRecord(keySize, compressedSize int) (key, value []byt
 	room := r.limits.MaxRecord - keySize
 	switch {
 	case room >= 0:
-		r.keys = resize(r.keys, keySize)
-		_, err = io.ReadFull(&r.file, r.keys)
+		if key, err = r.keys.resize(keySize); err == nil {
+			_, err = io.ReadFull(&r.file, key)
+		}
 	case r.limits.SkipLong:
 		err = skipStored(&r.file, r.keyClass, keySize)
 	default:
@@ -104,7 +105,7 @@ func (r *Reader) compressedRecord(keySize, compressedSize int) (key, value []byt
 	case err != nil:
 		return nil, nil, err
 	case size <= room:
-		return r.keys, value, r.decoder.finish()
+		return key, value, r.decoder.finish()
 	case !r.limits.SkipLong:
 		return nil, nil, r.tooLong(int64(keySize + size))
 	}

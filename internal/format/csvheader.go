@@ -1,0 +1,143 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+const (
+	usualSeparators = ",;\t|"
+	// maxHeader bounds what goes into the spec of every task.
+	maxHeader = 4 << 20
+)
+
+// Excel's way to name the separator, on a line of its own.
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n])"?\r?\n?$`)
+
+// A preamble reads what stands above a CSV file's data.
+type preamble struct {
+	Reader
+	in            *bufio.Reader
+	offset, lines int64
+}
+
+// readPreamble moves in from a file's start to its first record of data, and tells
+// the split what it has passed.
+func (r Reader) readPreamble(split *Split, in *span) error {
+	p := preamble{Reader: r, in: bufio.NewReader(in.Reader)}
+	if mark, _ := p.in.Peek(len(byteOrderMark)); string(mark) == byteOrderMark { // An error comes again.
+		_, _ = p.in.Discard(len(mark))
+		p.offset = int64(len(mark))
+	}
+	line, err := p.readLine()
+	separator := r.CSVSeparator
+	if named := separatorLine.FindSubmatch(line); named != nil && err == nil {
+		separator = cmp.Or(separator, string(named[1]))
+		line, err = p.pass(line)
+	}
+	for title := 0; title < r.TitleLines && p.lines+int64(len(line)) > 0 && err == nil; title++ {
+		if len(line) == 0 {
+			return fmt.Errorf("it has only %s, and --csv-skip-lines is %d", text.Count(title, "line"), r.TitleLines)
+		}
+		line, err = p.pass(line)
+	}
+	for !r.NoHeader && len(line) > 0 && len(bytes.TrimSpace(line)) == 0 && err == nil {
+		line, err = p.pass(line)
+	}
+	if err != nil {
+		return err
+	}
+	first, err := p.finishRecord(line, cmp.Or(separator, usualSeparators))
+	if err != nil {
+		return err
+	}
+	split.Separators = cmp.Or(separator, separatorsIn(first), usualSeparators)
+	if r.NoHeader {
+		in.Reader = io.MultiReader(bytes.NewReader(first), p.in)
+	} else {
+		in.Reader = p.in
+		p.offset, p.lines = p.offset+int64(len(first)), p.lines+int64(bytes.Count(first, r.lineEnd()))
+		split.Header = bytes.TrimSuffix(bytes.ReplaceAll(appendWithLF(nil, first), r.lineEnd(), []byte{'\n'}), []byte{'\n'})
+	}
+	in.start, split.LinesBefore = p.offset, p.lines
+	return nil
+}
+
+// readLine returns a line with its end, or a start of it that is longer than maxHeader.
+func (p *preamble) readLine() (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull) && len(line) <= maxHeader; {
+		var piece []byte
+		piece, err = p.in.ReadSlice(p.lineEnd()[0])
+		line = append(line, piece...)
+	}
+	switch {
+	case err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull):
+		return nil, err
+	case err != nil && p.lines == 0 && p.Delimiter != "\r" && bytes.Contains(bytes.TrimSuffix(line, []byte{'\r'}), []byte{'\r'}):
+		return nil, errOnlyCR
+	}
+	return line, nil
+}
+
+// pass leaves a line out, and returns the next.
+func (p *preamble) pass(line []byte) ([]byte, error) {
+	if p.lines++; len(line) > maxHeader {
+		return nil, &lineError{p.lines, fmt.Errorf("a line above the header is longer than %s", text.Size(maxHeader))}
+	}
+	p.offset += int64(len(line))
+	return p.readLine()
+}
+
+// finishRecord returns the record that starts with line. Of a long one that is no
+// header, it returns the start.
+func (p *preamble) finishRecord(line []byte, separators string) (first []byte, err error) {
+	f := newCSVFramer(p.lineEnd()[0], separators, p.lines)
+	for ended := false; !ended && err == nil; {
+		if first = append(first, line...); len(first) > maxHeader {
+			if !p.NoHeader {
+				err = &lineError{p.lines + 1, fmt.Errorf("the header is longer than %s; look for a quote that is not closed", text.Size(maxHeader))}
+			}
+			break
+		}
+		if _, _, ended, err = f.body(line, !bytes.HasSuffix(line, p.lineEnd())); !ended && err == nil {
+			line, err = p.readLine()
+		}
+	}
+	return first, err
+}
+
+// separatorsIn returns the usual separators that a record has outside quotes. Where it
+// has several, as in "name;price, net", all count: they matter only before a quote,
+// and a wrong pick would cut quoted fields apart.
+func separatorsIn(record []byte) (found string) {
+	quoted, opens := false, true
+	for _, c := range record {
+		separates := !quoted && strings.IndexByte(usualSeparators, c) >= 0
+		if separates && strings.IndexByte(found, c) < 0 {
+			found += string(c)
+		}
+		toggles := c == '"' && (quoted || opens)
+		quoted, opens = quoted != toggles, separates || toggles
+	}
+	return found
+}
+
+// Header returns the header of a CSV file that is no pipe.
+func (r Reader) Header(file File) ([]byte, error) {
+	r.Memory, r.Progress = file.Memory, nil
+	split := Split{File: file}
+	in, err := r.openWhole(&split.File)
+	if err == nil {
+		defer in.close()
+		err = r.readPreamble(&split, in)
+	}
+	return split.Header, inputError(file, err)
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/internal/writable"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -26,7 +25,7 @@ const (
 	routeBlock      = 64 << 10
 )
 
-// A router sorts records by the value that routes them, which keeps their order within
+// A router sorts lines by the value that routes them, which keeps their order within
 // each, and then writes one part at a time. So any number of values takes the memory
 // and the descriptors of one.
 type router struct {
@@ -40,7 +39,6 @@ type router struct {
 
 	part    *part
 	pending *memory.Buffer
-	shown   []byte
 }
 
 func newRouter(spec Spec, task Task) *router {
@@ -56,12 +54,7 @@ func (r *router) add(block []byte) (err error) {
 		}
 	}
 	for len(block) > 0 {
-		var next sortspill.Record
-		if r.task.Wire.IsText() {
-			next, err = r.nextLine(block)
-		} else {
-			next, err = r.nextPair(block)
-		}
+		next, err := r.nextLine(block)
 		if err != nil {
 			return err
 		}
@@ -104,28 +97,9 @@ func (r *router) findField(line []byte) (start, end int) {
 	}
 }
 
-func (r *router) nextPair(block []byte) (sortspill.Record, error) {
-	if r.spec.RouteBy > 2 {
-		return sortspill.Record{}, record.Faultf("a binary record has no field %d for --route-by; its key is 1, and its value 2", r.spec.RouteBy)
-	}
-	route, value, rest := r.task.Wire.Next(block)
-	if r.spec.RouteBy == 2 {
-		route = value
-	}
-	if route.Class == writable.Typed {
-		route = writable.FromTyped(route.Content, nil)
-	}
-	if !isString(route.Class) {
-		start := len(r.shown)
-		r.shown = route.AppendText(r.shown)
-		route.Content = r.shown[start:]
-	}
-	return sortspill.Record{Key: route.Content, Value: block[:len(block)-len(rest)]}, nil
-}
-
 func (r *router) drain() (err error) {
 	batch := r.batch
-	r.batch, r.shown = batch[:0], r.shown[:0]
+	r.batch = batch[:0]
 	for err == nil {
 		if batch = batch[r.buffer.Add(batch):]; len(batch) == 0 {
 			break
@@ -201,19 +175,15 @@ func (r *router) merge() error {
 	return err
 }
 
-func (r *router) write(route, whole []byte, count int, newRoute bool) error {
+func (r *router) write(route, line []byte, count int, newRoute bool) error {
 	if newRoute {
 		if err := r.finishPart(); err != nil {
 			return err
 		}
-		task := r.task
-		if !task.Wire.IsText() {
-			task.Wire = classed
-		}
-		r.part = newPart(r.spec, task, folderName(route))
+		r.part = newPart(r.spec, r.task, folderName(route))
 	}
 	for range count {
-		if err := r.appendWithoutRoute(whole); err != nil {
+		if err := r.appendWithoutRoute(line); err != nil {
 			return err
 		}
 		if r.pending.Len() >= routeBlock {
@@ -225,38 +195,18 @@ func (r *router) write(route, whole []byte, count int, newRoute bool) error {
 	return nil
 }
 
-var classed = record.Wire{Framing: record.Classed}
-
-// appendWithoutRoute drops a line's field with one separator, or makes half a pair null.
-func (r *router) appendWithoutRoute(whole []byte) error {
-	if !r.task.Wire.IsText() {
-		return r.appendHalf(whole)
-	}
-	start, end := r.findField(whole)
-	if end < len(whole)-1 {
+// appendWithoutRoute drops the routing field, with one separator.
+func (r *router) appendWithoutRoute(line []byte) error {
+	start, end := r.findField(line)
+	if end < len(line)-1 {
 		end += len(r.separator)
 	} else {
 		start = max(start-len(r.separator), 0)
 	}
-	if err := r.pending.Append(whole[:start]); err != nil {
+	if err := r.pending.Append(line[:start]); err != nil {
 		return err
 	}
-	return r.pending.Append(whole[end:])
-}
-
-func (r *router) appendHalf(pair []byte) error {
-	key, value, _ := r.task.Wire.Next(pair)
-	null := writable.Value{Class: writable.Null}
-	if r.spec.RouteBy == 1 {
-		key = null
-	} else {
-		value = null
-	}
-	if err := r.pending.Reserve(len(pair) + 16); err != nil {
-		return err
-	}
-	held := r.pending.Bytes()
-	return r.pending.Append(classed.Append(held[len(held):], key, value))
+	return r.pending.Append(line[end:])
 }
 
 func (r *router) flush() error {

@@ -33,7 +33,7 @@ type Spec struct {
 	OneLine bool `json:",omitempty"`
 	// Lazy leaves out a part without records.
 	Lazy bool `json:",omitempty"`
-	// RouteBy, if set, is the field whose value names the folder of each record.
+	// RouteBy, if set, is the field whose value names the folder of each line. It needs a text wire.
 	RouteBy int `json:",omitempty"`
 
 	// KeyClass and ValueClass are the Java names of a SequenceFile's classes. An empty

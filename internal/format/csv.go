@@ -79,6 +79,18 @@ func (f *csvFramer) body(data []byte, atEnd bool) (n, terminator int, ended bool
 	return n, 0, atEnd, nil
 }
 
+// leap passes the lines before the next quote.
+func (f *csvFramer) leap(data []byte) int {
+	if quote := bytes.IndexByte(data, '"'); quote >= 0 {
+		data = data[:quote]
+	}
+	n := bytes.LastIndexByte(data, f.lineEnd) + 1
+	if n > 0 {
+		f.line += int64(bytes.Count(data[:n], data[n-1:n]))
+	}
+	return n
+}
+
 // passQuotes skips from quote to quote in data[n:end], which has no line end. It stops
 // short at a quote whose meaning depends on a byte that is yet to come.
 func (f *csvFramer) passQuotes(data []byte, n, end int, atEnd bool) (int, error) {

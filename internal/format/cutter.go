@@ -143,15 +143,13 @@ func (c *Cutter) scan(data []byte) (n int, full bool, err error) {
 	}
 }
 
-// leap passes whole records of text without filling the split, since their ends can be
-// told anywhere.
+// A leaper is a framer that can pass many whole records at once, if it need not count them.
+type leaper interface{ leap(data []byte) int }
+
+// leap passes records without filling the split.
 func (c *Cutter) leap(data []byte, left int64) int {
-	f, isText := c.framer.(*textFramer)
-	if !isText || f.overlaps || f.loneCR || c.quota.Records > 0 {
-		return 0
-	}
-	if i := bytes.LastIndex(data[:min(int64(len(data)), left-1)], f.delimiter); i >= 0 {
-		return i + f.width()
+	if f, ok := c.framer.(leaper); ok && c.quota.Records == 0 {
+		return f.leap(data[:min(int64(len(data)), left-1)])
 	}
 	return 0
 }

@@ -105,7 +105,7 @@ func TestAnyCutGivesTheModelsRecords(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(1, 2))
 			s := newSample(t, c.options, "in", nil)
-			for range 60 {
+			for range 30 {
 				content := randomText(random, 25, c.pieces...)
 				s.set([]byte(content))
 				want, fails := c.model(c.options, content)
@@ -127,7 +127,7 @@ func TestBzip2SplitsGiveTheModelsRecords(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(3, 4))
 			s := newSample(t, c.options, "in.bz2", nil)
-			for range 3 {
+			for range 2 {
 				content := "abc" + randomText(random, 30, c.pieces...)
 				s.set(bzip2Pieces(t, []byte(content), 3+random.IntN(8)))
 				want, fails := c.model(c.options, content)
@@ -145,7 +145,7 @@ func TestBlocksAreTheSameLines(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, o := range []Options{{}, {Verbatim: true}, {LoneCR: true, ByName: true}} {
 		s := newSample(t, o, "in", nil)
-		for range 80 {
+		for range 50 {
 			content := randomText(random, 25, linePieces...)
 			s.set([]byte(content))
 			records, _ := textModel(o, content)

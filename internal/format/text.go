@@ -56,6 +56,16 @@ func (f *textFramer) body(data []byte, atEnd bool) (n, terminator int, ended boo
 	return max(0, len(data)-f.width()+1), 0, false, nil
 }
 
+func (f *textFramer) leap(data []byte) int {
+	if f.overlaps || f.loneCR {
+		return 0
+	}
+	if i := bytes.LastIndex(data, f.delimiter); i >= 0 {
+		return i + f.width()
+	}
+	return 0
+}
+
 // scanText copies the records that a span of text owns, less a byte-order mark.
 func (r Reader) scanText(t terminator, in *span, begin func(offset int64) io.Writer) error {
 	s := newScanner(in, t)

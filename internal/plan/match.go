@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,9 +18,9 @@ import (
 func firstMatches(flag string, patterns, names []string) ([]int, error) {
 	first := slices.Repeat([]int{-1}, len(names))
 	for p, pattern := range patterns {
-		matchesName, matched := matcher(pattern), false
+		matched := false
 		for i, name := range names {
-			if matchesName(name) {
+			if Matches(pattern, name) {
 				if matched = true; first[i] < 0 {
 					first[i] = p
 				}
@@ -46,30 +47,31 @@ func matchHint(pattern string, names []string) string {
 	return fmt.Sprintf("a pattern without a slash must match a file's whole name, such as %s", filepath.Base(names[0]))
 }
 
-// matcher compares base names, or paths if the pattern has a slash. A name matches
-// itself whatever its characters, and its suffixes count in lower case too.
-func matcher(pattern string) func(name string) bool {
-	spell := filepath.Base
+// Matches reports whether a pattern of --map-for or --csv names an input. It compares
+// base names, or paths if the pattern has a slash. A name matches itself whatever its
+// characters, and its suffixes count in lower case too.
+func Matches(pattern, name string) bool {
+	if pattern == name {
+		return true
+	}
 	if strings.Contains(pattern, "/") {
-		// Both are spelled from the working folder, whose own name is no pattern.
-		here, _ := filepath.Abs(".") // Without one, paths stay as they are.
-		spell = func(name string) string {
-			return strings.TrimPrefix(filepath.Clean(name), here+"/")
-		}
-		if relative := spell(pattern); filepath.IsAbs(relative) {
-			spell = func(name string) string {
-				if filepath.IsAbs(name) {
-					return filepath.Clean(name)
-				}
-				return filepath.Join(here, name)
-			}
-		}
-		pattern = spell(pattern)
+		pattern, name = filepath.Clean(pattern), spell(name, filepath.IsAbs(pattern))
+	} else {
+		name = filepath.Base(name)
 	}
-	return func(name string) bool {
-		name = spell(name)
-		return name == pattern || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, lowerSuffixes(name))
+	return name == pattern || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, lowerSuffixes(name))
+}
+
+// spell returns a path from the root, or else from the working folder if it is in there.
+func spell(name string, absolute bool) string {
+	if filepath.IsAbs(name) != absolute {
+		if here, err := os.Getwd(); err == nil && absolute {
+			name = filepath.Join(here, name)
+		} else if err == nil {
+			name = strings.TrimPrefix(name, here+"/")
+		}
 	}
+	return filepath.Clean(name)
 }
 
 func lowerSuffixes(name string) string {

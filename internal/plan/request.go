@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/text"
@@ -63,24 +66,45 @@ func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
 	}
 	inputs := make([]input, len(names))
 	for i, name := range names {
-		if err := context.Cause(reader.Context); err != nil {
-			return nil, err
+		if inputs[i].mapper = mappers[i]; mappers[i] >= 0 {
+			continue
 		}
+		if inputs[i].mapper = len(r.MapFor); len(r.MapFor) > 0 && !r.HasMapper {
+			return nil, fmt.Errorf("input %s has no mapper; add a --map-for that matches it, or -m for all other inputs (-m cat passes their lines on)", name)
+		}
+	}
+	return inputs, sideBySide(reader.Context, len(names), func(i int) (err error) {
 		prober := reader
 		if csv[i] >= 0 {
 			prober.Format = format.CSV
 		}
-		in := &inputs[i]
-		if in.File, err = prober.Probe(name); err != nil {
-			return nil, err
-		}
-		if in.mapper = mappers[i]; in.mapper < 0 {
-			if in.mapper = len(r.MapFor); in.mapper > 0 && !r.HasMapper {
-				return nil, fmt.Errorf("input %s has no mapper; add a --map-for that matches it, or -m for all other inputs (-m cat passes their lines on)", in.Name)
+		inputs[i].File, err = prober.Probe(names[i])
+		return err
+	})
+}
+
+// sideBySide hides the latency of a remote store. It returns the error of the lowest index.
+func sideBySide(ctx context.Context, count int, do func(i int) error) error {
+	const atOnce = 16
+	errs := make([]error, count)
+	var next atomic.Int64
+	var failed atomic.Bool
+	var workers sync.WaitGroup
+	for range min(count, atOnce) {
+		workers.Go(func() {
+			for !failed.Load() && ctx.Err() == nil {
+				i := int(next.Add(1) - 1)
+				if i >= count {
+					return
+				}
+				if errs[i] = do(i); errs[i] != nil {
+					failed.Store(true)
+				}
 			}
-		}
+		})
 	}
-	return inputs, nil
+	workers.Wait()
+	return cmp.Or(context.Cause(ctx), cmp.Or(errs...))
 }
 
 // cutCSV warns of files that are named as CSV, and cut at any line end.

@@ -97,7 +97,7 @@ func walk(source, name string, avoid []fs.FileInfo, visit func(source, name stri
 		path := filepath.Join(source, entry.Name())
 		inner, err := os.Stat(path)
 		isBrokenLink := err != nil && entry.Type() == fs.ModeSymlink
-		if isBrokenLink || isWorkFolder(entry) || err == nil && !inner.IsDir() && !inner.Mode().IsRegular() {
+		if isBrokenLink || IsWorkFolder(entry) || err == nil && !inner.IsDir() && !inner.Mode().IsRegular() {
 			continue
 		}
 		if err := walk(path, filepath.Join(name, entry.Name()), append(avoid, info), visit); err != nil {
@@ -107,7 +107,8 @@ func walk(source, name string, avoid []fs.FileInfo, visit func(source, name stri
 	return nil
 }
 
-func isWorkFolder(entry fs.DirEntry) bool {
+// IsWorkFolder reports whether an entry is named as the work folder of a job is.
+func IsWorkFolder(entry fs.DirEntry) bool {
 	matches, _ := filepath.Match(".*.work", entry.Name())
 	return matches && entry.IsDir()
 }
@@ -139,7 +140,7 @@ func create(root *os.Root, name string, content io.Reader) error {
 func linkOthers(root *os.Root, caller, folder string) error {
 	entries, _ := os.ReadDir(filepath.Join(caller, folder)) // A folder that cannot be listed has nothing to show.
 	for _, entry := range entries {
-		if isWorkFolder(entry) {
+		if IsWorkFolder(entry) {
 			continue
 		}
 		name := filepath.Join(folder, entry.Name())

@@ -1,0 +1,147 @@
+// Package hadoop turns a Hadoop Streaming command line into a job. Hadoop's property
+// names, classes and quirks end here: the job's settings name only behaviours.
+package hadoop
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/fold"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/output"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/streaming"
+)
+
+// A Command is what a command line asks for.
+type Command struct {
+	Job streaming.Job
+	// Flags are the caller's to apply to the job.
+	Flags    []Flag
+	Warnings []string
+
+	mapDebug, reduceDebug []string
+}
+
+// A Flag is one of mrstream run, given as -D mrstream.Name=Value.
+type Flag struct{ Name, Value string }
+
+// A builder keeps its first error and goes on with harmless values, so that each
+// setting can be read in one expression.
+type builder struct {
+	Command
+	args     arguments
+	settings map[string]string // by current name, not yet expanded
+	shipped  []stage.Item
+	err      error
+}
+
+func (b *builder) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+func (b *builder) failf(format string, args ...any) { b.fail(fmt.Errorf(format, args...)) }
+
+func (b *builder) warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.Warnings, warning) {
+		b.Warnings = append(b.Warnings, warning)
+	}
+}
+
+// Parse reads the arguments of a job, finds its input files, and refuses what Hadoop
+// would fail on or what needs Java.
+func Parse(args []string) (Command, error) {
+	given, err := parseArguments(args)
+	if err != nil {
+		return Command{}, err
+	}
+	b := &builder{args: given}
+	for _, step := range []func(){b.checkArguments, b.configure, b.gatherShipped, b.build} {
+		if step(); b.err != nil {
+			return Command{}, b.err
+		}
+	}
+	return b.Command, nil
+}
+
+// Hadoop's limits on the names of counters.
+const (
+	maxCounterGroup = 127
+	maxCounterName  = 63
+)
+
+func (b *builder) build() {
+	d := &dialect.Dialect{
+		Scripts: task.Scripts{
+			CounterLimit: b.integer(counterLimit, 1), GroupLength: maxCounterGroup, NameLength: maxCounterName,
+			ReportPrefix: b.text(reportPrefix), IgnoreStatus: !b.enabled(exitIsFailure),
+			FileURIs: true, DropEmpty: true,
+		},
+		ReduceAttempts: max(b.integer(reduceAttempts, 0), 1),
+		Unmarked:       !b.enabled(markSuccess),
+	}
+	in := b.inputFormat()
+	inputs := b.listInputs(in.format == format.SeqFile)
+	d.Input, d.Splitting = b.inputOptions(in, inputs.files), b.splitting(in, inputs.bytes)
+	b.connectPrograms(d, in, b.inputTypes(in, inputs))
+	if b.args.has("mapdebug") {
+		b.mapDebug = b.commandWords("mapdebug")
+	}
+	if b.args.has("reducedebug") {
+		b.reduceDebug = b.commandWords("reducedebug")
+	}
+	d.Ship = b.shipped
+
+	const longestTimeout = math.MaxInt64 / int64(time.Millisecond)
+	b.Job = streaming.Job{
+		Inputs: inputs.files, Output: b.outputPath(), Dialect: d,
+		Steps:    []streaming.Step{{Mapper: d.Mapper.Command, Combiner: d.Combiner.Command, Reducer: d.Reducer.Command}},
+		Attempts: max(b.integer(mapAttempts, 0), 1),
+		Timeout:  time.Duration(min(max(b.number(taskTimeout, math.MinInt64, math.MaxInt64), 0), longestTimeout)) * time.Millisecond,
+	}
+	b.Job.Env = b.environment()
+}
+
+// connectPrograms follows the kinds of pair from the input to the output.
+func (b *builder) connectPrograms(d *dialect.Dialect, in inputFormat, pairs []types) {
+	partitions := b.integer(reduces, 0)
+	hash := choose(b, "-partitioner", b.text(partitionerClass), partitioners)
+	mapper, combiner, reducer := b.mapper(in == textInput), identity, identity
+	if partitions > 0 {
+		if reducer = b.reducer("reducer", reducerClass); reducer.Fold.Op != fold.Aggregate {
+			combiner = b.reducer("combiner", combinerClass)
+		}
+	}
+	mapTypes, jobTypes := b.declaredTypes(mapper, reducer, partitions == 0)
+	pairs = mapper.gives(pairs)
+	if partitions > 0 {
+		for _, got := range pairs {
+			b.checkMapTypes(got, mapTypes)
+			b.checkTakes(combiner, got)
+			b.checkTakes(reducer, got)
+			if combiner.prints != nil && *combiner.prints != got {
+				b.failf("type mismatch: the combiner prints %s pairs, but must give back the mapper's %s; set %s as %s is, or leave out -combiner",
+					combiner.prints, got, reduceStreams.output, mapStreams.output)
+			}
+		}
+		d.Shuffle = b.shuffleSpec(partitions, hash, mapTypes.key, mapper.Out)
+		pairs = reducer.gives(pairs)
+	}
+	d.Output = b.outputSpec(jobTypes, pairs)
+
+	// Text that is only sorted can go through the shuffle as the very lines of the output.
+	if mapper.Out.Framing == record.Pairs && combiner.prints == nil && reducer.prints == nil &&
+		d.Output.Format == output.Text && !strings.ContainsAny(d.Output.Separator, "\r\n") {
+		lines := record.Wire{Framing: record.Pairs, Separator: d.Output.Separator}
+		reducer.In, reducer.Out = lines, lines
+	}
+	d.Mapper, d.Combiner, d.Reducer = mapper.Program, combiner.Program, reducer.Program
+}

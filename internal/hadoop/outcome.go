@@ -1,0 +1,122 @@
+package hadoop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/text"
+	"github.com/mrstream/mrstream/pipes"
+	"github.com/mrstream/mrstream/streaming"
+)
+
+// Hadoop's exit statuses.
+const (
+	exitFailed   = 1
+	exitBadPaths = 5
+)
+
+// ExitStatus returns the status that Hadoop ends with on such an error.
+func ExitStatus(err error) int {
+	if _, ok := errors.AsType[pathError](err); ok || errors.Is(err, commit.ErrExists) {
+		return exitBadPaths
+	}
+	return exitFailed
+}
+
+// Counters returns the listing that Hadoop's client ends with.
+func (c Command) Counters(result streaming.Result) string {
+	var counters []streaming.Counter
+	add := func(name string, value int64) {
+		counters = append(counters, streaming.Counter{Group: "Map-Reduce Framework", Name: name, Value: value})
+	}
+	for _, step := range result.Detail.Steps {
+		add("Map input records", step.Totals.MapIn)
+		add("Map output records", step.Totals.MapOut)
+		if c.Job.Dialect.Shuffle != nil {
+			add("Combine input records", step.Totals.CombineIn)
+			add("Combine output records", step.Totals.CombineOut)
+			add("Reduce input groups", step.Totals.Groups)
+			add("Reduce input records", step.Totals.ReduceIn)
+			add("Reduce output records", step.Totals.ReduceOut)
+		}
+	}
+	counters = append(counters, result.Counters...)
+
+	var listing strings.Builder
+	fmt.Fprintf(&listing, "Counters: %d\n", len(counters))
+	for i, counter := range counters {
+		if i == 0 || counter.Group != counters[i-1].Group {
+			fmt.Fprintf(&listing, "\t%s\n", text.Printable(counter.Group))
+		}
+		fmt.Fprintf(&listing, "\t\t%s=%d\n", text.Printable(counter.Name), counter.Value)
+	}
+	return listing.String()
+}
+
+// ShellHint returns advice if the command that caused an error was written for a shell, or else "".
+func (c Command) ShellHint(err error) string {
+	failed, _ := errors.AsType[*streaming.TaskError](err)
+	step := c.Job.Steps[0]
+	for _, command := range []string{step.Mapper, step.Combiner, step.Reducer} {
+		words, wantsShell := splitCommand(command)
+		if !wantsShell {
+			continue
+		}
+		if failed != nil && failed.Command == command || failed == nil && strings.Contains(err.Error(), "program "+words[0]+" ") {
+			return "as in Hadoop there is no shell, so | < > ; and & are plain text; put the command in a script, or inside sh -c '...'"
+		}
+	}
+	return ""
+}
+
+// Debug runs the command of -mapdebug or -reducedebug, if that kind of task has failed.
+// As in Hadoop, it gets four files: the task's stdout, stderr and log, and the job's settings.
+func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
+	failed, ok := errors.AsType[*streaming.TaskError](cause)
+	if !ok {
+		return nil
+	}
+	words := c.mapDebug
+	if strings.HasPrefix(failed.Task, "reduce") {
+		words = c.reduceDebug
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	folder, err := os.MkdirTemp("", "mrstream-debug-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	var stderr []string
+	if failed.Exit != nil {
+		stderr = failed.Exit.Stderr
+	}
+	args := words[1:len(words):len(words)]
+	for _, file := range []struct {
+		name  string
+		lines []string
+	}{{"stdout", nil}, {"stderr", stderr}, {"syslog", []string{failed.Error()}}, {"jobconf", c.Job.Env}} {
+		path := filepath.Join(folder, file.name)
+		if err := os.WriteFile(path, []byte(strings.Join(append(file.lines, ""), "\n")), 0o600); err != nil {
+			return err
+		}
+		args = append(args, path)
+	}
+	command := pipes.Exec(words[0], args...)
+	command.Dir, command.Env = filepath.Join(folder, "task"), c.Job.Env
+	if err := stage.Build(command.Dir, c.Job.Dialect.Ship); err != nil {
+		return err
+	}
+	_, err = pipes.Run(ctx, command, pipes.Options{
+		Stdout: out, Stderr: func(line []byte) { fmt.Fprintln(out, text.Printable(string(line))) },
+		ExactStatus: true, Timeout: c.Job.Timeout,
+	})
+	return err
+}

@@ -1,0 +1,162 @@
+package hadoop
+
+import (
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/fieldsel"
+	"github.com/mrstream/mrstream/internal/fold"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/writable"
+)
+
+// A program is a mapper, combiner or reducer.
+type program struct {
+	task.Program
+	// prints is nil if it passes pairs on as they are.
+	prints *types
+}
+
+func (p program) isCommand() bool { return len(p.Words) > 0 }
+
+// gives returns the kinds of pair that come out when these go in.
+func (p program) gives(taken []types) []types {
+	if p.prints == nil || len(taken) == 0 && !p.isCommand() {
+		return taken
+	}
+	return []types{*p.prints}
+}
+
+var (
+	classed  = record.Wire{Framing: record.Classed}
+	identity = program{Program: task.Program{In: classed, Out: classed}}
+)
+
+// A framing is one value of -io.
+type framing struct {
+	record.Framing
+	prints types
+}
+
+var framings = map[string]framing{
+	"text":        {record.Pairs, textTypes},
+	"keyonlytext": {record.Keys, types{writable.Text, writable.Null}},
+	"rawbytes":    {record.RawBytes, types{writable.Bytes, writable.Bytes}},
+	"typedbytes":  {record.TypedBytes, types{writable.Typed, writable.Typed}},
+}
+
+func (b *builder) framing(p *property) framing {
+	f, known := framings[strings.ToLower(b.text(p))]
+	if !known {
+		b.warnf("%q is taken as text, as in Hadoop; -io knows text, keyonlytext, rawbytes and typedbytes", b.text(p))
+		return framings["text"]
+	}
+	return f
+}
+
+// The classes that can map or reduce, and whether each selects fields.
+var (
+	mapperClasses  = map[string]bool{libPackage + "IdentityMapper": false, libPackage + "FieldSelectionMapReduce": true}
+	reducerClasses = map[string]bool{libPackage + "IdentityReducer": false, libPackage + "FieldSelectionMapReduce": true}
+)
+
+var javaClassName = regexp.MustCompile(`^([a-z][a-z0-9_]*\.)+[A-Z][\w$]*[a-z][\w$]*$`)
+
+// programText returns what an option or its property names, and whether that is a class.
+func (b *builder) programText(option string, fallback *property) (text string, isClass bool) {
+	if !b.args.has(option) {
+		return b.text(fallback), true
+	}
+	text = b.args.value(option)
+	return text, javaClassName.MatchString(text) && !b.isProgram(text)
+}
+
+func (b *builder) mapper(plainText bool) program {
+	text, isClass := b.programText("mapper", mapperClass)
+	switch {
+	case !isClass:
+		p := b.command("mapper", mapStreams)
+		if p.In.Framing == record.Pairs && b.boolean(ignoreKey, plainText) {
+			p.In.Framing = record.Values
+		}
+		return p
+	case text == "" || !choose(b, "-mapper", text, mapperClasses):
+		return identity
+	case plainText:
+		return b.selection(text, mapSelection, fieldsel.MapValue)
+	}
+	return b.selection(text, mapSelection, fieldsel.MapPair)
+}
+
+// reducer returns the reducer or the combiner, which reads and prints as the reducer does.
+func (b *builder) reducer(option string, fallback *property) program {
+	text, isClass := b.programText(option, fallback)
+	switch {
+	case option == "reducer" && strings.EqualFold(text, "aggregate"):
+		p := identity
+		p.Command, p.Fold, p.prints = text, fold.Spec{Op: fold.Aggregate}, &textTypes
+		if b.isSet(maxUnique) {
+			p.Fold.MaxUnique = int(min(b.number(maxUnique, 0, math.MaxInt64), math.MaxInt32))
+		}
+		return p
+	case !isClass:
+		return b.command(option, reduceStreams)
+	case text == "" || !choose(b, "-"+option, text, reducerClasses):
+		return identity
+	}
+	return b.selection(text, reduceSelection, fieldsel.ReducePair)
+}
+
+func (b *builder) command(option string, s streams) program {
+	out := b.framing(s.output)
+	return program{prints: &out.prints, Program: task.Program{
+		Command: b.args.value(option), Words: b.commandWords(option),
+		In:  record.Wire{Framing: b.framing(s.input).Framing, Separator: b.text(s.inputSeparator)},
+		Out: record.Wire{Framing: out.Framing, Separator: b.text(s.outputSeparator), KeyFields: max(b.integer(s.keyFields, math.MinInt32), 1)},
+	}}
+}
+
+func (b *builder) selection(class string, lists *property, source fieldsel.Source) program {
+	spec, err := fieldsel.Parse(b.text(lists), b.text(selectSeparator), source)
+	if err != nil {
+		b.failf("%s=%s: %w", lists, b.text(lists), err)
+	} else if spec.SelectsNothing() {
+		b.warnf("%s=%s selects no fields, since N- counts only among the values; write one such as 0:1-", lists, b.text(lists))
+	}
+	p := identity
+	p.Command, p.Select, p.prints = class, spec, &textTypes
+	return p
+}
+
+// checkTakes refuses pairs that a reducer or combiner of Hadoop's own would fail on.
+func (b *builder) checkTakes(p program, pairs types) {
+	if p.prints != nil && !p.isCommand() && pairs != textTypes {
+		b.failf("type mismatch: %s takes %s pairs, but the map output is %s; use a mapper that prints text, such as -mapper cat", p.Command, textTypes, pairs)
+	}
+}
+
+// splitCommand cuts at spaces and at quotes, and drops empty words. It also says whether
+// a character that only a shell would act on stands outside the quotes.
+func splitCommand(command string) (words []string, wantsShell bool) {
+	for command != "" {
+		var word string
+		switch end := strings.IndexAny(command, ` '"`); {
+		case end == 0 && command[0] == ' ':
+			command = command[1:]
+		case end == 0:
+			word, command, _ = strings.Cut(command[1:], command[:1])
+		default:
+			if end < 0 {
+				end = len(command)
+			}
+			word, command = command[:end], command[end:]
+			wantsShell = wantsShell || strings.ContainsAny(word, "|<>;&")
+		}
+		if word != "" {
+			words = append(words, word)
+		}
+	}
+	return words, wantsShell
+}

@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/text"
@@ -43,23 +42,6 @@ func Main(args []string) int {
 	return report(newApp().RunContext(ctx, args))
 }
 
-func newApp() *cli.App {
-	return &cli.App{
-		Name:     "mrstream",
-		Usage:    "MapReduce for scripts",
-		Commands: []*cli.Command{runCommand.command(), replayCommand.command(), catCommand.command(), splitsCommand.command()},
-		Action: func(c *cli.Context) error {
-			if c.Args().Present() {
-				return usagef("unknown command %q; see mrstream --help", c.Args().First())
-			}
-			_ = cli.ShowAppHelp(c) // Fails only if stdout does.
-			return exitStatus(exitUsage)
-		},
-		OnUsageError:   func(_ *cli.Context, err error, _ bool) error { return usagef("%w; see mrstream --help", err) },
-		ExitErrHandler: func(*cli.Context, error) {},
-	}
-}
-
 // report prints an error, and returns its exit status.
 func report(err error) int {
 	if err == nil {
@@ -75,7 +57,7 @@ func report(err error) int {
 	if _, isReport := errors.AsType[*streaming.TaskError](err); !isReport {
 		message = text.Printable(message)
 	}
-	fmt.Fprintln(os.Stderr, "mrstream:", message)
+	fmt.Fprintln(os.Stderr, paint(red, "mrstream:"), message)
 	if by, ok := errors.AsType[interrupted](err); ok {
 		return exitSignals + int(by)
 	}

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/mrstream/mrstream/internal/text"
@@ -15,39 +18,52 @@ import (
 )
 
 // A display writes a job's messages and progress to stderr. On a terminal the progress
-// is a bar for each phase, kept below the messages; elsewhere it is an occasional line.
+// is a bar below the messages; elsewhere it is an occasional line.
+//
+// The bar is one line, with the cursor left at its start. The cursor never moves up,
+// so whatever else writes to the screen, or resizes it, nothing above the bar is erased.
 type display struct {
 	quiet, terminal bool
 	started         time.Time
 
 	mu       sync.Mutex
-	phases   []streaming.Progress // of the step under way
-	drawn    int                  // lines of bars on the screen
-	hidden   bool                 // something else has the screen
+	phase    streaming.Progress
+	drawn    bool
+	hidden   bool // something else has the screen
 	nextLine time.Duration
+	// While a line of results is unfinished, messages are held.
+	midLine  bool
+	held     string
+	warnings []string
 }
 
 const (
 	// barDelay spares a short job the flicker.
-	barDelay  = 250 * time.Millisecond
-	firstLine = 5 * time.Second
-	lineEvery = time.Minute
+	barDelay     = 250 * time.Millisecond
+	firstLine    = 5 * time.Second
+	lineEvery    = time.Minute
+	keptWarnings = 100
 )
 
 func newDisplay(quiet bool) *display {
-	return &display{
-		quiet: quiet, terminal: term.IsTerminal(syscall.Stderr) && os.Getenv("TERM") != "dumb",
-		started: time.Now(), nextLine: firstLine,
-	}
+	return &display{quiet: quiet, terminal: onTerminal(), started: time.Now(), nextLine: firstLine}
 }
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 func (d *display) options() streaming.Options {
 	options := streaming.Options{Message: d.message}
 	if !d.quiet {
 		options.Progress = d.progress
 	}
-	if d.terminal && term.IsTerminal(syscall.Stdout) {
-		options.Stdout = d
+	if info, err := os.Stdout.Stat(); err == nil && d.terminal {
+		if term.IsTerminal(syscall.Stdout) {
+			options.Stdout = writerFunc(d.writeToScreen)
+		} else if info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 {
+			options.Stdout = writerFunc(d.writeToPipe)
+		}
 	}
 	return options
 }
@@ -57,8 +73,27 @@ func (d *display) readsTerminal() {
 	d.message(streaming.Message{Text: "reading lines from the terminal; end them with Ctrl-D"})
 }
 
-// Write takes results that go to the same screen. From then on they are the progress.
-func (d *display) Write(results []byte) (int, error) {
+// writeToScreen takes results that go to the same screen. From then on they are the progress.
+func (d *display) writeToScreen(results []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.hidden = true
+	d.show("")
+	end := bytes.LastIndexByte(results, '\n') + 1
+	if n, err := os.Stdout.Write(results[:end]); err != nil {
+		return n, err
+	}
+	if end > 0 {
+		d.midLine = false
+		d.show("")
+	}
+	d.midLine = d.midLine || end < len(results)
+	n, err := os.Stdout.Write(results[end:])
+	return end + n, err
+}
+
+// writeToPipe gives up the screen too, since head or less may be about to use it.
+func (d *display) writeToPipe(results []byte) (int, error) {
 	d.close()
 	return os.Stdout.Write(results)
 }
@@ -66,35 +101,37 @@ func (d *display) Write(results []byte) (int, error) {
 func (d *display) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.midLine {
+		d.midLine, d.held = false, "\n"+d.held
+	}
 	d.hidden = true
 	d.show("")
 }
 
 func (d *display) message(m streaming.Message) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	prefix := "mrstream: "
 	switch m.Level {
 	case streaming.Stderr:
-		prefix = "[" + m.Task + "] "
+		prefix = paint(faint, "["+m.Task+"]") + " "
 	case streaming.Warning:
-		prefix += "warning: "
+		prefix += paint(yellow, "warning:") + " "
+		if len(d.warnings) < keptWarnings {
+			d.warnings = append(d.warnings, m.Text)
+		}
 	case streaming.Note:
 		if d.quiet {
 			return
 		}
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	d.show(prefix + text.Printable(m.Text) + "\n")
 }
 
 func (d *display) progress(p streaming.Progress) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !p.Reducing {
-		d.phases = nil
-	}
-	d.phases = append(d.phases[:min(len(d.phases), 1)], p)
-	if d.terminal {
+	if d.phase = p; d.terminal {
 		d.show("")
 	} else if elapsed := time.Since(d.started); elapsed >= d.nextLine {
 		d.nextLine = elapsed + min(elapsed, lineEvery)
@@ -102,26 +139,33 @@ func (d *display) progress(p streaming.Progress) {
 	}
 }
 
-// show prints lines above the bars, in one write.
+// show prints lines above the bar, in one write.
 func (d *display) show(lines string) {
-	if d.drawn > 0 {
-		lines = fmt.Sprintf("\r\x1b[%dA\x1b[J", d.drawn) + lines
-		d.drawn = 0
+	if d.held += lines; d.midLine {
+		return
 	}
-	if d.terminal && !d.hidden && time.Since(d.started) > barDelay {
+	lines, d.held = d.held, ""
+	mayDraw := d.terminal && (d.drawn || !d.hidden) && inForeground()
+	if d.drawn && mayDraw {
+		lines = "\r\x1b[J" + lines
+	}
+	if d.drawn = mayDraw && !d.hidden && d.phase.Step > 0 && time.Since(d.started) > barDelay; d.drawn {
 		width, _, err := term.GetSize(syscall.Stderr)
 		if err != nil || width == 0 {
 			width = 80
 		}
-		for _, p := range d.phases {
-			// With wrapping off, no line can take two rows, whatever its characters' widths.
-			lines += "\x1b[?7l" + bar(p, width) + "\x1b[?7h\n"
-			d.drawn++
-		}
+		// With wrapping off, the bar cannot take two rows, whatever its characters' widths.
+		lines += "\x1b[?7l" + bar(d.phase, width) + "\x1b[?7h\r"
 	}
 	if lines != "" {
 		fmt.Fprint(os.Stderr, lines)
 	}
+}
+
+// inForeground is false after & or bg, when the line belongs to the shell's prompt.
+func inForeground() bool {
+	group, err := unix.IoctlGetInt(syscall.Stderr, unix.TIOCGPGRP)
+	return err != nil || group == syscall.Getpgrp()
 }
 
 func phaseName(p streaming.Progress) string {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,26 +49,35 @@ type subcommand struct {
 	// The unlisted flags are accepted, and left out of the help.
 	groups, unlisted []flagGroup
 	action           func(ctx context.Context, in *invocation) error
+	// foreign, if set, has a parser of its own, and the rest only describes it.
+	foreign *cli.Command
 }
 
 // command leaves parsing to parse, because urfave/cli stops at the first operand,
 // lets a repeated flag win silently, and has no notion of steps.
 func (s subcommand) command() *cli.Command {
+	if s.foreign != nil {
+		return s.foreign
+	}
 	return &cli.Command{
-		Name: s.name, Usage: s.summary, ArgsUsage: s.operands,
-		SkipFlagParsing: true, HideHelp: true, CustomHelpTemplate: `{{` + fmt.Sprintf("%q", s.help()) + `}}`,
+		Name: s.name, SkipFlagParsing: true, HideHelp: true,
 		Action: func(c *cli.Context) error {
-			in, wantsHelp, err := s.parse(c.Args().Slice())
-			if wantsHelp {
-				_, err = fmt.Print(s.help())
+			in, err := s.parse(c.Args().Slice())
+			if asked, ok := errors.AsType[helpRequest](err); ok {
+				return printText(s.help(asked.all))
 			}
-			if wantsHelp || err != nil {
+			if err != nil {
 				return err
 			}
 			return s.action(c.Context, in)
 		},
 	}
 }
+
+// A helpRequest is parse's answer to --help and --help-all.
+type helpRequest struct{ all bool }
+
+func (helpRequest) Error() string { return "help was asked for" }
 
 func (s subcommand) flags() (flags []flag) {
 	for _, group := range slices.Concat(s.groups, s.unlisted) {
@@ -76,8 +86,10 @@ func (s subcommand) flags() (flags []flag) {
 	return flags
 }
 
-func (s subcommand) parse(args []string) (in *invocation, wantsHelp bool, err error) {
-	in = &invocation{job: streaming.Job{Steps: []streaming.Step{{}}}}
+func (s subcommand) listedFlags() []flag { return subcommand{groups: s.groups}.flags() }
+
+func (s subcommand) parse(args []string) (*invocation, error) {
+	in := &invocation{job: streaming.Job{Steps: []streaming.Step{{}}}}
 	seen := map[string]bool{}
 	for len(args) > 0 {
 		arg := args[0]
@@ -85,9 +97,9 @@ func (s subcommand) parse(args []string) (in *invocation, wantsHelp bool, err er
 		switch {
 		case arg == "--":
 			in.operands = append(in.operands, args...)
-			return in, false, nil
-		case arg == "-h" || arg == "--help":
-			return nil, true, nil
+			return in, nil
+		case arg == "-h" || arg == "--help" || arg == "-help" || arg == "--help-all":
+			return nil, helpRequest{all: arg == "--help-all"}
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
 			in.operands = append(in.operands, arg)
 			continue
@@ -95,31 +107,31 @@ func (s subcommand) parse(args []string) (in *invocation, wantsHelp bool, err er
 		f, value, hasValue, err := s.lookup(arg)
 		switch {
 		case err != nil:
-			return nil, false, err
+			return nil, err
 		case f.value == "" && hasValue:
-			return nil, false, usagef("--%s takes no value", f.name)
+			return nil, usagef("--%s takes no value", f.name)
 		case f.value != "" && !hasValue && len(args) > 0:
 			value, args = args[0], args[1:]
 		}
 		if f.value != "" && value == "" {
-			return nil, false, usagef("--%s needs a value, as in --%[1]s %s", f.name, f.value)
+			return nil, usagef("--%s needs a value, as in --%[1]s %s", f.name, f.value)
 		}
 		key := f.name
 		if f.perStep {
 			key = fmt.Sprint(key, len(in.job.Steps))
 		}
 		if seen[key] && f.perStep && !f.repeats {
-			return nil, false, usagef("--%s is given twice; keep one, or start another step with --then", f.name)
+			return nil, usagef("--%s is given twice; keep one, or start another step with --then", f.name)
 		}
 		if seen[key] && !f.repeats {
-			return nil, false, usagef("--%s is given twice; keep one", f.name)
+			return nil, usagef("--%s is given twice; keep one", f.name)
 		}
 		seen[key] = true
 		if err := f.set(in, value); err != nil {
-			return nil, false, usagef("--%s: %w", f.name, err)
+			return nil, usagef("--%s: %w", f.name, err)
 		}
 	}
-	return in, false, nil
+	return in, nil
 }
 
 // lookup reads --name, --name=value, -n, -n=value and, for a number, -n4.
@@ -131,26 +143,7 @@ func (s subcommand) lookup(arg string) (f flag, value string, hasValue bool, err
 	flags := s.flags()
 	i := slices.IndexFunc(flags, func(f flag) bool { return name == "--"+f.name || f.short != "" && name == "-"+f.short })
 	if i < 0 {
-		return f, "", false, usagef("unknown flag %s; see mrstream %s --help", name, s.name)
+		return f, "", false, s.unknownFlag(name)
 	}
 	return flags[i], value, hasValue, nil
-}
-
-func (s subcommand) help() string {
-	var help strings.Builder
-	fmt.Fprintf(&help, "Usage: mrstream %s %s\n\n%s.\n", s.name, s.operands, strings.ToUpper(s.summary[:1])+s.summary[1:])
-	if len(s.examples) > 0 {
-		fmt.Fprintf(&help, "\nExamples:\n  %s\n", strings.Join(s.examples, "\n  "))
-	}
-	for _, group := range s.groups {
-		fmt.Fprintf(&help, "\n%s:\n", group.title)
-		for _, f := range group.flags {
-			names := "    --" + f.name
-			if f.short != "" {
-				names = "-" + f.short + ", --" + f.name
-			}
-			fmt.Fprintf(&help, "  %-25s %s\n", names+" "+f.value, f.usage)
-		}
-	}
-	return help.String()
 }

@@ -92,7 +92,6 @@ func (p *phase) attempt(spec task.Spec, turn *turn) (task.Result, error) {
 	attempt := Attempt{
 		Step: spec.ID.Step, Task: spec.Number, Number: spec.Attempt, Reduce: spec.ID.Reduce, Input: spec.DescribeInput(),
 		Start: end - result.Elapsed, End: end, Totals: result.Totals, PeakMemory: result.PeakMemory,
-		CPU: result.Totals.MapperCPU + result.Totals.CombinerCPU + result.Totals.ReducerCPU,
 		Err: err, Cancelled: err != nil && p.ctx.Err() != nil,
 	}
 	p.mu.Lock()

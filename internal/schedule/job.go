@@ -92,7 +92,6 @@ type Attempt struct {
 	Input              string
 	// Start and End count from the job's start.
 	Start, End time.Duration
-	CPU        time.Duration
 	Totals     tally.Totals
 	PeakMemory int64
 	// Err is nil if it succeeded. Cancelled is set if it was ended through no fault of its own.

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+// listedCommands are those of the help, the completions and the manual, in their order.
+func listedCommands() []subcommand {
+	return []subcommand{
+		runCommand, checkCommand, streamingListing(), replayCommand, catCommand, splitsCommand,
+		completionCommand(), manCommand(), helpCommand(),
+	}
+}
+
+func commandNames() (names []string) {
+	for _, s := range listedCommands() {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name: "mrstream", HideHelp: true, HideVersion: true, SkipFlagParsing: true,
+		Action: topLevel, ExitErrHandler: func(*cli.Context, error) {},
+	}
+	for _, s := range listedCommands() {
+		app.Commands = append(app.Commands, s.command())
+	}
+	return app
+}
+
+// topLevel gets the command lines that don't start with a command.
+func topLevel(c *cli.Context) error {
+	switch first := c.Args().First(); {
+	case !c.Args().Present():
+		fmt.Fprint(os.Stderr, overview())
+		return exitStatus(exitUsage)
+	case first == "-h" || first == "--help" || first == "-help":
+		return printText(overview())
+	case first == "--version" || first == "-version" || first == "-V" || first == "version":
+		return printText("mrstream " + currentVersion() + "\n")
+	default:
+		return unknownCommand(first)
+	}
+}
+
+func printText(text string) error {
+	_, err := fmt.Print(text)
+	return err
+}
+
+// version is set by scripts/release, through the linker.
+var version string
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return version
+}
+
+// streamingListing describes the command that has Hadoop's parser in place of ours.
+func streamingListing() subcommand {
+	own := streamingCommand()
+	var options []flag
+	for _, o := range hadoopOptions() {
+		options = append(options, flag{name: o.Name, value: o.Value, usage: o.Usage})
+	}
+	return subcommand{
+		name: own.Name, summary: own.Usage, operands: "[generic options] -input PATH -output DIR [options]",
+		examples: []string{"mrstream streaming -input logs -output out -mapper ./m.py -reducer ./r.py"},
+		groups:   []flagGroup{{"Options", options}}, foreign: own,
+	}
+}
+
+func helpCommand() subcommand {
+	return subcommand{
+		name: "help", operands: "[COMMAND]", summary: "show a command's examples and flags",
+		action: func(ctx context.Context, in *invocation) error {
+			if len(in.operands) == 0 {
+				return printText(overview())
+			}
+			if !slices.Contains(commandNames(), in.operands[0]) {
+				return unknownCommand(in.operands[0])
+			}
+			return newApp().RunContext(ctx, []string{"mrstream", in.operands[0], "--help"})
+		},
+	}
+}

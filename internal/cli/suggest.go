@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/xrash/smetrics"
+
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+func isHadoopOption(word string) bool {
+	return strings.HasPrefix(word, "-D") || slices.ContainsFunc(hadoopOptions(), func(o hadoopOption) bool { return word == "-"+o.Name })
+}
+
+func (s subcommand) unknownFlag(given string) error {
+	var names []string
+	for _, f := range s.flags() {
+		names = append(names, f.name)
+	}
+	bare := strings.TrimLeft(given, "-")
+	describesJob, meant := slices.Contains(names, "mapper"), closest(bare, append(names, "help", "help-all"))
+	switch {
+	case describesJob && isHadoopOption(given) && meant == bare:
+		return usagef("%s is Hadoop's spelling; write --%s, or give the whole command line to mrstream streaming", given, meant)
+	case describesJob && isHadoopOption(given):
+		return usagef("%s is an option of Hadoop's; mrstream streaming runs such a command line unchanged", given)
+	case bare == "input" || bare == "i":
+		return usagef("unknown flag %s; inputs need none, as in mrstream %s FILE (see mrstream %[2]s --help)", given, s.name)
+	case len(given) > 2 && slices.ContainsFunc(s.flags(), func(f flag) bool { return f.short == given[1:2] }) && meant == "":
+		return usagef("unknown flag %s; if you mean %s, put a space after it (see mrstream %s --help)", given, given[:2], s.name)
+	case meant != "":
+		return usagef("unknown flag %s; did you mean --%s? See mrstream %s --help", given, meant, s.name)
+	}
+	return usagef("unknown flag %s; see mrstream %s --help", given, s.name)
+}
+
+func unknownCommand(given string) error {
+	if isHadoopOption(given) || slices.Contains([]string{"hadoop", "mapred", "jar"}, given) {
+		return usagef("%s belongs to a Hadoop command line; start it with mrstream streaming", given)
+	}
+	if strings.HasPrefix(given, "-") {
+		return usagef("a command comes before %s, as in mrstream run; see mrstream --help", given)
+	}
+	if meant := closest(given, commandNames()); meant != "" {
+		return usagef("unknown command %q; did you mean mrstream %s?", given, meant)
+	}
+	if _, err := os.Stat(given); err == nil {
+		return usagef("unknown command %q; did you mean mrstream run %s?", given, text.ShellWord(given))
+	}
+	return usagef("unknown command %q; see mrstream --help", given)
+}
+
+// closest returns the name that a word is a slip or a part of, or "" if none is near.
+func closest(word string, names []string) (best string) {
+	word = strings.ToLower(word)
+	least := max(len(word)/3, 1) + 1
+	for _, name := range names {
+		distance := smetrics.WagnerFischer(word, name, 1, 1, 1)
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(name)))) {
+			distance = 1 // Two letters changed places.
+		}
+		if distance < least {
+			best, least = name, distance
+		}
+	}
+	if best != "" || len(word) < 3 {
+		return best
+	}
+	for _, holds := range []func(name, word string) bool{strings.HasPrefix, strings.Contains} {
+		if i := slices.IndexFunc(names, func(name string) bool { return holds(name, word) }); i >= 0 {
+			return names[i]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,146 @@
+package report
+
+import (
+	"bufio"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/streaming"
+)
+
+// A File is a place where a report can be written.
+type File struct {
+	name, path string
+	encode     func(*Report, io.Writer) error
+}
+
+// Prepare finds, before a job starts, whatever would keep its report from being written.
+func Prepare(name string, job streaming.Job) (File, error) {
+	f := File{name: name, path: name}
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".json":
+		f.encode = (*Report).writeJSON
+	case ".html":
+		f.encode = (*Report).writePage
+	default:
+		return f, fmt.Errorf("--report %s: the name must end in .json or .html", name)
+	}
+	if err := f.check(job); err != nil {
+		return f, fmt.Errorf("--report %s: %w", name, err)
+	}
+	return f, nil
+}
+
+func (f *File) check(job streaming.Job) error {
+	if target, err := filepath.EvalSymlinks(f.name); err == nil {
+		f.path = target
+	}
+	if job.Output != "" && strings.HasPrefix(resolve(f.path)+"/", resolve(job.Output)+"/") {
+		return errors.New("the output folder holds only results; put the report beside it")
+	}
+	info, err := os.Stat(f.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return cause(err)
+	case !info.Mode().IsRegular():
+		return errors.New("it exists and is not a file; choose another name")
+	case uses(job, info):
+		return errors.New("the job reads or prints to that file; choose another name")
+	case unix.Access(f.path, unix.W_OK) != nil:
+		return errors.New("the file is read-only; choose another name")
+	}
+	draft, err := f.createDraft()
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(f.path), cause(err))
+	}
+	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
+
+// resolve follows the links in as much of a path as exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path) // Without a current folder the job fails by itself.
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// uses reports whether a file is one of a job's inputs, shipped files or standard streams.
+func uses(job streaming.Job, file fs.FileInfo) bool {
+	same := func(info fs.FileInfo, err error) bool { return err == nil && os.SameFile(info, file) }
+	paths := job.Inputs
+	if job.Dialect == nil {
+		paths, _, _ = plan.Expand(job.Inputs) // The job will not start either, and says why.
+	} else {
+		for _, item := range job.Dialect.Ship {
+			paths = append(slices.Clip(paths), item.Source)
+		}
+	}
+	return same(os.Stdin.Stat()) || same(os.Stdout.Stat()) || slices.ContainsFunc(paths, func(path string) bool { return same(os.Stat(path)) })
+}
+
+// cause leaves out the name of the draft, which the user never gave.
+func cause(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func (f File) createDraft() (*os.File, error) {
+	folder, _ := filepath.Split(f.path)
+	return os.OpenFile(folder+".mrstream-report-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+// Write replaces the file with the whole report, or leaves it as it was.
+func (f File) Write(r *Report) error {
+	draft, err := f.createDraft()
+	if err == nil {
+		defer os.Remove(draft.Name())
+		defer draft.Close()
+		err = f.fill(draft, r)
+	}
+	if err == nil {
+		err = os.Rename(draft.Name(), f.path)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the report %s: %w", f.name, cause(err))
+	}
+	return nil
+}
+
+func (f File) fill(draft *os.File, r *Report) error {
+	if earlier, err := os.Stat(f.path); err == nil {
+		_ = draft.Chmod(earlier.Mode().Perm()) // Some file systems have no modes.
+	}
+	out := bufio.NewWriter(draft)
+	if err := f.encode(r, out); err != nil {
+		return err
+	}
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	return draft.Sync()
+}
+
+func (r *Report) writeJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}

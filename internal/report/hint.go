@@ -1,0 +1,148 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+const (
+	// A reducer that takes less than slowReducer is not worth a second try of the job.
+	slowReducer seconds = 1
+	// Fewer records than skewRecords are uneven by chance.
+	skewRecords = 1000
+	manyFiles   = 1000
+	tinyFile    = 64 << 10
+)
+
+// hint returns the advice that applies to the longest phase, if any applies.
+func (r *Report) hint() (best string) {
+	longest := seconds(-1)
+	consider := func(s step, phase, advice string) {
+		if took, _ := r.phaseTimes(s, phase); advice != "" && took > longest {
+			if longest, best = took, advice; len(r.Steps) > 1 {
+				best = fmt.Sprintf("step %d: %s", s.Number, advice)
+			}
+		}
+	}
+	consider(r.Steps[0], mapPhase, r.tinyFiles())
+	for _, s := range r.Steps {
+		consider(s, reducePhase, cmp.Or(r.loneReducer(s), s.skew()))
+	}
+	return best
+}
+
+// phaseTimes returns a phase's time on the clock, and its scripts' on the processor.
+func (r *Report) phaseTimes(s step, phase string) (took, computed seconds) {
+	start, end := r.Elapsed, seconds(0)
+	for _, a := range r.Attempts {
+		if a.Step == s.Number && a.Phase == phase {
+			start, end, computed = min(start, a.Start), max(end, a.End), computed+a.Processor
+		}
+	}
+	return max(end-start, 0), computed
+}
+
+func (r *Report) tinyFiles() string {
+	s := r.Steps[0]
+	// Packed files share their tasks.
+	if s.InputFiles < manyFiles || s.Maps < s.InputFiles || s.InputBytes/s.InputFiles > tinyFile {
+		return ""
+	}
+	remedy := "--pack-files gives each task many files"
+	if r.Job.Command != "run" {
+		remedy = "-inputformat org.apache.hadoop.mapred.lib.CombineTextInputFormat packs them"
+	}
+	return fmt.Sprintf("%s of %s on average took a map task each; %s",
+		text.Count(s.InputFiles, "file"), text.Size(s.InputBytes/s.InputFiles), remedy)
+}
+
+func (r *Report) loneReducer(s step) string {
+	took, computed := r.phaseTimes(s, reducePhase)
+	// A reducer that prints may only have been waiting for its reader.
+	waited := r.Job.Output == "" && s.Number == len(r.Steps) && computed < took/2
+	if len(s.Partitions) != 1 || r.Job.Jobs < 2 || took < max(slowReducer, r.Elapsed/2) || waited {
+		return ""
+	}
+	fact := fmt.Sprintf("the only reducer took %s of the time", percent(took, r.Elapsed))
+	if only := s.Partitions[0]; only.hasOneMainKey() {
+		return fmt.Sprintf("%s, mostly on the key %s; %s", fact, only.HotKeys[0].quoted(), s.hotKeyRemedy())
+	}
+	flag := fmt.Sprint("--reducers ", r.Job.Jobs)
+	switch {
+	case r.Job.Command != "run":
+		flag = fmt.Sprint("-numReduceTasks ", r.Job.Jobs)
+	case s.Reducer == "" || s.Sort != "" && s.Key == "":
+		flag += " --partition range" // The order is what the job is for.
+	}
+	if s.Reducer == "" || strings.HasPrefix(s.Reducer, "@") {
+		return fact + "; try " + flag
+	}
+	return fact + "; if it treats each key by itself, try " + flag
+}
+
+func (s step) skew() string {
+	if len(s.Partitions) < 2 || s.ReduceIn < skewRecords {
+		return ""
+	}
+	largest, total := s.largestPartition()
+	// One of two partitions always has half.
+	if share := float64(largest.Bytes) / float64(max(total, 1)); share <= max(0.5, 1.5/float64(len(s.Partitions))) {
+		return ""
+	}
+	var keys []string
+	for _, hot := range largest.HotKeys[:min(len(largest.HotKeys), 3)] {
+		keys = append(keys, fmt.Sprintf("%s (%s)", hot.quoted(), text.Number(hot.Records)))
+	}
+	advice := fmt.Sprintf("partition %d holds %s of the data; its hottest keys, by records: %s",
+		largest.Number, percent(largest.Bytes, total), strings.Join(keys, ", "))
+	if largest.hasOneMainKey() {
+		advice += "; " + s.hotKeyRemedy()
+	}
+	return advice
+}
+
+func (s step) hotKeyRemedy() string {
+	if s.Combiner == "" && s.Reducer != "" && !strings.HasPrefix(s.Reducer, "@") {
+		return "reducers cannot share a key, so try a combiner or a finer key"
+	}
+	return "reducers cannot share a key, so try a finer one"
+}
+
+func (s step) largestPartition() (largest partition, totalBytes int64) {
+	for _, p := range s.Partitions {
+		totalBytes += p.Bytes
+	}
+	return slices.MaxFunc(s.Partitions, func(a, b partition) int { return cmp.Compare(a.Bytes, b.Bytes) }), totalBytes
+}
+
+func (p partition) hasOneMainKey() bool {
+	return len(p.HotKeys) > 0 && p.HotKeys[0].Records > p.Records/2
+}
+
+func (k hotKey) quoted() string {
+	if short := fmt.Sprintf("%.40s", k.Key); short != k.Key {
+		return strconv.Quote(short) + "..."
+	}
+	return strconv.Quote(k.Key)
+}
+
+func percent[N ~int64 | ~float64](part, whole N) string {
+	share := portion(part, whole)
+	if share > 0 && share < 1 {
+		return "<1%"
+	}
+	return fmt.Sprintf("%.0f%%", share)
+}
+
+// portion returns a percentage.
+func portion[N ~int64 | ~float64](part, whole N) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return 100 * float64(part) / float64(whole)
+}

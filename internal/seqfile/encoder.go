@@ -3,9 +3,9 @@ package seqfile
 import (
 	"bytes"
 	"errors"
-	"slices"
 
 	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // An encoder makes one compressed stream after another. Each is held whole,
@@ -14,6 +14,7 @@ type encoder struct {
 	codec      *codec.Codec
 	whole      *codec.BlockCoder
 	compressed []byte
+	slab       []byte // holds a long value's stream until freeLong
 }
 
 // encode returns one stream of head and then tail, valid until the next call.
@@ -30,11 +31,14 @@ func (e *encoder) encode(head *[]byte, tail []byte) (compressed []byte, err erro
 	return e.compressed, err
 }
 
-func (e *encoder) encodeLong(head, tail []byte) ([]byte, error) {
+func (e *encoder) encodeLong(head, tail []byte) (_ []byte, err error) {
 	e.release() // One encoder's memory at a time.
-	// Room for data that does not shrink, which is cheaper than growing by copies.
+	// Room for data that does not shrink. Only the pages that are used take up memory.
 	plain := len(head) + len(tail)
-	out := bytes.NewBuffer(slices.Grow(e.compressed[:0], plain+plain/64))
+	if e.slab, err = memory.Alloc(plain + plain/64); err != nil {
+		return nil, err
+	}
+	out := bytes.NewBuffer(e.slab[:0])
 	stream, err := e.codec.NewWriter(out)
 	if err != nil {
 		return nil, err
@@ -42,8 +46,13 @@ func (e *encoder) encodeLong(head, tail []byte) ([]byte, error) {
 	_, headErr := stream.Write(head)
 	_, tailErr := stream.Write(tail)
 	err = errors.Join(headErr, tailErr, stream.Close())
-	e.compressed = out.Bytes()
-	return e.compressed, err
+	return out.Bytes(), err
+}
+
+// freeLong ends the life of the last stream, if that was a long one.
+func (e *encoder) freeLong() {
+	memory.Free(e.slab)
+	e.slab = nil
 }
 
 func (e *encoder) release() {

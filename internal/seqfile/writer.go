@@ -163,6 +163,7 @@ func (w *Writer) writeRecord(key, value writable.Value) {
 	w.write(key.Content)
 	w.write(prefix)
 	w.write(rest)
+	w.encoder.freeLong()
 }
 
 func (w *Writer) addToBlock(key, value writable.Value) {
@@ -195,6 +196,7 @@ func (w *Writer) writeSection(head *[]byte, tail []byte) {
 	compressed := w.compress(head, tail)
 	w.writeLength(len(compressed))
 	w.write(compressed)
+	w.encoder.freeLong()
 }
 
 func (w *Writer) writeLength(n int) {

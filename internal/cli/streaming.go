@@ -18,7 +18,7 @@ import (
 func streamingCommand() *cli.Command {
 	return &cli.Command{
 		Name: "streaming", Usage: "run a Hadoop Streaming command line unchanged",
-		SkipFlagParsing: true, HideHelp: true, CustomHelpTemplate: `{{` + fmt.Sprintf("%q", streamingHelp()) + `}}`,
+		SkipFlagParsing: true, HideHelp: true,
 		Action: func(c *cli.Context) error { return runStreaming(c.Context, hadoop.TrimLauncher(c.Args().Slice())) },
 	}
 }

@@ -40,8 +40,8 @@ var streamingOptions = []option{
 	{"input", "PATH...", words, "files, folders or globs (required)"},
 	{"output", "DIR", first, "the folder to make (required)"},
 	{"mapper", "CMD", first, "a command, run without a shell, or a class"},
-	{"combiner", "CMD", first, "likewise"},
-	{"reducer", "CMD", first, "likewise, or NONE, or aggregate"},
+	{"combiner", "CMD", first, "a command or class to run on sorted map output"},
+	{"reducer", "CMD", first, "a command, a class, NONE or aggregate"},
 	{"numReduceTasks", "N", first, "reducers; 0 for a map-only job (default: 1)"},
 	{"inputformat", "CLASS", first, "default: TextInputFormat"},
 	{"inputreader", "CLASS,K=V", first, "as in StreamXmlRecordReader,begin=<r>,end=</r>"},
@@ -63,6 +63,17 @@ var streamingOptions = []option{
 	{"background", "", none, "ignored"},
 	{"help", "", none, "show this"},
 	{"info", "", none, "show this"},
+}
+
+// An Option is what help says of one. Name has no dash, and Value is empty for a switch.
+type Option struct{ Name, Value, Usage string }
+
+// Options lists the generic options, then the streaming ones.
+func Options() (list []Option) {
+	for _, o := range slices.Concat(genericOptions, streamingOptions) {
+		list = append(list, Option{o.name, o.value, o.usage})
+	}
+	return list
 }
 
 // Usage returns the help text.

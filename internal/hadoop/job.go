@@ -136,12 +136,15 @@ func (b *builder) connectPrograms(d *dialect.Dialect, in inputFormat, pairs []ty
 		pairs = reducer.gives(pairs)
 	}
 	d.Output = b.outputSpec(jobTypes, pairs)
-
-	// Text that is only sorted can go through the shuffle as the very lines of the output.
-	if mapper.Out.Framing == record.Pairs && combiner.prints == nil && reducer.prints == nil &&
-		d.Output.Format == output.Text && !strings.ContainsAny(d.Output.Separator, "\r\n") {
-		lines := record.Wire{Framing: record.Pairs, Separator: d.Output.Separator}
-		reducer.In, reducer.Out = lines, lines
-	}
 	d.Mapper, d.Combiner, d.Reducer = mapper.Program, combiner.Program, reducer.Program
+
+	// The shuffle holds records as the reducer reads them.
+	lines := record.Wire{Framing: record.Pairs, Separator: d.Output.Separator}
+	staysText := mapper.Out.Framing == record.Pairs && (combiner.prints == nil || combiner.In == lines && combiner.Out.Framing == record.Pairs)
+	switch {
+	case reducer.prints == nil && staysText && d.Output.Format == output.Text && !strings.ContainsAny(lines.Separator, "\r\n"):
+		d.Reducer.In, d.Reducer.Out = lines, lines // These are the very lines of the output.
+	case reducer.isCommand() && !combiner.isCommand():
+		d.Combiner.In = reducer.In
+	}
 }

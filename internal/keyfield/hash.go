@@ -30,8 +30,9 @@ func (rs Ranges) Hash(key []byte) (h int32) {
 }
 
 func stringHash(text []byte) (h int32) {
-	for _, r := range string(text) {
-		if utf16.RuneLen(r) == 2 {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if text = text[size:]; utf16.RuneLen(r) == 2 {
 			high, low := utf16.EncodeRune(r)
 			h, r = 31*h+high, low
 		}

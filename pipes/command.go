@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/shlex"
 	"mvdan.cc/sh/v3/syntax"
@@ -44,7 +45,7 @@ var shellOnly = strings.Fields(`. : [ alias bg break builtin caller cd command c
 
 // Parse reads a command line, which means what it would mean in a shell.
 func Parse(line string) (Command, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	file, err := syntax.NewParser().Parse(strings.NewReader(forParser(line)), "")
 	if err != nil {
 		return Command{}, fmt.Errorf("not a valid shell command: %w", err)
 	}
@@ -60,6 +61,18 @@ func Parse(line string) (Command, error) {
 		command.stages = append(command.stages, newStage(line[statement.Pos().Offset():statement.End().Offset()], statement))
 	}
 	return command, nil
+}
+
+// forParser masks, in place, what is part of a word to a shell but not to the parser:
+// CR, and bytes that are not UTF-8.
+func forParser(line string) string {
+	masked := []byte(line)
+	for i, r := range line {
+		if r == '\r' || r == utf8.RuneError && !strings.HasPrefix(line[i:], string(utf8.RuneError)) {
+			masked[i] = '%'
+		}
+	}
+	return string(masked)
 }
 
 // Exec returns the command that runs a program with exactly these arguments.
@@ -112,7 +125,7 @@ func newStage(text string, statement *syntax.Stmt) stage {
 	for _, word := range call.Args {
 		source := text[word.Pos().Offset()-statement.Pos().Offset() : word.End().Offset()-statement.Pos().Offset()]
 		split, err := shlex.Split(source)
-		if err != nil || len(split) != 1 || !plainWords.MatchString(source) {
+		if err != nil || len(split) != 1 || !utf8.ValidString(source) || !plainWords.MatchString(source) {
 			break
 		}
 		s.words = append(s.words, split[0])

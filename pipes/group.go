@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +24,7 @@ type group struct {
 	processes []*process
 	exits     chan exit
 	running   int
+	peak      atomic.Int64
 }
 
 type process struct {
@@ -31,11 +33,14 @@ type process struct {
 	state  *os.ProcessState
 	ended  bool
 	killed bool // by us, so that its status says nothing
+	// cutOff is set if the next stage had stopped reading by the time this one ended.
+	cutOff bool
 }
 
 type exit struct {
 	process *process
 	state   *os.ProcessState
+	cutOff  bool
 }
 
 func startGroup(command Command, options Options) (_ *group, err error) {
@@ -62,13 +67,19 @@ func startGroup(command Command, options Options) (_ *group, err error) {
 	}
 	env := command.environment(g.mark)
 	input = g.stdinEnd
-	for _, s := range command.stages {
+	for i, s := range command.stages {
 		if g.stdout, output, err = newPipe(options.PipeSize); err == nil {
-			err = g.start(command, s, &os.ProcAttr{
+			var link *os.File
+			if i < len(command.stages)-1 {
+				link = output
+			}
+			err = g.start(command, s, link, &os.ProcAttr{
 				Dir: command.Dir, Env: env, Files: []*os.File{input, output, stderrEnd},
 				Sys: &syscall.SysProcAttr{Setpgid: true},
 			})
-			output.Close()
+			if err != nil || link == nil {
+				output.Close()
+			}
 		}
 		if input != g.stdinEnd {
 			input.Close()
@@ -95,7 +106,9 @@ func control(file *os.File, use func(fd int)) {
 	}
 }
 
-func (g *group) start(command Command, s stage, attr *os.ProcAttr) (err error) {
+// start keeps link, the stage's end of its pipe to the next, open until the stage ends.
+// The next cannot see the end of its input before then, so if it has gone, it went early.
+func (g *group) start(command Command, s stage, link *os.File, attr *os.ProcAttr) (err error) {
 	p := &process{stage: s}
 	path, args := "", s.words
 	if s.plain {
@@ -125,13 +138,29 @@ func (g *group) start(command Command, s stage, attr *os.ProcAttr) (err error) {
 	g.running++
 	go func() {
 		state, _ := p.Wait() // Without a state the stage counts as failed.
-		g.exits <- exit{p, state}
+		cutOff := false
+		if link != nil {
+			cutOff = hasNoReader(link)
+			link.Close()
+		}
+		g.exits <- exit{p, state, cutOff}
 	}()
 	return nil
 }
 
+func hasNoReader(pipe *os.File) (gone bool) {
+	control(pipe, func(fd int) {
+		poll := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
+		for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
+			_, err = unix.Poll(poll, 0)
+		}
+		gone = poll[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+	})
+	return gone
+}
+
 func (g *group) record(e exit) {
-	e.process.state, e.process.ended = e.state, true
+	e.process.state, e.process.cutOff, e.process.ended = e.state, e.cutOff, true
 	g.running--
 }
 
@@ -170,11 +199,12 @@ func (g *group) unreadInput() (n int) {
 }
 
 func (g *group) usage() (result Result) {
+	result.PeakMemory = g.peak.Load()
 	for _, p := range g.processes {
 		if p.state != nil {
 			result.CPU += p.state.UserTime() + p.state.SystemTime()
 			if usage, ok := p.state.SysUsage().(*syscall.Rusage); ok {
-				result.PeakMemory = max(result.PeakMemory, usage.Maxrss*maxrssUnit)
+				result.PeakMemory = max(result.PeakMemory, finalPeak(usage))
 			}
 		}
 	}

@@ -126,7 +126,7 @@ func (e *execution) supervise(ctx context.Context) bool {
 	defer ticker.Stop()
 	stdout, stderr := e.stdoutDone, e.stderrDone
 	// Ticks are counted, not clock time, so that a suspended job doesn't time out.
-	var idle, failing time.Duration
+	var silent, idle, failing time.Duration
 	failed := false
 	for e.group.running > 0 || stdout != nil || stderr != nil {
 		select {
@@ -143,19 +143,24 @@ func (e *execution) supervise(ctx context.Context) bool {
 				idle = 0
 			}
 		case <-ticker.C:
-			if idle += tick; e.activity.seen(e.group.unreadInput(), e.group.running > 0) {
-				idle = 0
+			e.group.samplePeak()
+			if silent, idle = silent+tick, idle+tick; e.activity.seen(e.group.unreadInput(), e.group.running > 0) {
+				silent, idle = 0, 0
 			}
+			overdue := e.Timeout > 0 && silent > e.Timeout
 			if failed {
 				if failing += tick; failing >= failureGrace {
 					return false
 				}
 			} else if e.group.running > 0 {
-				if e.timedOut = e.Timeout > 0 && idle > e.Timeout; e.timedOut {
+				if e.timedOut = overdue; e.timedOut {
 					return false
 				}
 			} else if idle > 0 {
 				if e.lingered = true; anyBusy(e.group.mark) {
+					if e.timedOut = overdue; e.timedOut {
+						return false
+					}
 					idle = 0
 				} else if idle >= stdoutGrace || stdout == nil && idle >= stderrGrace {
 					e.abandoned = stdout != nil
@@ -192,6 +197,7 @@ func (e *execution) feed() {
 			return
 		}
 	}
+	e.group.samplePeak()
 	e.group.stdin.Close()
 }
 

@@ -1,9 +1,11 @@
 package pipes
 
-const (
-	ioctlBytesInPipe = 0x4004667f // FIONREAD
-	maxrssUnit       = 1
-)
+import "syscall"
+
+const ioctlBytesInPipe = 0x4004667f // FIONREAD
+
+func (g *group) samplePeak()                {}
+func finalPeak(usage *syscall.Rusage) int64 { return usage.Maxrss }
 
 func resizePipe(int, int) {}
 

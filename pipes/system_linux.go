@@ -9,10 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	ioctlBytesInPipe = unix.TIOCINQ
-	maxrssUnit       = 1024
-)
+const ioctlBytesInPipe = unix.TIOCINQ
 
 func resizePipe(fd, size int) {
 	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size) // Over its quota a pipe keeps its size.

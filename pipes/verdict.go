@@ -45,14 +45,14 @@ var grepFamily = regexp.MustCompile(`^((g|z|bz|xz|lz|zstd)?[ef]?grep|pcre2?grep|
 
 // failures returns the stages that have failed so far.
 func (g *group) failures(exact bool) (failed []*process) {
-	for i, p := range g.processes {
+	for _, p := range g.processes {
 		if p.killed {
 			continue
 		}
 		status, signal := p.ending()
 		noMatch := !exact && status == 1 && len(p.words) > 0 && grepFamily.MatchString(filepath.Base(p.words[0]))
 		// A later stage that ended early and badly is a failure of its own.
-		cutOff := i < len(g.processes)-1 && (signal == unix.SIGPIPE || status == 128+int(unix.SIGPIPE))
+		cutOff := p.cutOff && (signal == unix.SIGPIPE || status == 128+int(unix.SIGPIPE))
 		if (status != 0 || signal != 0) && !noMatch && !cutOff {
 			failed = append(failed, p)
 		}
@@ -86,9 +86,9 @@ func (e *execution) failure(command Command) error {
 	// Bad output upsets later stages, so the first failure is the cause, unless it
 	// is itself a complaint that a later stage has gone.
 	culprit := failed[0]
-	if slices.ContainsFunc(failure.Stderr, func(line string) bool { return strings.Contains(line, "Broken pipe") }) {
+	if culprit.cutOff && slices.ContainsFunc(failure.Stderr, func(line string) bool { return strings.Contains(line, "Broken pipe") }) {
 		culprit = failed[len(failed)-1]
-		failure.OutputClosed = len(failed) == 1 && culprit != e.group.processes[len(e.group.processes)-1]
+		failure.OutputClosed = len(failed) == 1
 	}
 	failure.Status, failure.Signal = culprit.ending()
 	if len(command.stages) > 1 {

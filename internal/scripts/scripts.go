@@ -5,7 +5,7 @@ package scripts
 import (
 	"fmt"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,10 +14,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Named returns a digest for each existing file that a command names, by that name. The
-// command is words if there are any, and a shell command line otherwise.
+// Named returns a digest for each existing file that a command names, by that name, and
+// for each variable of the environment that it expands, by "$NAME". The command is words
+// if there are any, and a shell command line otherwise.
 func Named(line string, words, env []string) map[string]string {
-	f := finder{env: expand.ListEnviron(slices.Concat(os.Environ(), env)...), found: map[string]string{}}
+	f := &finder{env: expand.ListEnviron(slices.Concat(os.Environ(), env)...), found: map[string]string{}}
 	if len(words) > 0 {
 		f.call(words, 0)
 	} else {
@@ -29,14 +30,16 @@ func Named(line string, words, env []string) map[string]string {
 type finder struct {
 	env   expand.Environ
 	found map[string]string
+	// folders are those that the command has entered with cd.
+	folders []string
 }
 
 // maxDepth is how far quoted commands, as in sh -c '...', are followed.
 const maxDepth = 3
 
 // line leaves out the files that the command's output is redirected to.
-func (f finder) line(line string, depth int) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+func (f *finder) line(line string, depth int) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(strings.ToValidUTF8(line, "%")), "")
 	if err != nil || depth > maxDepth {
 		return
 	}
@@ -44,10 +47,16 @@ func (f finder) line(line string, depth int) {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			f.call(f.expand(node.Args...), depth)
+		case *syntax.ParamExp:
+			if node.Param != nil && depth == 0 {
+				if value := f.env.Get(node.Param.Value); value.IsSet() {
+					f.found["$"+node.Param.Value] = fmt.Sprintf("%016x", xxhash.Sum64String(value.String()))
+				}
+			}
 		case *syntax.Redirect:
 			if node.Op == syntax.RdrIn {
 				for _, name := range f.expand(node.Word) {
-					f.file(name, name)
+					f.file(name)
 				}
 			}
 		}
@@ -56,7 +65,7 @@ func (f finder) line(line string, depth int) {
 }
 
 // expand does what the shell would, short of running anything.
-func (f finder) expand(words ...*syntax.Word) (fields []string) {
+func (f *finder) expand(words ...*syntax.Word) (fields []string) {
 	for _, word := range words {
 		more, _ := expand.Fields(&expand.Config{Env: f.env, ReadDir2: os.ReadDir}, word) // A word that needs a command run names nothing.
 		fields = append(fields, more...)
@@ -64,19 +73,22 @@ func (f finder) expand(words ...*syntax.Word) (fields []string) {
 	return fields
 }
 
-func (f finder) call(words []string, depth int) {
+func (f *finder) call(words []string, depth int) {
+	if len(words) == 2 && words[0] == "cd" {
+		f.folders = append(f.folders, words[1])
+	}
 	for i, word := range words {
 		if i == 0 && !strings.Contains(word, "/") {
-			if path, err := exec.LookPath(word); err == nil && depth == 0 {
-				f.file(word, path)
+			if depth == 0 {
+				f.program(word)
 			}
 			continue
 		}
-		f.file(word, word)
+		f.file(word)
 		if _, value, ok := strings.Cut(word, "="); ok {
-			f.file(value, value)
+			f.file(value)
 		} else if len(word) > 2 && word[0] == '-' {
-			f.file(word[2:], word[2:])
+			f.file(word[2:])
 		}
 		if strings.Contains(word, " ") {
 			f.line(word, depth+1)
@@ -84,14 +96,31 @@ func (f finder) call(words []string, depth int) {
 	}
 }
 
-// maxHashed is the size above which a file is known by its size and time alone.
-const maxHashed = 1 << 20
+func (f *finder) file(name string) {
+	f.add(name, name)
+	for _, folder := range f.folders {
+		f.add(filepath.Join(folder, name), filepath.Join(folder, name))
+	}
+}
 
-func (f finder) file(name, path string) {
+// program searches the command's own PATH, which exec.LookPath cannot do.
+func (f *finder) program(name string) {
+	for _, folder := range filepath.SplitList(f.env.Get("PATH").String()) {
+		if info, err := os.Stat(filepath.Join(folder, name)); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+			f.add(name, filepath.Join(folder, name))
+			return
+		}
+	}
+}
+
+func (f *finder) add(name, path string) {
 	if digest := Digest(path); digest != "" {
 		f.found[name] = digest
 	}
 }
+
+// maxHashed is the size above which a file is known by its size and time alone.
+const maxHashed = 1 << 20
 
 // Digest stands for a regular file's content, and is "" for anything else.
 func Digest(path string) string {

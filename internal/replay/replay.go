@@ -28,7 +28,9 @@ func withSpecimen(ctx context.Context, failure workdir.Failure, use func(*task.S
 		if split.Chunk != nil {
 			continue
 		}
-		if info, err := worker.Store.Stat(split.File.Path); err != nil || info.Size != split.File.Size {
+		// Only the first step's files are the user's, and have the store's versions.
+		info, err := worker.Store.Stat(split.File.Path)
+		if err != nil || info.Size != split.File.Size || failure.Spec.ID.Step == 1 && info.Version != split.File.Version {
 			return fmt.Errorf("%s has changed or gone since the job ran, so the task's input is lost; run the job again", split.File.Name)
 		}
 	}
@@ -67,6 +69,8 @@ func Narrow(ctx context.Context, failure workdir.Failure, out io.Writer) (reprod
 type finding struct {
 	from, to int64
 	failure  *task.ScriptError
+	// typical is set if a sample of the other units all fail too.
+	typical bool
 }
 
 func bisect(s *task.Specimen) (finding, error) {
@@ -78,7 +82,7 @@ func bisect(s *task.Specimen) (finding, error) {
 			failure, err = s.Try(from, to)
 		}
 		if failure != nil {
-			best = finding{from, to, failure}
+			best = finding{from: from, to: to, failure: failure}
 		}
 		return failure != nil
 	}
@@ -101,10 +105,11 @@ func bisect(s *task.Specimen) (finding, error) {
 			return best, err
 		}
 	}
-	if best.from == 0 && err == nil {
+	if best.from == 0 && best.to == 1 && err == nil {
 		var always bool
-		if always, err = s.FailsOnAll(); always {
-			best.to = 0
+		// A program that passes on no input at all has a quarrel with the records.
+		if always, err = s.FailsOnAll(); always && !fails(0, 0) {
+			best.typical = true
 		}
 	}
 	return best, err

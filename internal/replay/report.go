@@ -35,6 +35,8 @@ func (r *reporter) write(s *task.Specimen, found finding) (err error) {
 	switch {
 	case found.failure == nil:
 		r.headline("the %s now succeeds on the task's whole input: it has been mended, or no single record is to blame, but something that comes and goes", r.Role)
+	case s.Units == 0:
+		r.headline("no single record is to blame: the task has none, and the %s fails on an empty input", r.Role)
 	case found.to == 0:
 		r.headline("no single record is to blame: the %s fails whatever it is given", r.Role)
 	case r.Role == task.Mapper:
@@ -44,6 +46,9 @@ func (r *reporter) write(s *task.Specimen, found finding) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if found.typical {
+		r.field("note", "all the others that were tried break it too")
 	}
 	r.field("command", strings.Split(r.Spec.Program(r.Role).Command, "\n")...)
 	if found.failure != nil {

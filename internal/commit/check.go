@@ -62,13 +62,16 @@ func (t Target) findStranger() (reason string, err error) {
 	return reason, err
 }
 
-// CheckInputs refuses a target whose replacement would destroy one of the files.
+// CheckInputs refuses a target whose replacement would destroy one of the files, or "-".
 func (t Target) CheckInputs(paths []string) error {
 	target, err := realPath(t.Path)
 	if err != nil {
 		return nil // It doesn't exist.
 	}
 	for _, path := range paths {
+		if path == "-" {
+			path = "/dev/stdin" // On Linux, a link to the file that it was redirected from.
+		}
 		if real, err := realPath(path); err == nil && strings.HasPrefix(real+"/", target+"/") {
 			return fmt.Errorf("output %s holds %s, which the job needs; choose another output", t.Path, path)
 		}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// layers lists the packages from the top down. One may import only from a later line.
+var layers = []string{
+	"cmd/mrstream",
+	"internal/cli",
+	"internal/hadoop internal/check internal/report",
+	"streaming",
+	"internal/dialect",
+	"internal/schedule internal/replay",
+	"internal/executor internal/plan internal/workdir",
+	"internal/task",
+	"internal/shuffle internal/format internal/output internal/commit internal/stage",
+	"internal/seqfile internal/keyfield internal/fold internal/fieldsel internal/scripts",
+	"internal/record internal/order internal/codec internal/tally",
+	"pipes sortspill partitioner", // On one line, so they know nothing of each other.
+	"internal/writable internal/store internal/memory internal/text",
+}
+
+func TestImportsPointDown(t *testing.T) {
+	const root, module = "../..", "github.com/mrstream/mrstream/"
+	rank := map[string]int{}
+	for i, layer := range layers {
+		for name := range strings.FieldsSeq(layer) {
+			rank[name] = i + 1
+		}
+	}
+	imports := 0
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != root && (entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".")) {
+			return fs.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		from := strings.TrimPrefix(filepath.Dir(path), root+"/")
+		if rank[from] == 0 && file.Name.Name != "main" {
+			t.Errorf("%s has no place in layers", from)
+			return fs.SkipDir
+		}
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			if to, ours := strings.CutPrefix(imported, module); ours {
+				if imports++; rank[to] != 0 && rank[to] <= rank[from] {
+					t.Errorf("%s imports %s, which is not below it", path, to)
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil || imports == 0 {
+		t.Fatalf("saw %d imports, error %v", imports, err)
+	}
+}

@@ -1,0 +1,159 @@
+package remote
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/pipes"
+)
+
+const (
+	// signalGrace is how long a failed task waits to hear that the cluster is ending it.
+	// Scripts get the same signal, and may die of it first.
+	signalGrace = 250 * time.Millisecond
+	// ownFiles covers the standard streams and the runtime's descriptors.
+	ownFiles = 16
+)
+
+// A node runs one batch.
+type node struct {
+	name   string
+	folder Folder
+	worker task.Worker
+}
+
+// RunBatch runs a batch's tasks in turn, and commits a record of each. A task that the
+// context interrupts gets none. The error is never that of a task.
+func RunBatch(ctx context.Context, files store.Store, build, nodeName, path string) error {
+	if own, err := buildOf(runningImage()); err != nil {
+		return err
+	} else if own != build {
+		return fmt.Errorf("the node has another build of mrstream (%s) than the job (%s); put the same file on every node, and leave it alone while jobs run", own, build)
+	}
+	var guard pipes.Guard
+	defer guard.Close()
+	n := node{nodeName, Folder{files, filepath.Dir(filepath.Dir(path))}, task.Worker{Store: files, Gate: memory.NewGate(), Guard: &guard}}
+	defer n.worker.Free()
+	tasks, common, err := n.folder.readBatch(path)
+	if err != nil {
+		return err
+	}
+	if common.Step.Scripts.Env, err = takeVariables(common.Variables); err != nil {
+		return err
+	}
+	refusal := n.enter(common, tasks[0].Spec)
+	for _, t := range tasks {
+		if _, err := files.Stat(path); err != nil {
+			return fmt.Errorf("the job has ended: %w", err)
+		}
+		if err := n.run(ctx, t, refusal); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// enter moves to the job's folder, and reports what the node lacks for any task of it.
+func (n *node) enter(common *shared, spec task.Spec) error {
+	if err := os.Chdir(common.Dir); err != nil {
+		return n.cannotSee("the job's current folder", common.Dir, err)
+	}
+	for _, folder := range []string{spec.Scratch, spec.Parts} {
+		if err := n.look("the folder", folder); err != nil {
+			return err
+		}
+	}
+	if err := common.Step.CheckPrograms(); err != nil {
+		return fmt.Errorf("node %s %w", n.name, err)
+	}
+	return nil
+}
+
+// look passes over URLs, which are the same from anywhere.
+func (n *node) look(what, path string) error {
+	if strings.Contains(path, "://") {
+		return nil
+	}
+	if _, err := n.folder.Store.Stat(path); err != nil {
+		return n.cannotSee(what, path, err)
+	}
+	return nil
+}
+
+func (n *node) cannotSee(what, path string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return fmt.Errorf("node %s cannot see %s %s (%w); it must be on a file system that the nodes share", n.name, what, path, err)
+}
+
+func (n *node) lookForInput(spec task.Spec) error {
+	for _, split := range spec.Splits {
+		if split.File.Pipe {
+			continue
+		}
+		if err := n.look("the input", split.File.Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *node) run(ctx context.Context, t Task, refusal error) error {
+	spec := t.Spec
+	spec.Launch = "-" + strings.ToLower(rand.Text()[:8])
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < uint64(spec.Share.OpenFiles+ownFiles) {
+		spec.Share.OpenFiles = max(int(limit.Cur)-ownFiles, spec.Step.LeastOpenFiles(spec.ID.Reduce))
+	}
+	if refusal == nil {
+		refusal = n.lookForInput(spec)
+	}
+	record := NewRecord(spec, task.Result{}, refusal)
+	if refusal == nil {
+		record = n.attempt(ctx, spec)
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	return n.folder.Commit(t.Number, spec.Launch, record)
+}
+
+func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
+	var bytes atomic.Int64
+	var status atomic.Value
+	result, err := n.worker.Run(ctx, spec, task.Live{
+		Progress: func(more int64) { bytes.Add(more) },
+		Status:   func(text string) { status.Store(text) },
+	})
+	// Output must outlive this node before a record promises it. Runs have checksums, and
+	// can be made again.
+	for _, file := range result.Files {
+		if err == nil {
+			err = n.folder.Store.Sync(file.Path)
+		}
+	}
+	if err != nil {
+		result.Runs, result.Files = nil, nil
+		select {
+		case <-ctx.Done():
+		case <-time.After(signalGrace):
+		}
+	}
+	record := NewRecord(spec, result, err)
+	record.Bytes = bytes.Load()
+	record.Status, _ = status.Load().(string)
+	return record
+}

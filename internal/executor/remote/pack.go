@@ -1,0 +1,51 @@
+package remote
+
+import "github.com/mrstream/mrstream/internal/task"
+
+const (
+	// batchBytes is about half a minute of work for a script, beside which the seconds
+	// that a cluster takes to start a process are little.
+	batchBytes = 512 << 20
+	// taskBytes stands for the cost of starting a task, however small.
+	taskBytes = 1 << 20
+)
+
+// RunBytes returns a reduce task's even part of the runs, for Weight.
+func RunBytes(spec task.Spec) (bytes int64) {
+	if len(spec.Runs) == 0 {
+		return 0
+	}
+	for _, run := range spec.Runs {
+		bytes += run.Size
+	}
+	return bytes / int64(spec.Step.Shuffle.Partitions)
+}
+
+// Weight estimates a task's work in bytes, given RunBytes of any task of its phase.
+func Weight(spec task.Spec, runBytes int64) int64 {
+	bytes := taskBytes + runBytes
+	for _, split := range spec.Splits {
+		bytes += split.Length
+	}
+	return bytes
+}
+
+// Pack cuts tasks, in order, into batches of like weight, and returns their lengths. It
+// makes a batch for each of the slots if there are tasks enough, and more where they
+// would be heavy or hold over longest tasks.
+func Pack(weights []int64, slots, longest int) (lengths []int) {
+	var left int64
+	for _, weight := range weights {
+		left += weight
+	}
+	for len(weights) > 0 {
+		slots = max(slots, 1)
+		target := min(left/int64(slots), batchBytes)
+		n, weight := 1, weights[0]
+		for n < longest && len(weights)-n >= slots && weight+weights[n]/2 <= target {
+			n, weight = n+1, weight+weights[n]
+		}
+		lengths, weights, left, slots = append(lengths, n), weights[n:], left-weight, slots-1
+	}
+	return lengths
+}

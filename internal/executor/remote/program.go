@@ -1,0 +1,101 @@
+package remote
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/mrstream/mrstream/internal/task"
+)
+
+const module = "github.com/mrstream/mrstream"
+
+// A Program is the mrstream that nodes run, as "PATH task BUILD NODE BATCH".
+type Program struct {
+	Path string
+	// Build is its version and a digest of its file.
+	Build string
+}
+
+// FindProgram returns this program if it is mrstream, and otherwise the mrstream on PATH,
+// which must be of the version that this one was built with.
+func FindProgram() (Program, error) {
+	path, err := os.Executable()
+	image := runningImage()
+	if info, ok := debug.ReadBuildInfo(); !ok || !strings.HasPrefix(info.Path, module+"/cmd/mrstream") {
+		if path, err = exec.LookPath("mrstream"); err == nil {
+			path, err = filepath.Abs(path)
+		}
+		image = path
+	}
+	var build string
+	if err == nil {
+		build, err = buildOf(image)
+	}
+	if err != nil {
+		return Program{}, fmt.Errorf("cannot find the program for the nodes to run: %w", err)
+	}
+	return Program{path, build}, nil
+}
+
+// runningImage names this process's file, on Linux even if it has been replaced.
+func runningImage() string {
+	const self = "/proc/self/exe"
+	if _, err := os.Stat(self); err == nil {
+		return self
+	}
+	path, _ := os.Executable() // An empty path fails to open.
+	return path
+}
+
+func buildOf(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	digest := xxhash.New()
+	_, err = io.Copy(digest, file)
+	return fmt.Sprintf("%s/%016x", version(), digest.Sum64()), err
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == module {
+				return m.Version
+			}
+		}
+	}
+	return "unknown"
+}
+
+func variableName(i int) string { return fmt.Sprint("MRSTREAM_SCRIPT_ENV_", i) }
+
+// Variables returns what must be added to the environment of the nodes' program. The
+// scripts' own variables may hold credentials, so this is their only way there.
+func Variables(step *task.Step) (env []string) {
+	for i, setting := range step.Scripts.Env {
+		env = append(env, variableName(i)+"="+setting)
+	}
+	return env
+}
+
+// takeVariables undoes Variables, and leaves no trace of it for scripts to inherit.
+func takeVariables(n int) (env []string, err error) {
+	for i := range n {
+		setting, ok := os.LookupEnv(variableName(i))
+		if !ok {
+			return nil, fmt.Errorf("the cluster did not pass on the job's environment: %s is missing", variableName(i))
+		}
+		env = append(env, setting)
+		os.Unsetenv(variableName(i))
+	}
+	return env, nil
+}

@@ -1,0 +1,174 @@
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A client runs one of Slurm's commands, with more variables, and returns what it prints.
+type client func(ctx context.Context, env []string, program string, args ...string) (string, error)
+
+const commandTimeout = 3 * time.Minute
+
+// meddling matches the variables that would filter a list, or make a command wait or ask.
+var meddling = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SINFO_|SBATCH_(WAIT|CLUSTERS|GET_USER_ENV)=)`)
+
+func runCommand(ctx context.Context, env []string, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	var stdout, stderr bytes.Buffer
+	command := exec.CommandContext(ctx, program, args...)
+	command.Env = append(slices.DeleteFunc(os.Environ(), meddling.MatchString), env...)
+	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C must not reach the scancel that it causes.
+	err := command.Run()
+	switch said := oneLine(stderr.String()); {
+	case err == nil:
+		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("%s timed out", program)
+	case said != "":
+		return "", errors.New(said)
+	}
+	return "", fmt.Errorf("%s: %w", program, err)
+}
+
+func oneLine(lines string) string { return strings.ReplaceAll(strings.TrimSpace(lines), "\n", "; ") }
+
+// Slurm's commands have one exit status for every fault, so these go by their words.
+var (
+	controllerAway = regexp.MustCompile(`(?i)unable to contact|timed out|temporarily|zero bytes were|connect(ion)? (failure|refused|reset)|standby mode|(send|receive) failure`)
+	tooManyJobs    = regexp.MustCompile(`MaxSubmitJob|GrpSubmitJob`)
+)
+
+// limits are what the cluster allows and has.
+type limits struct {
+	// arraySize is the most elements of one array, and queued the most of ours in all.
+	arraySize, queued int
+	// slots is how many elements could run at once.
+	slots int
+}
+
+var configSetting = regexp.MustCompile(`(?m)(^MaxArraySize|^MaxJobCount|max_array_tasks) *= *(\d+)`)
+
+func (c client) limits(ctx context.Context, options Options) (limits, error) {
+	config, err := c(ctx, nil, "scontrol", "show", "config")
+	if err != nil {
+		return limits{}, fmt.Errorf("cannot reach Slurm: %w", err)
+	}
+	settings := map[string]int{"MaxArraySize": 1001, "MaxJobCount": 10000, "max_array_tasks": 1 << 30}
+	for _, match := range configSetting.FindAllStringSubmatch(config, -1) {
+		settings[match[1]], _ = strconv.Atoi(match[2]) // The pattern admits only digits.
+	}
+	l := limits{arraySize: min(settings["MaxArraySize"], settings["max_array_tasks"]), queued: max(1, settings["MaxJobCount"]/2), slots: options.Throttle}
+	if l.arraySize == 0 {
+		return l, errors.New("this cluster allows no job arrays (MaxArraySize is 0), which mrstream needs")
+	}
+	if l.slots == 0 {
+		perTask, _ := strconv.Atoi(options.value(option{"cpus-per-task", "c"}, "")) // A bad one is for sbatch to refuse.
+		l.slots = max(1, c.processors(ctx, options.value(option{"partition", "p"}, "SBATCH_PARTITION"))/max(1, perTask))
+	}
+	return l, nil
+}
+
+// processors counts those that are up. Where Slurm won't say, it errs toward small batches.
+func (c client) processors(ctx context.Context, partition string) int {
+	args := []string{"--noheader", "--format=%C"}
+	if partition != "" {
+		args = append(args, "--partition="+partition)
+	}
+	var busy, idle int
+	if out, err := c(ctx, nil, "sinfo", args...); err == nil {
+		_, _ = fmt.Sscanf(out, "%d/%d", &busy, &idle) // Both stay 0.
+	}
+	if busy+idle == 0 {
+		return 256
+	}
+	return busy + idle
+}
+
+// A status is what Slurm says of one element.
+type status struct {
+	state, node, reason string
+	exit                syscall.WaitStatus
+}
+
+func (s status) ended() bool {
+	return slices.Contains([]string{"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "PREEMPTED"}, s.state)
+}
+
+func selection(name string) []string {
+	return []string{"--name=" + name, "--user=" + strconv.Itoa(os.Getuid())}
+}
+
+// statuses returns the elements of the jobs with a name, by ids such as 12_3. Unlike a
+// list of ids, a name is no error once Slurm has forgotten the jobs.
+func (c client) statuses(ctx context.Context, name string) (map[string]status, error) {
+	out, err := c(ctx, nil, "squeue", append(selection(name), "--noheader", "--all", "--array", "--states=all",
+		"--Format=ArrayJobID:|,ArrayTaskID:|,State:|,exit_code:|,NodeList:|,Reason:")...)
+	statuses := map[string]status{}
+	for line := range strings.Lines(out) {
+		if fields := strings.SplitN(strings.TrimSpace(line), "|", 6); len(fields) == 6 {
+			exit, _ := strconv.Atoi(fields[3]) // It only adds detail.
+			statuses[fields[0]+"_"+fields[1]] = status{fields[2], fields[4], fields[5], syscall.WaitStatus(exit)}
+		}
+	}
+	return statuses, err
+}
+
+var jobID = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
+
+func (c client) submit(ctx context.Context, env, args []string) (id string, err error) {
+	out, err := c(ctx, env, "sbatch", args...)
+	if err != nil {
+		return "", err
+	}
+	match := jobID.FindStringSubmatch(out)
+	if match == nil {
+		return "", fmt.Errorf("sbatch printed %q in place of a job's id; each option for it needs its value in the same word", oneLine(out))
+	}
+	return match[1], nil
+}
+
+// stopPatience bounds the wait for cancelled jobs, since a dead node never reports.
+const stopPatience = 10 * time.Second
+
+// cancel ends the jobs with a name, and waits a little for them to stop.
+func (c client) cancel(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, stopPatience)
+	defer cancel()
+	if _, err := c(ctx, nil, "scancel", selection(name)...); err != nil {
+		return err
+	}
+	for pause := 100 * time.Millisecond; sleep(ctx, pause); pause *= 2 {
+		statuses, err := c.statuses(ctx, name)
+		stopped := true
+		for _, s := range statuses {
+			stopped = stopped && s.ended()
+		}
+		if stopped || err != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// sleep reports whether the time passed before the context ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

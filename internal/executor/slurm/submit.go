@@ -1,0 +1,199 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/executor/remote"
+	"github.com/mrstream/mrstream/internal/task"
+)
+
+// batchScript is the same for every job: all that varies reaches it as arguments, which
+// are the program, its build and the array's folder. It opens its own log because
+// Slurm reads patterns into the name of one, and cannot say why it failed to open it.
+const batchScript = `#!/bin/sh
+test -x "$1" || exit 97
+test -r "$3/$SLURM_ARRAY_TASK_ID.batch" || exit 98
+exec "$1" task "$2" "$SLURMD_NODENAME" "$3/$SLURM_ARRAY_TASK_ID.batch" >"$3/$SLURM_ARRAY_TASK_ID.log" 2>&1
+`
+
+// The script's own exit statuses.
+const (
+	exitNoProgram = 97
+	exitNoFolder  = 98
+)
+
+func (p *phase) scriptPath() string { return filepath.Join(p.folder.Path, "batch.sh") }
+
+const (
+	// Requests are gathered until none has come for gatherPause, or for gatherLimit in all.
+	gatherPause = 2 * tick
+	gatherLimit = time.Second
+	// submitPause is the least time between two rounds of sbatch, and retryPause that after a failure.
+	submitPause = time.Second
+	retryPause  = 5 * time.Second
+	// submitGrace lets an sbatch finish when the phase ends, or its job could arrive after the scancel.
+	submitGrace = 3 * time.Second
+)
+
+// An array is one sbatch. It lists only the elements that have not ended.
+type array struct {
+	throttle int
+	elements []*element
+}
+
+// A sharedFile has been written for the specs that are like spec.
+type sharedFile struct {
+	spec     task.Spec
+	runBytes int64
+}
+
+// room returns how many more elements may be submitted.
+func (p *phase) room() int {
+	queued, running := 0, 0
+	for _, a := range p.arrays {
+		queued, running = queued+len(a.elements), running+min(len(a.elements), a.throttle)
+	}
+	room := p.site.queued - queued
+	switch {
+	case p.config.Throttle > 0 && queued > 0:
+		// An array's throttle is fixed, so a long array is made only when it can have all of it.
+		return min(room, p.config.Throttle-running)
+	case queued >= 2*p.site.slots:
+		return 0 // The cluster has work enough, so let more requests gather.
+	}
+	return room
+}
+
+// submit sends the waiting requests, as far as there is room.
+func (p *phase) submit() error {
+	now := time.Now()
+	if len(p.waiting) == 0 || now.Before(p.nextSubmit) || now.Sub(p.lastArrival) < gatherPause && now.Sub(p.firstArrival) < gatherLimit {
+		return nil
+	}
+	for len(p.waiting) > 0 && p.ctx.Err() == nil {
+		room := p.room()
+		if room <= 0 {
+			break
+		}
+		p.waiting = slices.DeleteFunc(p.waiting, func(r *request) bool { return r.settled || r.ctx.Err() != nil })
+		if len(p.waiting) == 0 {
+			break
+		}
+		shared, err := p.share(p.waiting[0].Spec)
+		if err != nil {
+			return err
+		}
+		batches, rest := p.pack(p.shared[shared], min(room, p.site.arraySize))
+		if err := p.submitArray(shared, batches); err != nil {
+			return p.refused(err, len(batches))
+		}
+		p.waiting, p.nextSubmit = rest, time.Now().Add(submitPause)
+	}
+	return nil
+}
+
+// share returns the number of a spec's shared file, and writes it if it is new.
+func (p *phase) share(spec task.Spec) (int, error) {
+	if n := slices.IndexFunc(p.shared, func(s sharedFile) bool { return remote.Shares(s.spec, spec) }); n >= 0 {
+		return n, nil
+	}
+	p.shared = append(p.shared, sharedFile{spec, remote.RunBytes(spec)})
+	return len(p.shared) - 1, p.folder.WriteShared(len(p.shared)-1, spec, p.site.dir)
+}
+
+// pack returns up to most batches of the waiting requests that use a shared file, and the rest.
+func (p *phase) pack(shared sharedFile, most int) (batches [][]*request, rest []*request) {
+	var like []*request
+	for _, r := range p.waiting {
+		if remote.Shares(shared.spec, r.Spec) {
+			like = append(like, r)
+		} else {
+			rest = append(rest, r)
+		}
+	}
+	slices.SortFunc(like, func(a, b *request) int {
+		return cmp.Or(a.Spec.ID.Index-b.Spec.ID.Index, a.Spec.ID.Chunk-b.Spec.ID.Chunk)
+	})
+	weights := make([]int64, len(like))
+	for i, r := range like {
+		weights[i] = remote.Weight(r.Spec, shared.runBytes)
+	}
+	// Slots that are taken now will be free later, so the batches are sized for all of them.
+	lengths := remote.Pack(weights, min(p.site.slots, p.site.queued), p.longest)
+	for _, n := range lengths[:min(most, len(lengths))] {
+		batches, like = append(batches, like[:n:n]), like[n:]
+	}
+	return batches, append(rest, like...)
+}
+
+// A rejection is sbatch's failure.
+type rejection struct{ error }
+
+func (p *phase) submitArray(shared int, batches [][]*request) error {
+	tasks := make([][]remote.Task, len(batches))
+	var memory int64
+	for i, batch := range batches {
+		for _, r := range batch {
+			tasks[i], memory = append(tasks[i], r.Task), max(memory, r.Spec.Share.Memory)
+		}
+	}
+	p.submits++
+	dir, err := p.folder.WriteBatches(fmt.Sprint("array-", p.submits), shared, tasks)
+	if err != nil {
+		return err
+	}
+	a := &array{throttle: len(batches)}
+	indexes := fmt.Sprint("--array=0-", len(batches)-1)
+	if limit := p.config.Throttle; limit > 0 && limit < a.throttle {
+		a.throttle, indexes = limit, fmt.Sprint(indexes, "%", limit)
+	}
+	// --parsable comes first, so that an option that lacks its value shows by swallowing it.
+	args := slices.Concat(p.config.memoryRequest(memory), p.config.Sbatch, []string{
+		"--parsable", indexes, "--job-name=" + p.name, "--no-requeue", "--export=ALL", "--chdir=/", "--output=/dev/null", "--error=/dev/null",
+		p.scriptPath(), p.site.program.Path, p.site.program.Build, dir,
+	})
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer context.AfterFunc(p.ctx, func() { time.AfterFunc(submitGrace, cancel) })()
+	id, err := p.slurm.submit(ctx, remote.Variables(p.shared[shared].spec.Step), args)
+	if err != nil {
+		return rejection{err}
+	}
+	for i, batch := range batches {
+		for _, r := range batch {
+			r.submitted = true
+		}
+		a.elements = append(a.elements, &element{id: fmt.Sprint(id, "_", i), log: filepath.Join(dir, fmt.Sprint(i, ".log")), requests: batch})
+	}
+	p.arrays, p.awaySince = append(p.arrays, a), time.Time{}
+	return nil
+}
+
+// refused decides what follows when an array of some size could not be submitted.
+func (p *phase) refused(err error, size int) error {
+	if _, ok := err.(rejection); !ok { //nolint:errorlint // It is never wrapped.
+		return err
+	}
+	queued := len(p.elements())
+	switch {
+	case tooManyJobs.MatchString(err.Error()) && queued+size > 1:
+		p.site.queued = max(1, queued+size/2)
+		p.nextSubmit = time.Now().Add(submitPause)
+		return nil
+	case tooManyJobs.MatchString(err.Error()):
+		p.showWait("you have as many jobs as Slurm allows")
+		p.nextSubmit = time.Now().Add(retryPause)
+		return p.away(err)
+	}
+	p.strays = true // The controller may have taken the job, though its answer was lost.
+	if controllerAway.MatchString(err.Error()) {
+		p.nextSubmit = time.Now().Add(retryPause)
+		return p.away(err)
+	}
+	return fmt.Errorf("the job was rejected by Slurm: %w", err)
+}

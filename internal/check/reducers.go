@@ -1,0 +1,219 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/mrstream/mrstream/internal/task"
+)
+
+// combine runs the combiner on each of the parts of some map output.
+func (c *checker) combine(step *task.Step, mapped records, bounds []int) (combined records, err error) {
+	for i := range bounds[1:] {
+		part, err := c.reduceWith(step, task.Combiner, mapped[bounds[i]:bounds[i+1]])
+		if err != nil {
+			return nil, err
+		}
+		combined = append(combined, part...)
+	}
+	return combined, nil
+}
+
+func (c *checker) showCombiner(t *trial) error {
+	mapped, program := slices.Concat(t.mapped...), t.step.Combiner
+	if !program.IsProcess() || len(mapped) == 0 {
+		return nil
+	}
+	c.heard = remarks{}
+	combined, err := c.combine(t.step, mapped, []int{0, len(mapped)})
+	if err != nil {
+		return err
+	}
+	c.stage("combiner output", program.Command, len(combined), show(t.step, combined, shownLines), c.heard.stderr)
+	c.note("a combiner may never run, so the next stages are shown without it")
+	c.checkPrinted(t.step, task.Combiner, program, mapped, combined)
+	return nil
+}
+
+// checkCombiner compares the step's result without the combiner, as it was first run,
+// with its result after each way in which a real run may combine.
+func (c *checker) checkCombiner(t *trial) error {
+	mapped := slices.Concat(t.mapped...)
+	if !t.step.Combiner.IsProcess() || len(mapped) == 0 || c.unsteady[t.step] {
+		return nil
+	}
+	bounds := unevenly(len(mapped))
+	once := func() (records, error) { return c.combine(t.step, mapped, bounds) }
+	twice := func() (records, error) {
+		combined, err := once()
+		if err != nil {
+			return nil, err
+		}
+		return c.combine(t.step, combined, []int{0, len(combined)})
+	}
+	partly := func() (records, error) {
+		last := max(len(bounds)-2, 1)
+		combined, err := c.combine(t.step, mapped, bounds[:last+1])
+		return slices.Concat(combined, mapped[bounds[last]:]), err
+	}
+	for _, way := range []struct {
+		name string
+		run  rerun
+	}{{"once", once}, {"twice", twice}, {"on some", partly}} {
+		if found, err := c.checkCombining(t, way.name, way.run); found || err != nil || c.unsteady[t.step] {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkCombining(t *trial, how string, combine rerun) (found bool, err error) {
+	reduced := func(mapped rerun) rerun {
+		return func() (records, error) {
+			in, err := mapped()
+			if err != nil {
+				return nil, err
+			}
+			r, err := c.reduce(t.step, in)
+			return r.result(), err
+		}
+	}
+	fault := finding{
+		fault: true, command: t.step.Combiner.Command,
+		fix: "a combiner may run any number of times, on any part of a key's records: print partial results in the mapper's " +
+			"format (a sum and a count, not an average), keep every key, or leave -c out",
+	}
+	result, err := reduced(combine)()
+	if isScriptFailure(err) {
+		fault.title = "the job fails when the combiner runs " + how + ", and succeeds without it"
+		c.add(fault)
+	}
+	d := compare(t.reduced.result(), result)
+	if err != nil || d.isNone() {
+		return false, err
+	}
+	never := func() (records, error) { return slices.Concat(t.mapped...), nil }
+	if found, err = c.reproduces(t, t.step.Reducer.Out, d, reduced(never), reduced(combine)); found {
+		fault.title, fault.evidence = "the combiner changes the result", d.rows(t.step.Reducer.Out, "never run", "run "+how)
+		c.add(fault)
+	}
+	return found, err
+}
+
+// A group is the records of one key in sorted input. It ends before the index end.
+type group struct {
+	key []string
+	end int
+}
+
+func groups(step *task.Step, sorted records) (all []group) {
+	for i, one := range sorted {
+		if key := keyOf(step, one); len(all) == 0 || !slices.Equal(key, all[len(all)-1].key) {
+			all = append(all, group{key: key})
+		}
+		all[len(all)-1].end = i + 1
+	}
+	return all
+}
+
+func keyOf(step *task.Step, one string) (key []string) {
+	if wire := step.Reducer.In; !wire.IsText() {
+		first, _, _ := wire.Next([]byte(one))
+		return []string{string(first.AppendText(nil))}
+	}
+	fields := strings.Split(strings.TrimSuffix(one, "\n"), step.Shuffle.Order.Separator)
+	for _, n := range step.Shuffle.Order.KeyFields() {
+		if n <= len(fields) {
+			key = append(key, fields[n-1])
+		}
+	}
+	return key
+}
+
+// checkLastGroup finds the last key that the reducer printed, and ends the input with that
+// key. A filter or a top ten still prints it; a reducer that waits for the next key doesn't.
+func (c *checker) checkLastGroup(t *trial) error {
+	if !t.step.Reducer.IsProcess() || c.unsteady[t.step] {
+		return nil
+	}
+	input, output := t.reduced.inputs[0], t.reduced.outputs[0]
+	for i, other := range t.reduced.outputs {
+		if len(other) > len(output) {
+			input, output = t.reduced.inputs[i], other
+		}
+	}
+	all := groups(t.step, input)
+	// A line or two at the end may be totals.
+	for trailing := range min(len(output), 3) {
+		body := output[:len(output)-trailing]
+		about := subject(all, asText(t.step.Reducer.Out, body[len(body)-1]))
+		if about == len(all)-1 {
+			return nil
+		}
+		if about < 0 {
+			continue
+		}
+		shorter, err := c.reduceWith(t.step, task.Reducer, input[:all[about].end])
+		if err != nil && !isScriptFailure(err) {
+			return err
+		}
+		kept := len(shorter) - trailing
+		if err != nil || kept < 0 || kept >= len(body) || !slices.Equal(shorter[:kept], body[:kept]) {
+			return nil
+		}
+		if proven, err := c.reproduces(t, t.step.Reducer.Out, compare(output, shorter),
+			func() (records, error) { return c.reduceWith(t.step, task.Reducer, input) },
+			func() (records, error) { return c.reduceWith(t.step, task.Reducer, input[:all[about].end]) },
+		); !proven {
+			return err
+		}
+		c.add(finding{
+			title: "the reducer seems to drop its last group", command: t.step.Reducer.Command,
+			evidence: []row{
+				{"last input", show(t.step, input[len(input)-1:], 1)},
+				{"last printed", showPlain(t.step.Reducer.Out, body[len(body)-1:], 1)},
+				{"lost", []string{"that line too, when the input ends with its key"}},
+			},
+			fix: "print the open group once more when the input ends: after the loop, or in awk's END",
+		})
+		return nil
+	}
+	return nil
+}
+
+// subject returns the last group that a line of output names, or -1. The surest signs come first.
+func subject(all []group, line string) int {
+	words := strings.FieldsFunc(line, isBreak)
+	names := func(field string) bool {
+		wanted := strings.FieldsFunc(field, isBreak)
+		for i := 0; len(wanted) > 0 && i+len(wanted) <= len(words); i++ {
+			if slices.Equal(words[i:i+len(wanted)], wanted) {
+				return true
+			}
+		}
+		return false
+	}
+	namesAll := func(key []string) bool { return !slices.ContainsFunc(key, func(f string) bool { return !names(f) }) }
+	for _, sign := range []func(key []string) bool{
+		func(key []string) bool {
+			return strings.HasPrefix(line, key[0]) && namesAll(key) && !isContinued(line, key[0])
+		},
+		namesAll,
+		func(key []string) bool { return names(key[0]) },
+	} {
+		for i, g := range slices.Backward(all) {
+			if len(g.key) > 0 && sign(g.key) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func isBreak(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// isContinued reports whether a line's first word goes on after a prefix.
+func isContinued(line, prefix string) bool {
+	return len(line) > len(prefix) && strings.IndexFunc(line[len(prefix):], isBreak) != 0
+}

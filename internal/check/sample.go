@@ -1,0 +1,225 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task"
+)
+
+const (
+	filesPerMapper = 4
+	// bytesPerRecord bounds a sample's size, but a file gives leastRecords of any length, to have somewhere to cut.
+	bytesPerRecord = 4 << 10
+	leastRecords   = 3
+	// emptyFiles is how many in a row are passed over in search of one with records.
+	emptyFiles = 2000
+	// patience is how long slow pipes are read, in all, once they have given a record.
+	patience = 500 * time.Millisecond
+	// tasksPerFile bounds the sample where --split-lines makes tasks small.
+	tasksPerFile = 4
+)
+
+// records are framed as a script reads or prints them. A line has its LF.
+type records []string
+
+// A piece is the input of one map task.
+type piece struct {
+	name, path string
+	mapper     int
+	// header goes before the records of any part of the piece.
+	header  string
+	records records
+	// offsets are the records' places in their file.
+	offsets []int64
+}
+
+func (p piece) part(from, to int) piece {
+	p.records, p.offsets = p.records[from:to], p.offsets[from:to]
+	return p
+}
+
+func (p *piece) remove(i int) {
+	p.records, p.offsets = slices.Concat(p.records[:i], p.records[i+1:]), slices.Concat(p.offsets[:i], p.offsets[i+1:])
+}
+
+// sample reads the starts of a few inputs of each mapper.
+func (c *checker) sample(options Options) (pieces []piece, err error) {
+	step := c.job.Steps[0]
+	reader := c.reader(step)
+	reader.Stdin = options.Stdin
+	sources, err := c.chooseSources(reader)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]int, len(step.Mappers))
+	for _, source := range sources {
+		files[source.Mapper]++
+	}
+	splitLines := int(c.job.Input.Splitting.Lines)
+	for _, source := range sources {
+		program, file := step.Mappers[source.Mapper], source.File()
+		most := quota{records: (options.Records + files[source.Mapper] - 1) / files[source.Mapper]}
+		if most.bytes = int64(most.records) * bytesPerRecord; file.Pipe {
+			most.time = patience / time.Duration(len(sources))
+		}
+		if splitLines > 0 {
+			most.records = splitLines * min(max(most.records/splitLines, 1), tasksPerFile)
+		}
+		reader.NoMapper = !program.IsProcess()
+		p, stats, err := readStart(reader, file, program.In, most)
+		if err != nil {
+			return nil, err
+		}
+		if stats.OnlyCR {
+			c.add(finding{
+				title: "an input has CRs and no LF, and so reads as one line", evidence: []row{{"input", []string{file.Name}}},
+				fix: `if CR ends its lines, add --record-delimiter '\r'`,
+			})
+		}
+		p.mapper = source.Mapper
+		c.sampleBytes += p.records.size()
+		for splitLines > 0 && len(p.records) > splitLines {
+			pieces, p = append(pieces, p.part(0, splitLines)), p.part(splitLines, len(p.records))
+		}
+		pieces = append(pieces, p)
+	}
+	if c.sampleBytes == 0 {
+		c.add(finding{title: "the sample holds no records, so the scripts were tried on none", fix: "name an input that has some"})
+	}
+	return pieces, nil
+}
+
+// chooseSources plans the job for a few of its files, and returns one source for each.
+func (c *checker) chooseSources(reader format.Reader) ([]plan.Source, error) {
+	request := c.job.Input
+	names, _, err := plan.Expand(request.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	request.Inputs, request.Listed = choose(request, names), true
+	how := request.Splitting
+	request.Splitting = plan.Splitting{Size: how.Size, WholeFiles: how.WholeFiles || how.Lines > 0}
+	sources, warnings, err := request.Sources(reader)
+	for _, warning := range warnings {
+		c.add(finding{title: warning})
+	}
+	return slices.DeleteFunc(sources, func(source plan.Source) bool { return source.Splits[0].Start > 0 }), err
+}
+
+// choose spreads its picks over each mapper's files. It includes a file for every
+// pattern that has one, so that planning refuses just what it would refuse in a run.
+func choose(request plan.Request, names []string) (chosen []string) {
+	byMapper := make([][]int, len(request.MapFor)+1)
+	for i, name := range names {
+		mapper := slices.IndexFunc(request.MapFor, func(glob string) bool { return plan.Matches(glob, name) })
+		byMapper[mapper+1] = append(byMapper[mapper+1], i)
+	}
+	var picks []int
+	for _, own := range byMapper {
+		for _, stretch := range divide(own, filesPerMapper) {
+			filled := slices.IndexFunc(stretch[:min(len(stretch), emptyFiles)], func(i int) bool { return !isEmpty(names[i]) })
+			picks = append(picks, stretch[max(filled, 0)])
+		}
+	}
+	for _, glob := range slices.Concat(request.MapFor, request.CSV) {
+		matches := func(name string) bool { return plan.Matches(glob, name) }
+		if !slices.ContainsFunc(picks, func(i int) bool { return matches(names[i]) }) {
+			if i := slices.IndexFunc(names, matches); i >= 0 {
+				picks = append(picks, i)
+			}
+		}
+	}
+	slices.Sort(picks)
+	for _, i := range picks {
+		chosen = append(chosen, names[i])
+	}
+	return chosen
+}
+
+// divide cuts a list into up to n stretches, none of them empty.
+func divide(list []int, n int) (stretches [][]int) {
+	n = min(n, len(list))
+	for i := range n {
+		stretches = append(stretches, list[i*len(list)/n:(i+1)*len(list)/n])
+	}
+	return stretches
+}
+
+func isEmpty(name string) bool {
+	info, err := store.Store{}.Stat(name)
+	return err == nil && info.Mode.IsRegular() && info.Size == 0
+}
+
+func (e *engine) reader(step *task.Step) format.Reader {
+	return format.Reader{
+		Options: step.Input, Context: e.ctx, Limits: step.Limits, Memory: e.job.Budget.Memory,
+		Room: memory.NewRoom(e.ctx, memory.NewGate(), step.Limits.Max),
+	}
+}
+
+// A quota ends the reading of a file. The zero quota never does.
+type quota struct {
+	records int
+	bytes   int64
+	time    time.Duration
+}
+
+func (q quota) isMet(records int, bytes int64) bool {
+	return q.records > 0 && (records >= q.records || bytes >= q.bytes && records >= leastRecords)
+}
+
+var errEnough = errors.New("the sample is complete")
+
+// readStart returns a file's first records, framed for a mapper.
+func readStart(reader format.Reader, file format.File, wire record.Wire, most quota) (piece, format.Stats, error) {
+	ctx, stop := context.WithCancelCause(reader.Context)
+	defer stop(nil)
+	reader.Context = ctx
+
+	p := piece{name: file.Name, path: file.Path}
+	var framed strings.Builder
+	var starts []int64
+	out := record.NewWriter(&framed, wire)
+	out.Keep = func(index, offset int64) bool {
+		if index == 0 && most.time > 0 {
+			time.AfterFunc(most.time, func() { stop(errEnough) })
+		}
+		if most.isMet(len(starts), out.Written()) {
+			stop(errEnough)
+			return false
+		}
+		starts, p.offsets = append(starts, out.Written()), append(p.offsets, offset)
+		return true
+	}
+	stats, err := reader.Read(format.Split{File: file, Length: file.Size}, out)
+	if err != nil && !errors.Is(context.Cause(ctx), errEnough) {
+		return p, stats, err
+	}
+	err = out.Flush()
+	all := framed.String()
+	starts = append(starts, int64(len(all)))
+	p.header = all[:starts[0]]
+	for i := range p.offsets {
+		p.records = append(p.records, all[starts[i]:starts[i+1]])
+	}
+	return p, stats, err
+}
+
+func (r records) size() (bytes int64) {
+	for _, one := range r {
+		bytes += int64(len(one))
+	}
+	return bytes
+}
+
+func (r records) reader() io.Reader { return strings.NewReader(strings.Join(r, "")) }

@@ -1,0 +1,189 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// A rerun is one way to compute an output again.
+type rerun func() (records, error)
+
+// checkRepeats runs each mapper and the reducer again on the very same input.
+func (c *checker) checkRepeats(t *trial) error {
+	for mapper, program := range t.step.Mappers {
+		if i, ok := t.largest(mapper); ok && program.IsProcess() {
+			again, err := c.mapPiece(t.step, t.pieces[i])
+			if err != nil {
+				return err
+			}
+			c.checkSame(t.step, task.Mapper, program, compare(t.mapped[i], again))
+		}
+	}
+	if !t.step.Reducer.IsProcess() {
+		return nil
+	}
+	again, err := c.reduce(t.step, slices.Concat(t.mapped...))
+	if err == nil {
+		c.checkSame(t.step, task.Reducer, t.step.Reducer, compare(t.reduced.result(), again.result()))
+	}
+	return err
+}
+
+func (c *checker) checkSame(step *task.Step, role task.Role, program task.Program, d difference) {
+	if !d.isNone() {
+		c.reportUnsteady(step, "the "+string(role)+" prints different records for the same input", program.Command, d.rows(program.Out, "one run", "another"))
+	}
+}
+
+func (c *checker) reportUnsteady(step *task.Step, title, command string, evidence []row) {
+	if c.unsteady[step] {
+		return
+	}
+	c.unsteady[step] = true
+	c.add(finding{
+		title: title, command: command, evidence: evidence,
+		fix: "derive random numbers and times from the records; until then results vary, and splits and combining cannot be checked",
+	})
+}
+
+// reproduces reports whether a difference shows again, just as it was, so that chance
+// is not its cause. It waits for the clock's next second, by which awk seeds and dates are told.
+func (c *checker) reproduces(t *trial, wire record.Wire, d difference, before, after rerun) (bool, error) {
+	const clockTick = 20 * time.Millisecond
+	time.Sleep(time.Until(t.began.Truncate(time.Second).Add(time.Second + clockTick)))
+	for range 2 {
+		first, err := before()
+		if err != nil {
+			return false, err
+		}
+		second, err := after()
+		if err != nil {
+			return false, err
+		}
+		again := compare(first, second)
+		if changed := compare(slices.Concat(d.lost, d.gained), slices.Concat(again.lost, again.gained)); !changed.isNone() {
+			c.reportUnsteady(t.step, "the job prints different records for the same input", "", changed.rows(wire, "one run", "another"))
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// largest returns the index of a mapper's piece with the most records.
+func (t *trial) largest(mapper int) (int, bool) {
+	own := t.piecesOf(mapper)
+	if len(own) == 0 {
+		return 0, false
+	}
+	return slices.MaxFunc(own, func(a, b int) int { return len(t.pieces[a].records) - len(t.pieces[b].records) }), true
+}
+
+// unevenly returns the bounds of up to three parts of n records. Equal parts would hide
+// an average of averages, and even ones a script that pairs lines.
+func unevenly(n int) []int {
+	return slices.Compact([]int{0, min(n/7|1, n), min(max(n/2, n/7|1+1), n), n})
+}
+
+func (c *checker) checkSplits(t *trial) error {
+	if how := c.job.Input.Splitting; t.step.Number == 1 && (how.WholeFiles || how.Lines > 0) {
+		return nil // The user has said where the cuts fall.
+	}
+	for mapper, program := range t.step.Mappers {
+		if i, ok := t.largest(mapper); ok && program.IsProcess() && len(t.pieces[i].records) > 1 && !c.unsteady[t.step] {
+			if err := c.checkSplit(t, i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkSplit maps a piece whole and in parts. The mapper may print other records for the
+// parts, as one that counts does, if it loses none and the job's result stays the same.
+func (c *checker) checkSplit(t *trial, index int) error {
+	p := t.pieces[index]
+	bounds := unevenly(len(p.records))
+	whole := func() (records, error) { return c.mapParts(t, p, []int{0, len(p.records)}) }
+	cut := func() (records, error) { return c.mapParts(t, p, bounds) }
+	fault := finding{
+		fault: true, command: t.step.Mappers[p.mapper].Command, fix: splitFix(t.step, p),
+		evidence: []row{{"input", []string{p.name + ", " + text.Count(len(p.records), "record") + ", whole and in " + text.Count(len(bounds)-1, "split")}}},
+	}
+	parts, err := cut()
+	if isScriptFailure(err) {
+		fault.title = "the mapper fails when its input is split"
+		c.add(fault)
+	}
+	if err != nil {
+		return err
+	}
+	mapped := t.withoutStray(t.mapped[index])
+	d, wire := compare(mapped, parts), t.step.Reducer.Out
+	if d.isNone() {
+		return nil
+	}
+	if fault.title = "the mapper loses records where its input is split"; len(d.gained) > 0 {
+		fault.title = "the job's result depends on where the mapper's input is split"
+		if len(d.lost) == 0 && len(d.gained.counts()) == 1 && slices.Contains(mapped, d.gained[0]) {
+			fault.fix = "it prints " + text.Excerpt([]byte(strings.TrimSuffix(d.gained[0], "\n"))) + " for each split; send messages to stderr, and leave headers and totals to a reducer"
+		}
+		whole, cut, wire = c.toEnd(t, index, whole), c.toEnd(t, index, cut), c.job.Steps[len(c.job.Steps)-1].Reducer.Out
+		before, err := c.toEnd(t, index, func() (records, error) { return mapped, nil })()
+		if err != nil {
+			return err
+		}
+		after, err := c.toEnd(t, index, func() (records, error) { return parts, nil })()
+		if err != nil {
+			return err
+		}
+		if d = compare(before, after); d.isNone() {
+			return nil
+		}
+	}
+	proven, err := c.reproduces(t, wire, d, whole, cut)
+	if proven {
+		fault.evidence = append(fault.evidence, d.rows(wire, "whole", "split")...)
+		c.add(fault)
+	}
+	return err
+}
+
+func (c *checker) mapParts(t *trial, p piece, bounds []int) (all records, err error) {
+	for i := range bounds[1:] {
+		mapped, err := c.mapPiece(t.step, p.part(bounds[i], bounds[i+1]))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, mapped...)
+	}
+	return t.withoutStray(all), nil
+}
+
+func (t *trial) withoutStray(mapped records) records {
+	return slices.DeleteFunc(slices.Clone(mapped), func(line string) bool { return len(t.stray) > 0 && t.stray[skeleton(line)] })
+}
+
+// toEnd extends a way to map one piece to the job's final result.
+func (c *checker) toEnd(t *trial, index int, mapPiece rerun) rerun {
+	return func() (_ records, err error) {
+		mapped := slices.Clone(t.mapped)
+		if mapped[index], err = mapPiece(); err != nil {
+			return nil, err
+		}
+		return c.finish(t.step, slices.Concat(mapped...))
+	}
+}
+
+func splitFix(step *task.Step, p piece) string {
+	const general = "treat each record by itself, and leave what spans records to a reducer"
+	if step.Number > 1 || p.header != "" {
+		return general
+	}
+	return "if it skips or reads a header, add --csv " + text.ShellWord(p.path) +
+		", which gives every split one; otherwise " + general + ", or give --whole-files"
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"sync"
 )
 
 // pieceSize is how much an encoder gets in each Write but the last. It is
@@ -24,6 +25,14 @@ func (c *Codec) NewWriter(w io.Writer) (io.WriteCloser, error) {
 		return nil, err
 	}
 	return &writer{stream: stream, piece: make([]byte, 0, pieceSize)}, nil
+}
+
+// Serial returns a writable codec whose writers and block coders share one encoder's
+// buffers, for a caller that ends each stream before it starts the next.
+func (c *Codec) Serial() *Codec {
+	serial := *c
+	serial.newEncoder = sync.OnceValue(c.newEncoder)
+	return &serial
 }
 
 func (c *Codec) checkWritable() error {

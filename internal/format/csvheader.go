@@ -130,14 +130,45 @@ func separatorsIn(record []byte) (found string) {
 	return found
 }
 
-// Header returns the header of a CSV file that is no pipe.
-func (r Reader) Header(file File) ([]byte, error) {
+// A CSVHead is what the top of a CSV file shows.
+type CSVHead struct {
+	Header []byte
+	// LooksLikeTitle is set for a header that is a comment, or one field above rows of several.
+	LooksLikeTitle bool
+}
+
+// ReadCSVHead reads the top of a CSV file that is no pipe.
+func (r Reader) ReadCSVHead(file File) (CSVHead, error) {
 	r.Memory, r.Progress = file.Memory, nil
 	split := Split{File: file}
 	in, err := r.openWhole(&split.File)
-	if err == nil {
-		defer in.close()
-		err = r.readPreamble(&split, in)
+	if err != nil {
+		return CSVHead{}, inputError(file, err)
 	}
-	return split.Header, inputError(file, err)
+	defer in.close()
+	var rows []byte
+	if err = r.readPreamble(&split, in); err == nil {
+		rows, err = readHead(in, false)
+	}
+	return CSVHead{split.Header, looksLikeTitle(split.Header, rows)}, inputError(file, err)
+}
+
+func looksLikeTitle(header, rows []byte) bool {
+	// Spreadsheets pad a title with empty fields.
+	isWide := func(row []byte) bool { return separatorsIn(bytes.TrimRight(row, usualSeparators+"\r\n")) != "" }
+	if bytes.HasPrefix(header, []byte("# ")) {
+		return true
+	}
+	if header == nil || isWide(header) {
+		return false
+	}
+	for row := range bytes.Lines(rows) {
+		if isWide(row) {
+			return true
+		}
+		if bytes.Count(row, []byte{'"'})%2 == 1 {
+			break // The next line is no row of its own.
+		}
+	}
+	return false
 }

@@ -54,7 +54,7 @@ func TestRequests(t *testing.T) {
 		"empty": "", "n11": strings.Repeat("x", 11), "n12": strings.Repeat("x", 12), "n25": strings.Repeat("x", 25),
 		"s/a": "1\n2\n", "s/b": "3\n4\n", "s/c": "5\n6\n", "z.gz": "\x1f\x8b\x08 a start is enough",
 		"lines": "one\ntwo\nthree\nfour\nfive\n", "blank": "\na\n",
-		"c/1.csv": "h\n1\n", "c/2.CSV": "h\r\n2\r\n", "c/3.csv": "i\n3\n", "dt=1/x [1].tsv": "a\tb\n1\t2\n",
+		"titled": "Sales,,\n,,\na,b,c\n", "narrow": "a\n\"b,\nc,\"\n", "c/1.csv": "h\n1\n", "c/2.CSV": "h\r\n2\r\n", "c/3.csv": "i\n3\n", "dt=1/x [1].tsv": "a\tb\n1\t2\n",
 	})
 	here, _ := os.Getwd()
 	type how = Splitting
@@ -83,6 +83,7 @@ func TestRequests(t *testing.T) {
 		{Request{Inputs: list("s/a"), MapFor: list("* a")}, "s/a:0+4 ! --map-for a gets no input"},
 		{Request{Inputs: list("s"), MapFor: list("a")}, "error: input s/b has no mapper"},
 		{Request{Inputs: list("s"), MapFor: list("*.log"), HasMapper: true}, "error: --map-for '*.log' matches no input"},
+		{Request{Inputs: list("narrow titled"), CSV: list("*")}, "narrow:0+10 | titled:0+17 ! the header of titled looks like a title"},
 		{Request{Inputs: list("-"), CSV: list("*.csv")}, "error: --csv '*.csv' matches no input; the only input is stdin"},
 		{Request{Inputs: list("c/1.csv c/2.CSV"), CSV: list("*.csv"), Splitting: how{Size: 4}}, "c/1.csv:0+4 | c/2.CSV:0+6 by 4"},
 		{Request{Inputs: list("c/1.csv c/2.CSV"), Splitting: how{Size: 4}}, "c/1.csv:0+4 | c/2.CSV:0+4 | c/2.CSV:4+2 ! c/2.CSV is cut into several tasks"},

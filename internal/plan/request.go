@@ -48,6 +48,7 @@ func (r Request) Sources(reader format.Reader) (sources []Source, warnings []str
 			warnings = append(warnings, fmt.Sprintf("--map-for %s gets no input, because earlier patterns take all that it matches", text.ShellWord(pattern)))
 		}
 	}
+	warnings = append(warnings, titledCSV(reader, inputs)...)
 	sources, err = divide(inputs, r.Splitting, reader)
 	return sources, append(warnings, cutCSV(reader.Options, sources)...), err
 }
@@ -105,6 +106,29 @@ func sideBySide(ctx context.Context, count int, do func(i int) error) error {
 	}
 	workers.Wait()
 	return cmp.Or(context.Cause(ctx), cmp.Or(errs...))
+}
+
+// titledCSV warns if a title would be taken for a header. It looks only at a few files,
+// and only where decoding is cheap, so as not to hold up the job.
+func titledCSV(reader format.Reader, inputs []input) []string {
+	if reader.TitleLines > 0 || reader.CSVSeparator != "" {
+		return nil
+	}
+	looks := 8
+	for _, in := range inputs {
+		if in.Format != format.CSV || in.Pipe || in.Memory > 16<<20 {
+			continue
+		}
+		// A task reports any error.
+		if head, err := reader.ReadCSVHead(in.File); err == nil && head.LooksLikeTitle {
+			return []string{fmt.Sprintf("the header of %s looks like a title: %s; skip title lines with --csv-skip-lines, or confirm the header by giving --csv-separator",
+				in.Name, text.Excerpt(head.Header))}
+		}
+		if looks--; looks == 0 {
+			break
+		}
+	}
+	return nil
 }
 
 // cutCSV warns of files that are named as CSV, and cut at any line end.

@@ -195,11 +195,11 @@ func (d *divider) addStream(in input) { d.sources, d.packing = append(d.sources,
 // addPacked keeps CSV files with different headers apart, as a mapper gets only one.
 func (d *divider) addPacked(in input) error {
 	if in.Format == format.CSV {
-		header, err := d.reader.Header(in.File)
+		head, err := d.reader.ReadCSVHead(in.File)
 		if err != nil {
 			return err
 		}
-		in.header = string(header)
+		in.header = string(head.Header)
 	}
 	d.pack(in, in.whole())
 	return nil

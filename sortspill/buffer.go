@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"sort"
 	"unsafe"
 
 	"github.com/mrstream/mrstream/internal/memory"
@@ -119,14 +120,18 @@ func (b *Buffer) prefetchAfter(entries []entry, i int) {
 	}
 }
 
-// Each visits the records in order of partition, then key.
-func (b *Buffer) Each(visit Visit) error {
+// Each visits the records of one partition in order.
+func (b *Buffer) Each(partition int, visit Visit) error {
 	var previous []byte
 	entries := b.sort()
+	entries = entries[sort.Search(len(entries), func(i int) bool { return int(entries[i].partition) >= partition }):]
 	for i, e := range entries {
+		if int(e.partition) != partition {
+			break
+		}
 		b.prefetchAfter(entries, i)
 		key := b.key(int(e.group))
-		newKey := i == 0 || e.partition != entries[i-1].partition || string(key) != string(previous)
+		newKey := i == 0 || string(key) != string(previous)
 		for at := int(e.group) + groupHeader + len(key); at != 0; at = b.get(at + valueNext) {
 			if err := visit(key, b.value(at), b.get(at+valueCount), newKey); err != nil {
 				return err

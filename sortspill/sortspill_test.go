@@ -180,7 +180,7 @@ func TestOrderHoldsWhenGroupingStops(t *testing.T) {
 	if buffer.Add(batch) != len(batch) {
 		t.Fatal("the buffer is full")
 	}
-	if err := buffer.Each(collect(t, &got, 0)); err != nil || !slices.Equal(got, model(records)) {
+	if err := buffer.Each(0, collect(t, &got, 0)); err != nil || !slices.Equal(got, model(records)) {
 		t.Fatalf("wrong order, or %v", err)
 	}
 }

@@ -36,6 +36,7 @@ func (j Job) compileDialect(job *schedule.Job) error {
 		if spec.Aggregates = step.Reducer.Fold.Op != ""; spec.Aggregates {
 			step.Combiner = step.Reducer
 		}
+		spec.CombineByPartition = step.Combiner.IsProcess()
 		if !step.Combiner.IsProcess() && !spec.Aggregates && !step.Combiner.Select.IsSet() {
 			step.Combiner = task.Program{}
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/text"
@@ -31,6 +32,7 @@ const (
 type router struct {
 	spec      Spec
 	task      Task
+	codec     *codec.Codec
 	separator []byte
 
 	buffer *sortspill.Buffer
@@ -42,7 +44,11 @@ type router struct {
 }
 
 func newRouter(spec Spec, task Task) *router {
-	return &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), pending: task.Room.NewBuffer(0)}
+	r := &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), pending: task.Room.NewBuffer(0)}
+	if c := spec.codec(); c != nil {
+		r.codec = c.Serial()
+	}
+	return r
 }
 
 func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spare, maxRouteArena)) }
@@ -138,7 +144,7 @@ func (r *router) finish() (err error) {
 	case r.buffer == nil:
 		return nil
 	case len(r.runs) == 0:
-		err = r.buffer.Each(r.write)
+		err = r.buffer.Each(0, r.write)
 	default:
 		err = r.merge()
 	}
@@ -180,7 +186,7 @@ func (r *router) write(route, line []byte, count int, newRoute bool) error {
 		if err := r.finishPart(); err != nil {
 			return err
 		}
-		r.part = newPart(r.spec, r.task, folderName(route))
+		r.part = &part{spec: r.spec, task: r.task, codec: r.codec, folder: folderName(route)}
 	}
 	for range count {
 		if err := r.appendWithoutRoute(line); err != nil {

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"errors"
 	"io"
 
 	"github.com/mrstream/mrstream/internal/memory"
@@ -13,7 +14,7 @@ import (
 // Arenas are the sort buffers that one worker uses for task after task of a step.
 type Arenas struct {
 	spill   *sortspill.Buffer
-	combine *sortspill.Buffer // in one partition, so that a combiner's input is one sorted whole
+	combine *sortspill.Buffer
 }
 
 // maxArena is where fewer runs stop paying for more memory to clear and to miss in.
@@ -24,7 +25,7 @@ func NewArenas(spec Spec, size int, combines, compress bool) (_ *Arenas, err err
 	a := &Arenas{}
 	if combines {
 		size /= 2
-		if a.combine, err = sortspill.NewBuffer(min(size, maxArena), 1, nil); err != nil {
+		if a.combine, err = sortspill.NewBuffer(min(size, maxArena), spec.combinedPartitions(), spec.partitionOf()); err != nil {
 			return nil, err
 		}
 	}
@@ -61,6 +62,7 @@ type Collector struct {
 	Runs []sortspill.Run
 
 	mapped, combined *intake
+	combining        int // the partition that the combiner has
 }
 
 // An intake keys the records of one script.
@@ -152,26 +154,34 @@ func (in *intake) drain() error {
 }
 
 func (in *intake) addToBuffer(batch []sortspill.Record) int {
-	if in.buffer != in.Arenas.combine {
+	// The combiner's buffer may have one partition for all, and its output that of its input.
+	partition := in.combining
+	if in.buffer == in.Arenas.combine && !in.Spec.CombineByPartition {
+		partition = 0
+	} else if in != in.combined || !in.Spec.CombineByPartition {
 		return in.buffer.Add(batch)
 	}
-	var unpartitioned [batchSize]sortspill.Record
+	var moved [batchSize]sortspill.Record
 	for i, r := range batch {
-		unpartitioned[i] = sortspill.Record{Key: r.Key, Value: r.Value}
+		moved[i] = sortspill.Record{Key: r.Key, Value: r.Value, Partition: partition}
 	}
-	return in.buffer.Add(unpartitioned[:len(batch)])
+	return in.buffer.Add(moved[:len(batch)])
 }
 
 // addOversized sends a record that is larger than the arena past the combiner, to a run of its own.
 func (in *intake) addOversized(r sortspill.Record) error {
+	if r.Partition == sortspill.ByKey && (in.Spec.CombineByPartition || in.buffer == in.Arenas.spill) {
+		r.Partition = in.Spec.partitionOf()(r.Key)
+	}
+	if in == in.combined && in.Spec.CombineByPartition {
+		r.Partition = in.combining
+	}
 	if in.buffer == in.Arenas.combine {
+		in.combining = r.Partition
 		if err := in.combined.add(r.Partition, r.Key, r.Value); err != nil {
 			return err
 		}
 		return in.combined.drain()
-	}
-	if r.Partition == sortspill.ByKey {
-		r.Partition = in.Spec.partitionOf()(r.Key)
 	}
 	return in.writeRun(func(w io.Writer) (sortspill.Run, error) {
 		return sortspill.WriteRecord(w, in.Spec.storedPartitions(), r)
@@ -184,9 +194,24 @@ func (in *intake) flush() error {
 	}
 	defer in.buffer.Reset()
 	if in.buffer == in.Arenas.combine {
-		return in.Combine(in.buffer.Each)
+		return in.combine()
 	}
 	return in.writeRun(in.buffer.WriteRun)
+}
+
+// combine runs the combiner on each partition of its buffer that has records.
+func (c *Collector) combine() error {
+	found := errors.New("a record")
+	for c.combining = range c.Spec.combinedPartitions() {
+		each := func(visit sortspill.Visit) error { return c.Arenas.combine.Each(c.combining, visit) }
+		if each(func(_, _ []byte, _ int, _ bool) error { return found }) == nil {
+			continue
+		}
+		if err := c.Combine(each); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Collector) writeRun(write func(io.Writer) (sortspill.Run, error)) error {

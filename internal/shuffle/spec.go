@@ -31,6 +31,9 @@ type Spec struct {
 	// key, and OrderFields, if there are any, what orders it.
 	KeyClass                writable.Class  `json:",omitempty"`
 	HashFields, OrderFields keyfield.Ranges `json:",omitzero"`
+	// CombineByPartition runs the combiner once for each partition of a spill, and keeps what it
+	// prints in that partition. Otherwise one run takes them all, as one sorted whole.
+	CombineByPartition bool `json:",omitempty"`
 	// Aggregates also sorts pairs by what fold.SortValue takes from them.
 	Aggregates bool `json:",omitempty"`
 }
@@ -66,6 +69,13 @@ func (s Spec) KeyIsPrefix() bool {
 func (s Spec) sortsByContent() bool {
 	return len(s.OrderFields.List) == 0 && !s.Aggregates &&
 		(s.KeyClass == writable.Text || s.KeyClass == writable.Bytes || s.KeyClass == writable.Typed || s.KeyClass == writable.Opaque)
+}
+
+func (s Spec) combinedPartitions() int {
+	if s.CombineByPartition {
+		return s.Partitions
+	}
+	return 1
 }
 
 // partitionOf returns the function for records whose partition follows from their sort key.

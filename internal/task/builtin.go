@@ -31,12 +31,13 @@ func (a *attempt) fold(folder *fold.Folder, records sorted, counts *shuffle.Coun
 	return folder.Finish()
 }
 
-func (a *attempt) selectFields(program Program, feed func(io.Writer) error, out io.Writer) error {
-	selector, selected := program.Select.New(), record.NewWriter(out, program.Out)
-	in := record.NewSplitter(program.In, a.Step.Limits, a.room, func(block []byte) error {
-		return program.In.Each(block, func(key, value writable.Value) error {
-			key, value = selector.Apply(key, value)
-			return selected.Pair(0, key, value)
+// reframe passes the pairs that feed writes on one wire through change, to out on another.
+func (a *attempt) reframe(from, to record.Wire, change func(key, value writable.Value) (writable.Value, writable.Value), feed func(io.Writer) error, out io.Writer) error {
+	framed := record.NewWriter(out, to)
+	in := record.NewSplitter(from, a.Step.Limits, a.room, func(block []byte) error {
+		return from.Each(block, func(key, value writable.Value) error {
+			key, value = change(key, value)
+			return framed.Pair(0, key, value)
 		})
 	})
 	defer in.Free()
@@ -45,7 +46,9 @@ func (a *attempt) selectFields(program Program, feed func(io.Writer) error, out 
 		err = in.Finish()
 	}
 	if err == nil {
-		err = selected.Flush()
+		err = framed.Flush()
 	}
 	return err
 }
+
+func unchanged(key, value writable.Value) (writable.Value, writable.Value) { return key, value }

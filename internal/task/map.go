@@ -100,7 +100,11 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 
 func (a *attempt) combine(records sorted, into func(block []byte) error) error {
 	var read shuffle.Counts
-	printed, err := a.runToBlocks(Combiner, a.feedSorted(Combiner, records, &read), into)
+	feed := a.feedSorted(Combiner, records, &read)
+	if sorted, own, render := a.Step.Shuffle.Wire, a.Step.Combiner.In, feed; own != sorted {
+		feed = func(stdin io.Writer) error { return a.reframe(sorted, own, unchanged, render, stdin) }
+	}
+	printed, err := a.runToBlocks(Combiner, feed, into)
 	a.result.Totals.CombineIn += read.Records
 	a.result.Totals.CombineOut += printed
 	return err

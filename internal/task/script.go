@@ -29,7 +29,7 @@ type scriptState struct {
 func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) error {
 	program := a.Program(role)
 	if program.Select.IsSet() {
-		return a.selectFields(program, feed, out)
+		return a.reframe(program.In, program.Out, program.Select.New().Apply, feed, out)
 	}
 	if !program.IsProcess() {
 		return feed(out)

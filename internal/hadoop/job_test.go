@@ -12,7 +12,8 @@ import (
 
 // inFolder makes a current folder with these files, each of 100 bytes, beside in/a.txt.
 func inFolder(t testing.TB, names ...string) {
-	t.Chdir(t.TempDir())
+	folder, _ := filepath.EvalSymlinks(t.TempDir())
+	t.Chdir(folder)
 	for _, name := range append(names, "in/a.txt") {
 		writeFile(t, name, strings.Repeat("123456789\n", 10))
 	}
@@ -260,6 +261,19 @@ func TestInputPaths(t *testing.T) {
 		{"-input ./in/", "Inputs [in/a.txt]"},
 		{"-D day=in -input ${day}", "Inputs [in/a.txt]"},
 		{"-input tree -inputformat SequenceFileInputFormat", "Inputs [tree/m/data tree/z]"},
+	})
+}
+
+func TestAboveALinkedFolder(t *testing.T) {
+	inFolder(t, "real/table", "real/job/in/a.txt")
+	top, _ := os.Getwd()
+	if err := os.Symlink("real/job", "link"); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(top + "/link")
+	expectShown(t, [][2]string{
+		{"-files ../table", "Ship " + top + "/real/table"},
+		{"-mapper cat~../table", "Mapper " + top + "/real/table"},
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 const supportedPaths = "use local paths or file: URIs, after copying or mounting the data"
@@ -82,9 +83,15 @@ func (b *builder) outputPath() string {
 	return path
 }
 
-func fileURI(path string) string {
-	absolute, _ := filepath.Abs(path) // Without a current folder the job fails anyway.
-	return "file:" + absolute
+func fileURI(path string) string { return "file:" + absolute(path) }
+
+// absolute starts from the real current folder, since ".." from a $PWD with links in it leads elsewhere.
+func absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	here, _ := syscall.Getwd() // Without a current folder the job fails anyway.
+	return filepath.Join(here, path)
 }
 
 func isHidden(path string) bool {

@@ -78,7 +78,7 @@ func shippedSource(uri string) (string, error) {
 	case !info.IsDir() && !info.Mode().IsRegular():
 		return "", errors.New("it is neither a file nor a folder")
 	}
-	return filepath.Abs(path)
+	return absolute(path), nil
 }
 
 // shippedAs returns the item that has, or holds, this name in the task folder.
@@ -112,7 +112,7 @@ func (b *builder) commandWords(option string) []string {
 	for i, word := range words {
 		// The task folder shows what the caller's holds, but not what lies above that.
 		if _, err := os.Stat(word); err == nil && strings.HasPrefix(word, "../") {
-			words[i], _ = filepath.Abs(word) // Stat has found the current folder.
+			words[i] = absolute(word)
 		}
 	}
 	return words
@@ -143,9 +143,8 @@ func (b *builder) locateProgram(program string) string {
 }
 
 func (b *builder) isFileOption(program string) bool {
-	absolute, _ := filepath.Abs(program) // Without a current folder nothing was shipped.
 	return slices.ContainsFunc(b.args["file"], func(uri string) bool {
 		source, err := shippedSource(uri)
-		return err == nil && source == absolute
+		return err == nil && source == absolute(program)
 	})
 }

@@ -82,7 +82,11 @@ func strayLines(separator string, read, printed records, isFinal bool) records {
 	}); len(messages) > 0 {
 		return messages
 	}
-	bare := printed.where(func(line string) bool { return !strings.Contains(line, separator) })
+	isBare := func(line string) bool { return !strings.Contains(line, separator) }
+	bare := printed.where(isBare)
+	if given := len(read.where(isBare)); given >= len(bare) && 4*given <= 3*len(read) {
+		return nil // The input is just as ragged.
+	}
 	// A message for each record makes half the lines, and one for each input line may make more.
 	if separated := len(printed) - len(bare); 3*separated < len(printed) {
 		return nil

@@ -252,7 +252,32 @@ func (d *xzDecoder) expect(want []byte) error {
 }
 
 func newXZEncoder() encoder {
-	return func(w io.Writer) (io.WriteCloser, error) {
-		return xz.WriterConfig{DictCap: 512 * kib}.NewWriter(w)
+	return func(w io.Writer) (io.WriteCloser, error) { return &xzStream{out: w}, nil }
+}
+
+// An xzStream sizes its dictionary by the first piece, which is the only one if it is
+// short. The library cannot reuse a dictionary, and a full one costs more than a small part does.
+type xzStream struct {
+	out    io.Writer
+	stream *xz.Writer
+}
+
+func (x *xzStream) Write(p []byte) (_ int, err error) {
+	if x.stream == nil {
+		config := xz.WriterConfig{DictCap: 512 * kib}
+		if len(p) < pieceSize {
+			config.DictCap = max(len(p), 4*kib)
+		}
+		if x.stream, err = config.NewWriter(x.out); err != nil {
+			return 0, err
+		}
 	}
+	return x.stream.Write(p)
+}
+
+func (x *xzStream) Close() error {
+	if _, err := x.Write(nil); err != nil {
+		return err
+	}
+	return x.stream.Close()
 }

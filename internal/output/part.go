@@ -3,6 +3,7 @@ package output
 import (
 	"io"
 
+	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/writable"
 )
@@ -11,14 +12,11 @@ import (
 type part struct {
 	spec   Spec
 	task   Task
+	codec  *codec.Codec
 	folder string
 
 	file    io.WriteCloser
 	encoder target
-}
-
-func newPart(spec Spec, task Task, folder string) *part {
-	return &part{spec: spec, task: task, folder: folder}
 }
 
 func (p *part) start() error {
@@ -30,10 +28,10 @@ func (p *part) start() error {
 		return err
 	}
 	if p.file = file; p.spec.Format == SeqFile {
-		p.encoder = newSeqEncoder(p.spec, p.task, file)
+		p.encoder = newSeqEncoder(p.spec, p.codec, p.task, file)
 		return nil
 	}
-	p.encoder, err = newTextEncoder(p.spec, p.task.Wire, file)
+	p.encoder, err = newTextEncoder(p.spec, p.codec, p.task.Wire, file)
 	return err
 }
 
@@ -79,9 +77,9 @@ type textEncoder struct {
 	compressor io.WriteCloser
 }
 
-func newTextEncoder(spec Spec, wire record.Wire, file io.Writer) (_ target, err error) {
+func newTextEncoder(spec Spec, c *codec.Codec, wire record.Wire, file io.Writer) (_ target, err error) {
 	e := &textEncoder{wire: wire}
-	if c := spec.codec(); c != nil {
+	if c != nil {
 		if e.compressor, err = c.NewWriter(file); err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/seqfile"
@@ -16,6 +17,7 @@ import (
 // A seqEncoder writes records as a SequenceFile.
 type seqEncoder struct {
 	spec   Spec
+	codec  *codec.Codec
 	wire   record.Wire
 	file   io.Writer
 	writer *seqfile.Writer // made at the first pair, which may decide the classes
@@ -23,23 +25,23 @@ type seqEncoder struct {
 	key, value converter
 }
 
-func newSeqEncoder(spec Spec, task Task, file io.Writer) *seqEncoder {
+func newSeqEncoder(spec Spec, c *codec.Codec, task Task, file io.Writer) *seqEncoder {
 	half := func() converter {
 		return converter{unescape: spec.Unescape && task.Wire.Framing == record.Lines, scratch: task.Room.NewBuffer(0)}
 	}
-	return &seqEncoder{spec: spec, wire: task.Wire, file: file, key: half(), value: half()}
+	return &seqEncoder{spec: spec, codec: c, wire: task.Wire, file: file, key: half(), value: half()}
 }
 
-func (s Spec) seqOptions() seqfile.WriterOptions {
+func (s Spec) seqOptions(c *codec.Codec) seqfile.WriterOptions {
 	return seqfile.WriterOptions{
 		KeyClass: s.KeyClass, ValueClass: s.ValueClass,
-		Codec: s.codec(), Block: s.BlockCompress && s.codec() != nil, BlockSize: s.BlockSize,
+		Codec: c, Block: s.BlockCompress && c != nil, BlockSize: s.BlockSize,
 	}
 }
 
 // start takes the classes to use where the spec names none.
 func (e *seqEncoder) start(key, value writable.Class) (err error) {
-	options := e.spec.seqOptions()
+	options := e.spec.seqOptions(e.codec)
 	options.KeyClass = cmp.Or(options.KeyClass, key.JavaName(), writable.Bytes.JavaName())
 	options.ValueClass = cmp.Or(options.ValueClass, value.JavaName(), writable.Bytes.JavaName())
 	e.spec.KeyClass, e.spec.ValueClass = options.KeyClass, options.ValueClass

@@ -47,7 +47,7 @@ func NewSink(spec Spec, task Task) *Sink {
 	case spec.RouteBy > 0:
 		t = newRouter(spec, task)
 	default:
-		t, needsWholeLines = newPart(spec, task, ""), spec.Format == SeqFile
+		t, needsWholeLines = &part{spec: spec, task: task, codec: spec.codec()}, spec.Format == SeqFile
 	}
 	if task.Wire.Framing == record.Lines && !needsWholeLines {
 		return &Sink{record.NewLineCopier(task.Limits, task.Room, record.WriterFunc(t.add)), t}

@@ -90,7 +90,7 @@ func (s Spec) Memory() (bytes int64) {
 	case s.Format == Null:
 		return 0
 	case s.Format == SeqFile:
-		bytes = s.seqOptions().Memory()
+		bytes = s.seqOptions(c).Memory()
 	case c != nil:
 		bytes = c.WriteMemory()
 	}

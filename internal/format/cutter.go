@@ -95,7 +95,7 @@ func (c *Cutter) cut(spool io.Writer) (Split, error) {
 		c.next.Length += int64(n)
 		_, _ = c.data.Discard(n) // They are buffered.
 		if full = full || c.atEnd; !full {
-			if _, err = c.data.Peek(c.data.Buffered() + 1); err == io.EOF {
+			if _, err = c.data.Peek(c.data.Buffered() + 1); errors.Is(err, io.EOF) {
 				c.atEnd, err = true, nil
 			}
 		}

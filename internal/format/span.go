@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -196,7 +197,7 @@ type exactReader struct {
 
 func (e *exactReader) Read(p []byte) (int, error) {
 	n, err := e.r.Read(p)
-	if e.left -= int64(n); err == io.EOF && e.left > 0 {
+	if e.left -= int64(n); errors.Is(err, io.EOF) && e.left > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -19,12 +19,17 @@ var layers = []string{
 	"internal/dialect",
 	"internal/schedule internal/replay",
 	"internal/executor internal/plan internal/workdir",
+	"internal/executor/slurm",
+	"internal/executor/remote",
 	"internal/task",
 	"internal/shuffle internal/format internal/output internal/commit internal/stage",
 	"internal/seqfile internal/keyfield internal/fold internal/fieldsel internal/scripts",
 	"internal/record internal/order internal/codec internal/tally",
 	"pipes sortspill partitioner", // On one line, so they know nothing of each other.
-	"internal/writable internal/store internal/memory internal/text",
+	"internal/writable internal/store",
+	"internal/s3/s3test",
+	"internal/s3",
+	"internal/memory internal/text",
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -53,6 +53,9 @@ func (c Commit) Stage(files []File) (string, error) {
 		}
 		taken[file.Name] = true
 		path := filepath.Join(c.staged(), file.Name)
+		if err := c.checkUnused(path, folders); err != nil {
+			return "", err
+		}
 		if !folders[filepath.Dir(path)] {
 			if err := c.Store.MkdirAll(filepath.Dir(path)); err != nil {
 				return "", err
@@ -78,6 +81,18 @@ func (c Commit) Stage(files []File) (string, error) {
 		}
 	}
 	return Identity(c.staged()), c.sync(toSync...)
+}
+
+// checkUnused refuses a path with a part that exists although it was never made, as
+// when the file system takes US and us for one name.
+func (c Commit) checkUnused(path string, made map[string]bool) error {
+	for ; path != c.staged() && !made[path]; path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("the output's %s and another of its names are one to this file system, which ignores case or accents; make them differ more, or write to another disk",
+				strings.TrimPrefix(path, c.staged()+"/"))
+		}
+	}
+	return nil
 }
 
 func (c Commit) sync(paths ...string) error {

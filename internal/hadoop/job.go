@@ -138,13 +138,10 @@ func (b *builder) connectPrograms(d *dialect.Dialect, in inputFormat, pairs []ty
 	d.Output = b.outputSpec(jobTypes, pairs)
 	d.Mapper, d.Combiner, d.Reducer = mapper.Program, combiner.Program, reducer.Program
 
-	// The shuffle holds records as the reducer reads them.
+	// Text that no reducer changes goes through the shuffle as the very lines of the output, which is faster.
 	lines := record.Wire{Framing: record.Pairs, Separator: d.Output.Separator}
 	staysText := mapper.Out.Framing == record.Pairs && (combiner.prints == nil || combiner.In == lines && combiner.Out.Framing == record.Pairs)
-	switch {
-	case reducer.prints == nil && staysText && d.Output.Format == output.Text && !strings.ContainsAny(lines.Separator, "\r\n"):
-		d.Reducer.In, d.Reducer.Out = lines, lines // These are the very lines of the output.
-	case reducer.isCommand() && !combiner.isCommand():
-		d.Combiner.In = reducer.In
+	if reducer.prints == nil && staysText && d.Output.Format == output.Text && !strings.ContainsAny(lines.Separator, "\r\n") {
+		d.Reducer.In, d.Reducer.Out = lines, lines
 	}
 }

@@ -109,12 +109,16 @@ func diskFullHint(err error, job schedule.Job, summary schedule.Summary) string 
 	if write, ok := errors.AsType[*fs.PathError](err); ok {
 		folder = filepath.Dir(write.Path)
 	}
-	hint := fmt.Sprintf("; the disk that holds %s is full. Free some space, or put the sorted runs on another disk with --tmp-dir", folder)
-	if !job.CompressSpills {
-		hint += ", or shrink them with --compress-spills"
+	hint := fmt.Sprintf("; the disk that holds %s is full. Free some space", folder)
+	if !strings.Contains(filepath.Base(folder), "scratch") && job.Target.Path != "" {
+		hint += ", or choose an output on another disk"
+	}
+	hint += ", or put temporary files on another disk with --tmp-dir"
+	if !job.CompressSpills && slices.ContainsFunc(job.Steps, func(step *task.Step) bool { return step.Shuffle != nil }) {
+		hint += ", or shrink the sorted runs with --compress-spills"
 	}
 	if summary.Kept != nil && summary.Kept.Resumable {
-		hint += "; --resume works with either"
+		hint += "; then add --resume"
 	}
 	return hint
 }

@@ -42,7 +42,7 @@ func (j Job) compileInput(step *task.Step) error {
 	step.Input = format.Options{
 		Format: j.InputFormat, Codec: j.InputCodec, KeySeparator: j.InputSeparator,
 		Begin: j.XMLBegin, End: j.XMLEnd, Length: int(j.RecordLength),
-		NoHeader: j.CSVNoHeader, TitleLines: j.CSVSkipLines, CSVSeparator: j.CSVSeparator,
+		NoHeader: j.CSVNoHeader, TitleLines: j.CSVSkipLines, CSVSeparator: j.CSVSeparator, Offsets: j.WithOffset,
 	}
 	if j.RecordDelimiter != "\n" {
 		step.Input.Delimiter = j.RecordDelimiter

@@ -139,9 +139,3 @@ func (b Budget) checkOpenFiles(step *task.Step, reduce bool) error {
 	}
 	return nil
 }
-
-// ForDecoder returns a budget in which each of the job's decoders could have need bytes.
-func (b Budget) ForDecoder(step *task.Step, share task.Share, need int64) int64 {
-	slots := max(1, b.Memory/share.Memory)
-	return 2 * max(need, step.LeastMemory(false)) * slots
-}

@@ -116,7 +116,7 @@ func IsDiskFull(err error) bool {
 // explain adds what only the job as a whole knows.
 func (p *phase) explain(err error) error {
 	if short, ok := errors.AsType[*codec.MemoryError](err); ok {
-		return fmt.Errorf("%w; give --memory %s or more", err, text.SizeFlag(p.Budget.ForDecoder(p.step, p.share, short.Need)))
+		return fmt.Errorf("%w; give --memory %s or more", err, text.SizeFlag(p.Budget.ToDecode(p.step, p.sources, short.Need)))
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 
+	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
@@ -23,6 +24,8 @@ func describe(odd tally.Oddity, step *task.Step) string {
 		return fmt.Sprintf("skipped %s, the first %s", count("long record"), odd.Example)
 	case tally.OnlyCR:
 		return fmt.Sprintf(`%s had CRs and no LF, and so read as one line, such as %s; if CR ends the lines, add --record-delimiter '\r'`, count("file"), odd.Example)
+	case tally.CutCSV:
+		return plan.CutCSVWarning(odd.Example)
 	case tally.UnreadInput:
 		return fmt.Sprintf("%s exited without reading all of its input, such as %s; the unread records are not in the result", count("script"), odd.Example)
 	case tally.Abandoned:

@@ -72,6 +72,7 @@ const (
 	PartNumbers      Kind = "part-numbers"
 	LongRecords      Kind = "long-records"
 	OnlyCR           Kind = "only-cr"
+	CutCSV           Kind = "cut-csv"
 	UnreadInput      Kind = "unread-input"
 	Abandoned        Kind = "abandoned-process"
 	DroppedOutput    Kind = "dropped-output"

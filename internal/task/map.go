@@ -63,6 +63,9 @@ func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
 			return err
 		}
 		a.note(tally.LongRecords, stats.Skipped, "in "+split.File.Name)
+		if stats.CutCSV {
+			a.note(tally.CutCSV, 1, split.File.Name)
+		}
 		if stats.OnlyCR {
 			a.note(tally.OnlyCR, 1, split.File.Name)
 		}

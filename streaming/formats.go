@@ -31,8 +31,6 @@ func (j Job) request() (plan.Request, error) {
 		return request, errors.New("--split-lines divides the input by itself; leave out --split-size, --whole-files and --pack-files")
 	case j.WholeFiles && j.SplitSize > 0 && !j.PackFiles:
 		return request, errors.New("--whole-files never splits a file; leave out --split-size")
-	case (j.CSVNoHeader || j.CSVSkipLines > 0 || j.CSVSeparator != "") && len(j.CSV) == 0 && j.InputFormat != format.CSV:
-		return request, errors.New("the --csv-* flags apply to the files that --csv names; add --csv '*.csv'")
 	}
 	return request, nil
 }

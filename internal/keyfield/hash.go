@@ -10,21 +10,36 @@ var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
 // Hash returns KeyFieldBasedPartitioner's hash: that of the bytes of the ranges or, with
 // no ranges, that of the key as a Java string.
-func (rs Ranges) Hash(key []byte) (h int32) {
-	if !utf8.Valid(key) {
-		scratch := scratches.Get().(*[]byte)
-		defer scratches.Put(scratch)
-		*scratch = appendWellFormed((*scratch)[:0], key)
-		key = *scratch
+func (rs Ranges) Hash(key []byte) int32 {
+	if utf8.Valid(key) {
+		return rs.hash(key)
 	}
+	scratch := scratches.Get().(*[]byte)
+	*scratch = appendWellFormed((*scratch)[:0], key)
+	h := rs.hash(*scratch)
+	scratches.Put(scratch)
+	return h
+}
+
+func (rs *Ranges) hash(key []byte) (h int32) {
 	if len(rs.List) == 0 {
 		return stringHash(key)
 	}
-	for _, r := range rs.List {
-		start, end, _ := rs.locate(r, key)
-		for _, b := range key[start:end] {
-			h = 31*h + int32(int8(b))
-		}
+	for i := range rs.List {
+		start, end, _ := locate(&rs.List[i], rs.Separator, key)
+		h = addBytes(h, key[start:end])
+	}
+	return h
+}
+
+// addBytes takes four steps of h = 31*h + byte at once, which don't wait for each other.
+func addBytes(h int32, text []byte) int32 {
+	signed := func(b byte) int32 { return int32(int8(b)) }
+	for ; len(text) >= 4; text = text[4:] {
+		h = 31*31*31*31*h + (31*31*31*signed(text[0]) + 31*31*signed(text[1]) + 31*signed(text[2]) + signed(text[3]))
+	}
+	for _, b := range text {
+		h = 31*h + signed(b)
 	}
 	return h
 }

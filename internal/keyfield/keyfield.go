@@ -102,15 +102,15 @@ func (r *Range) addFlags(word string) {
 }
 
 // locate returns where a range lies in key. It is missing if it starts at or past the key's end.
-func (rs Ranges) locate(r Range, key []byte) (start, end int, found bool) {
-	field, found := rs.skip(key, 0, r.From.Field-1)
+func locate(r *Range, separator string, key []byte) (start, end int, found bool) {
+	field, found := skip(separator, key, 0, r.From.Field-1)
 	if start = field + r.From.Byte - 1; !found || start >= len(key) {
 		return 0, 0, false
 	}
 	if r.To.Field >= r.From.Field {
-		field, found = rs.skip(key, field, r.To.Field-r.From.Field)
+		field, found = skip(separator, key, field, r.To.Field-r.From.Field)
 	} else {
-		field, found = rs.skip(key, 0, r.To.Field-1)
+		field, found = skip(separator, key, 0, r.To.Field-1)
 	}
 	end = len(key)
 	switch {
@@ -118,7 +118,7 @@ func (rs Ranges) locate(r Range, key []byte) (start, end int, found bool) {
 	case r.To.Byte > 0:
 		end = min(end, field+r.To.Byte)
 	default:
-		if length := rs.index(key[field:]); length >= 0 {
+		if length := index(separator, key[field:]); length >= 0 {
 			end = field + length
 		}
 	}
@@ -126,20 +126,20 @@ func (rs Ranges) locate(r Range, key []byte) (start, end int, found bool) {
 }
 
 // skip returns the start of the field that is count fields after the one at key[at:].
-func (rs Ranges) skip(key []byte, at, count int) (int, bool) {
+func skip(separator string, key []byte, at, count int) (int, bool) {
 	for ; count > 0; count-- {
-		length := rs.index(key[at:])
+		length := index(separator, key[at:])
 		if length < 0 {
 			return 0, false
 		}
-		at += length + len(rs.Separator)
+		at += length + len(separator)
 	}
 	return at, true
 }
 
-func (rs Ranges) index(text []byte) int {
-	if len(rs.Separator) == 1 {
-		return bytes.IndexByte(text, rs.Separator[0])
+func index(separator string, text []byte) int {
+	if len(separator) == 1 {
+		return bytes.IndexByte(text, separator[0])
 	}
-	return bytes.Index(text, []byte(rs.Separator))
+	return bytes.Index(text, []byte(separator))
 }

@@ -57,7 +57,7 @@ func TestRangesOfAKey(t *testing.T) {
 		{"-k1.3", ".", "ab", missing},
 	} {
 		ranges, got := mustParse(t, c.options, c.separator), missing
-		if start, end, found := ranges.locate(ranges.List[0], []byte(c.key)); found {
+		if start, end, found := locate(&ranges.List[0], c.separator, []byte(c.key)); found {
 			got = c.key[start:end]
 		}
 		if got != c.want {
@@ -116,6 +116,8 @@ func TestHash(t *testing.T) {
 		{"", "😀", 0xd83d*31 + 0xde00},
 		{"", "\xff", 0xfffd},
 		{"-k1", "", 0},
+		{"-k1", "hello", 99162322},
+		{"-k1", "éé", ((-61*31-87)*31-61)*31 - 87},
 		{"-k1", "é", -61*31 - 87},
 		{"-k2,2 -k5 -k1,1", "b.a", 97*31 + 98},
 		{"-k1,2", "a.b.c", (97*31+'.')*31 + 98},
@@ -163,4 +165,14 @@ func FuzzRanges(f *testing.F) {
 			t.Errorf("%q is a prefix of %q", x, y)
 		}
 	})
+}
+
+func BenchmarkSecondarySortKey(b *testing.B) {
+	hashed, _ := Parse("-k1,1", "\t")
+	ordered, _ := Parse("-k1,1 -k2,2n", "\t")
+	key, buffer := []byte("customer-000134623\t1528403"), make([]byte, 0, 200)
+	for b.Loop() {
+		hashed.Hash(key)
+		ordered.AppendOrder(buffer, key)
+	}
 }

@@ -1,10 +1,6 @@
 package keyfield
 
-import (
-	"bytes"
-
-	"github.com/mrstream/mrstream/internal/order"
-)
+import "github.com/mrstream/mrstream/internal/order"
 
 // maxOverhead bounds what a column adds to twice the length of its range.
 const maxOverhead = 18
@@ -15,9 +11,9 @@ func (rs Ranges) MaxOrderLen(keyLen int) int { return len(rs.List) * (2*keyLen +
 // AppendOrder appends bytes that compare as the ranges of key do, one after another.
 // The bytes for one key are never a proper prefix of those for another.
 func (rs Ranges) AppendOrder(dst, key []byte) []byte {
-	for _, r := range rs.List {
-		column := len(dst)
-		start, end, found := rs.locate(r, key)
+	for i := range rs.List {
+		r, column := &rs.List[i], len(dst)
+		start, end, found := locate(r, rs.Separator, key)
 		// Only these two columns start with a zero, so others need no byte to say that they are there.
 		switch {
 		case !found:
@@ -45,12 +41,12 @@ func appendNumber(dst, text []byte, first byte) []byte {
 		text = text[1:]
 	}
 	n.Whole, text = cutDigits(text)
-	n.Whole = bytes.TrimLeft(n.Whole, "0")
+	n.Whole = trimLeadingZeros(n.Whole)
 	n.Exponent = int64(len(n.Whole))
 	hasPoint := len(text) > 0 && text[0] == '.'
 	if hasPoint {
 		n.Fraction, _ = cutDigits(text[1:])
-		n.Fraction = bytes.TrimRight(n.Fraction, "0")
+		n.Fraction = trimTrailingZeros(n.Fraction)
 	}
 	isZero := len(n.Whole)+len(n.Fraction) == 0
 
@@ -69,9 +65,9 @@ func appendNumber(dst, text []byte, first byte) []byte {
 
 	switch {
 	case len(n.Fraction) == 0:
-		n.Whole = bytes.TrimRight(n.Whole, "0")
+		n.Whole = trimTrailingZeros(n.Whole)
 	case len(n.Whole) == 0:
-		digits := bytes.TrimLeft(n.Fraction, "0")
+		digits := trimLeadingZeros(n.Fraction)
 		n.Fraction, n.Exponent = digits, int64(len(digits)-len(n.Fraction))
 	}
 	return append(n.AppendColumn(dst), tie)
@@ -83,4 +79,19 @@ func cutDigits(text []byte) (digits, rest []byte) {
 		n++
 	}
 	return text[:n], text[n:]
+}
+
+// These two are inlined, as bytes.Trim is not.
+func trimLeadingZeros(digits []byte) []byte {
+	for len(digits) > 0 && digits[0] == '0' {
+		digits = digits[1:]
+	}
+	return digits
+}
+
+func trimTrailingZeros(digits []byte) []byte {
+	for len(digits) > 0 && digits[len(digits)-1] == '0' {
+		digits = digits[:len(digits)-1]
+	}
+	return digits
 }

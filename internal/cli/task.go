@@ -17,7 +17,7 @@ func taskCommand() *cli.Command {
 			if len(args) != 3 {
 				return usagef("mrstream starts the task command itself, on a cluster's nodes; see --executor in mrstream run --help")
 			}
-			return remote.RunBatch(c.Context, store.Store{}, args[0], args[1], args[2])
+			return remote.RunBatch(c.Context, store.Store{}.With(c.Context), args[0], args[1], args[2])
 		},
 	}
 }

@@ -118,19 +118,9 @@ func (f Folder) WriteBatches(group string, shared int, batches [][]Task) (string
 	return dir, nil
 }
 
-// readBatch returns a batch's tasks as they were given, but for the scripts' variables.
-func (f Folder) readBatch(path string) ([]Task, *shared, error) {
+// ReadBatch returns a batch's tasks as they were written, and the number of their shared file.
+func (f Folder) ReadBatch(path string) (tasks []Task, shared int, err error) {
 	var content batch
-	common := new(shared)
-	if err := f.read(path, &content); err != nil {
-		return nil, nil, err
-	}
-	if err := f.read(f.sharedPath(content.Shared), common); err != nil {
-		return nil, nil, err
-	}
-	for i := range content.Tasks {
-		spec := &content.Tasks[i].Spec
-		spec.Step, spec.Runs = &common.Step, common.Runs
-	}
-	return content.Tasks, common, nil
+	err = f.read(path, &content)
+	return content.Tasks, content.Shared, err
 }

@@ -46,8 +46,12 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	defer guard.Close()
 	n := node{nodeName, Folder{files, filepath.Dir(filepath.Dir(path))}, task.Worker{Store: files, Gate: memory.NewGate(), Guard: &guard}}
 	defer n.worker.Free()
-	tasks, common, err := n.folder.readBatch(path)
+	tasks, sharedFile, err := n.folder.ReadBatch(path)
 	if err != nil {
+		return err
+	}
+	common := new(shared)
+	if err := n.folder.read(n.folder.sharedPath(sharedFile), common); err != nil {
 		return err
 	}
 	if common.Step.Scripts.Env, err = takeVariables(common.Variables); err != nil {
@@ -58,6 +62,7 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 		if _, err := files.Stat(path); err != nil {
 			return fmt.Errorf("the job has ended: %w", err)
 		}
+		t.Spec.Step, t.Spec.Runs = &common.Step, common.Runs
 		if err := n.run(ctx, t, refusal); err != nil {
 			return err
 		}
@@ -83,7 +88,7 @@ func (n *node) enter(common *shared, spec task.Spec) error {
 
 // look passes over URLs, which are the same from anywhere.
 func (n *node) look(what, path string) error {
-	if strings.Contains(path, "://") {
+	if store.IsURL(path) {
 		return nil
 	}
 	if _, err := n.folder.Store.Stat(path); err != nil {
@@ -141,7 +146,7 @@ func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 	// Output must outlive this node before a record promises it. Runs have checksums, and
 	// can be made again.
 	for _, file := range result.Files {
-		if err == nil {
+		if err == nil && !store.IsURL(file.Path) {
 			err = n.folder.Store.Sync(file.Path)
 		}
 	}

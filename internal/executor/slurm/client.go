@@ -111,19 +111,39 @@ func selection(name string) []string {
 	return []string{"--name=" + name, "--user=" + strconv.Itoa(os.Getuid())}
 }
 
-// statuses returns the elements of the jobs with a name, by ids such as 12_3. Unlike a
-// list of ids, a name is no error once Slurm has forgotten the jobs.
-func (c client) statuses(ctx context.Context, name string) (map[string]status, error) {
+// A listing has statuses by array id, and then by index. The elements that were cancelled
+// before they started have no entry, or share the one for noIndex.
+type listing map[string]map[string]status
+
+const noIndex = "N/A"
+
+// list returns the jobs with a name. Unlike a list of ids, a name is no error once Slurm
+// has forgotten the jobs.
+func (c client) list(ctx context.Context, name string) (listing, error) {
 	out, err := c(ctx, nil, "squeue", append(selection(name), "--noheader", "--all", "--array", "--states=all",
 		"--Format=ArrayJobID:|,ArrayTaskID:|,State:|,exit_code:|,NodeList:|,Reason:")...)
-	statuses := map[string]status{}
+	arrays := listing{}
 	for line := range strings.Lines(out) {
 		if fields := strings.SplitN(strings.TrimSpace(line), "|", 6); len(fields) == 6 {
 			exit, _ := strconv.Atoi(fields[3]) // It only adds detail.
-			statuses[fields[0]+"_"+fields[1]] = status{fields[2], fields[4], fields[5], syscall.WaitStatus(exit)}
+			if arrays[fields[0]] == nil {
+				arrays[fields[0]] = map[string]status{}
+			}
+			arrays[fields[0]][fields[1]] = status{fields[2], fields[4], fields[5], syscall.WaitStatus(exit)}
 		}
 	}
-	return statuses, err
+	return arrays, err
+}
+
+func (l listing) ended() bool {
+	for _, elements := range l {
+		for _, s := range elements {
+			if !s.ended() {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 var jobID = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
@@ -151,12 +171,7 @@ func (c client) cancel(ctx context.Context, name string) error {
 		return err
 	}
 	for pause := 100 * time.Millisecond; sleep(ctx, pause); pause *= 2 {
-		statuses, err := c.statuses(ctx, name)
-		stopped := true
-		for _, s := range statuses {
-			stopped = stopped && s.ended()
-		}
-		if stopped || err != nil {
+		if arrays, err := c.list(ctx, name); err != nil || arrays.ended() {
 			break
 		}
 	}

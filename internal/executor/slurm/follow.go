@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -98,7 +99,7 @@ func (p *phase) collect() error {
 
 // poll is the one squeue for all of the phase's arrays.
 func (p *phase) poll() error {
-	statuses, err := p.slurm.statuses(p.ctx, p.name)
+	arrays, err := p.slurm.list(p.ctx, p.name)
 	if p.ctx.Err() != nil {
 		return nil
 	}
@@ -111,10 +112,10 @@ func (p *phase) poll() error {
 		if !e.verdictAt.IsZero() {
 			continue
 		}
-		s, known := statuses[e.id]
+		s := p.statusOf(e, arrays)
 		e.status, e.lastNode = s, cmp.Or(s.node, e.lastNode)
 		switch {
-		case !known || s.ended():
+		case s.state == "" || s.ended():
 			e.verdictAt = time.Now().Add(s.recordDelay())
 			if left := e.unsettled(); len(left) > 0 {
 				p.folder.Refresh(left[0].Number)
@@ -130,6 +131,22 @@ func (p *phase) poll() error {
 	}
 	p.showWait(reason)
 	return nil
+}
+
+// statusOf returns no state for an element that Slurm has forgotten.
+func (p *phase) statusOf(e *element, arrays listing) status {
+	id, index, _ := strings.Cut(e.id, "_")
+	s, listed := arrays[id][index]
+	if listed || arrays[id] == nil {
+		return s
+	}
+	if _, err := p.config.Store.Stat(e.log); err == nil || e.lastNode != "" {
+		return status{}
+	}
+	if rest := arrays[id][noIndex]; rest.ended() {
+		return rest
+	}
+	return status{state: "CANCELLED"}
 }
 
 // away returns an error once Slurm has failed for too long.

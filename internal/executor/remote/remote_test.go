@@ -1,0 +1,142 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/pipes"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+// Gob passes over such fields in silence, and a node would run a different task.
+func TestSpecsAndResultsHaveNoFieldThatCannotTravel(t *testing.T) {
+	var walk func(path string, typ reflect.Type)
+	walk = func(path string, typ reflect.Type) {
+		switch typ.Kind() {
+		case reflect.Struct:
+			for field := range typ.Fields() {
+				if !field.IsExported() {
+					t.Errorf("%s.%s is not exported", path, field.Name)
+				}
+				walk(path+"."+field.Name, field.Type)
+			}
+		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+			walk(path, typ.Elem())
+		case reflect.Interface, reflect.Func, reflect.Chan:
+			t.Errorf("%s is a %s", path, typ.Kind())
+		}
+	}
+	walk("Spec", reflect.TypeFor[task.Spec]())
+	walk("Result", reflect.TypeFor[task.Result]())
+	walk("ScriptError", reflect.TypeFor[task.ScriptError]())
+}
+
+func newFolder(t *testing.T) Folder {
+	f := Folder{Path: t.TempDir()}
+	if _, err := f.WriteBatches("g", 0, [][]Task{{{Number: 0}}}); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func answersOf(err error) (answers []any) {
+	script, _ := errors.AsType[*task.ScriptError](err)
+	tooLong, _ := errors.AsType[*record.TooLongError](err)
+	memory, _ := errors.AsType[*codec.MemoryError](err)
+	input, _ := errors.AsType[*format.InputError](err)
+	path, _ := errors.AsType[*fs.PathError](err)
+	for _, target := range []error{sortspill.ErrDamaged, task.ErrTooManyBad, task.ErrFailsOnAll, task.ErrNoSingleRecord, fs.ErrNotExist, syscall.ENOSPC, syscall.EDQUOT} {
+		answers = append(answers, errors.Is(err, target))
+	}
+	return append(answers, err.Error(), script, tooLong, memory, fmt.Sprint(input), fmt.Sprint(path))
+}
+
+func TestErrorsSurviveTheirRecord(t *testing.T) {
+	for _, want := range []error{
+		errors.New("not UTF-8: \xff"),
+		fmt.Errorf("in a spill: %w", &task.ScriptError{Role: task.Combiner, Exit: &pipes.Error{Stage: "b", Signal: 9, Stderr: []string{"", "\xff"}}}),
+		fmt.Errorf("run 3: %w", sortspill.ErrDamaged),
+		&fs.PathError{Op: "write", Path: "/a/b", Err: syscall.ENOSPC},
+		&format.InputError{Name: "in", Err: &fs.PathError{Op: "open", Path: "in", Err: syscall.ENOENT}},
+		&format.InputError{Name: "in", Err: record.Limits{Max: 3}.TooLong([]byte("long"))},
+		&format.InputError{Name: "in", Err: &codec.MemoryError{Need: 65 << 20}},
+		task.ErrTooManyBad, task.ErrFailsOnAll, task.ErrNoSingleRecord,
+	} {
+		f := newFolder(t)
+		if err := f.Commit(0, "-a", NewRecord(task.Spec{}, task.Result{}, want)); err != nil {
+			t.Fatal(err)
+		}
+		records, err := f.Collect([]int{0})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, got := records[0].Deliver(store.Store{}, task.Live{}); !reflect.DeepEqual(answersOf(got), answersOf(want)) {
+			t.Errorf("got %v, want %v", answersOf(got), answersOf(want))
+		}
+	}
+}
+
+func TestOnlyWholeRecordsCountAndSuccessWins(t *testing.T) {
+	f := newFolder(t)
+	err := errors.Join(
+		f.Commit(0, "-a", NewRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
+		f.Commit(0, "-b", NewRecord(task.Spec{Ticket: "b"}, task.Result{}, nil)),
+		f.Commit(0, "-c", NewRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
+		f.Commit(1, "-a.new", NewRecord(task.Spec{}, task.Result{}, nil)),
+		os.WriteFile(filepath.Join(f.shardPath(0), "2-a"), []byte(header), 0o666),
+	)
+	records, collectErr := f.Collect([]int{0, 1, 2})
+	successes, successesErr := f.Successes()
+	if err := errors.Join(err, collectErr, successesErr); err != nil {
+		t.Fatal(err)
+	}
+	if len(records) != 1 || records[0].Ticket != "b" || len(successes) != 1 || successes[0].Ticket != "b" {
+		t.Errorf("collected %v, successes %v", records, successes)
+	}
+}
+
+func TestADamagedPartIsNotPrinted(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "part")
+	if err := os.WriteFile(path, []byte("cut"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var stdout strings.Builder
+	_, err := NewRecord(task.Spec{}, task.Result{Files: []task.File{{Path: path, Size: 9}}}, nil).Deliver(store.Store{}, task.Live{Stdout: &stdout})
+	if !errors.Is(err, task.ErrChanged) || stdout.Len() > 0 {
+		t.Errorf("printed %q, error %v", &stdout, err)
+	}
+}
+
+func TestPack(t *testing.T) {
+	same := func(n int, weight int64) []int64 { return slices.Repeat([]int64{weight}, n) }
+	for _, c := range []struct {
+		weights        []int64
+		slots, longest int
+		want           []int
+	}{
+		{same(3, 1), 6, 99, []int{1, 1, 1}},
+		{same(12, 1<<20), 4, 99, []int{3, 3, 3, 3}},
+		{same(7, 1<<20), 6, 99, []int{1, 1, 1, 1, 2, 1}},
+		{same(10, 128<<20), 1, 99, []int{4, 4, 2}},
+		{same(5, 1<<20), 1, 2, []int{2, 2, 1}},
+		{append(same(1, 400<<20), same(6, 1<<20)...), 3, 99, []int{1, 3, 3}},
+		{append(same(6, 1<<20), 400<<20), 3, 99, []int{5, 1, 1}},
+	} {
+		if got := Pack(c.weights, c.slots, c.longest); !slices.Equal(got, c.want) {
+			t.Errorf("Pack(%v, %d, %d) = %v, want %v", c.weights, c.slots, c.longest, got, c.want)
+		}
+	}
+}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/mrstream/mrstream/internal/hadoop"
 )
 
 // listedCommands are those of the help, the completions and the manual, in their order.
@@ -29,7 +31,8 @@ func commandNames() (names []string) {
 func newApp() *cli.App {
 	app := &cli.App{
 		Name: "mrstream", HideHelp: true, HideVersion: true, SkipFlagParsing: true,
-		Action: topLevel, ExitErrHandler: func(*cli.Context, error) {},
+		Commands: []*cli.Command{taskCommand()},
+		Action:   topLevel, ExitErrHandler: func(*cli.Context, error) {},
 	}
 	for _, s := range listedCommands() {
 		app.Commands = append(app.Commands, s.command())
@@ -71,7 +74,7 @@ func currentVersion() string {
 func streamingListing() subcommand {
 	own := streamingCommand()
 	var options []flag
-	for _, o := range hadoopOptions() {
+	for _, o := range hadoop.Options() {
 		options = append(options, flag{name: o.Name, value: o.Value, usage: o.Usage})
 	}
 	return subcommand{

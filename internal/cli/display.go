@@ -179,8 +179,13 @@ func phaseName(p streaming.Progress) string {
 	return name
 }
 
+// fraction goes by tasks where they are ahead, as when many partitions are almost empty.
 func fraction(p streaming.Progress) float64 {
-	return min(float64(p.Bytes)/float64(max(p.BytesTotal, 1)), 1)
+	done := float64(p.Bytes) / float64(max(p.BytesTotal, 1))
+	if p.Reducing && p.TasksTotal > 0 {
+		done = max(done, float64(p.Tasks)/float64(p.TasksTotal))
+	}
+	return min(done, 1)
 }
 
 // figures returns what there is to say of a phase, the most telling first.

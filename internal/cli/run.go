@@ -45,7 +45,7 @@ func runJob(ctx context.Context, in *invocation) (streaming.Result, error) {
 		reports = append(reports, file)
 	}
 	screen := newDisplay(in.quiet)
-	if (len(in.job.Inputs) == 0 || slices.Contains(in.job.Inputs, "-")) && term.IsTerminal(syscall.Stdin) {
+	if (len(in.job.Inputs) == 0 && in.job.Dialect == nil || slices.Contains(in.job.Inputs, "-")) && term.IsTerminal(syscall.Stdin) {
 		screen.readsTerminal()
 	}
 	result, err := streaming.Run(ctx, in.job, screen.options())

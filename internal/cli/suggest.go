@@ -7,11 +7,12 @@ import (
 
 	"github.com/xrash/smetrics"
 
+	"github.com/mrstream/mrstream/internal/hadoop"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
 func isHadoopOption(word string) bool {
-	return strings.HasPrefix(word, "-D") || slices.ContainsFunc(hadoopOptions(), func(o hadoopOption) bool { return word == "-"+o.Name })
+	return strings.HasPrefix(word, "-D") || slices.ContainsFunc(hadoop.Options(), func(o hadoop.Option) bool { return word == "-"+o.Name })
 }
 
 func (s subcommand) unknownFlag(given string) error {

@@ -86,7 +86,7 @@ func (p page) Timeline() chart {
 			}
 			if n > 1 {
 				b.Class += " many"
-				b.Title = fmt.Sprintf("%s %s %s in %s", text.Number(n), first.Phase, "attempts "+first.Status, text.Duration((last.End - first.Start).Duration()))
+				b.Title = fmt.Sprintf("%s %s attempts %s in %s", text.Number(n), first.Phase, first.Status, text.Duration((last.End - first.Start).Duration()))
 				c.Note = "A striped bar stands for many brief attempts."
 			} else if b.Width > thinnest && height >= 6 {
 				b.Class += " apart"
@@ -150,7 +150,7 @@ func (s step) PartitionChart() chart {
 			X: float64(i) * width, Y: barsHeight - height, Width: 0.85 * width, Height: height, Class: reducePhase,
 			Title: fmt.Sprintf("partition %d: %s, %s", p.Number, text.Size(p.Bytes), text.Count(p.Records, "record")),
 		})
-		if i%((bars+15)/16) == 0 {
+		if i%((bars+9)/10) == 0 {
 			c.Labels = append(c.Labels, label{float64(i) * width, fmt.Sprint(few[0].Number)})
 		}
 	}

@@ -90,16 +90,20 @@ func (s step) skew() string {
 		return ""
 	}
 	largest, total := s.largestPartition()
+	share, of := portion(largest.Bytes, total), "bytes"
+	if fullest := slices.MaxFunc(s.Partitions, func(a, b partition) int { return cmp.Compare(a.Records, b.Records) }); portion(fullest.Records, s.ReduceIn) >= share {
+		largest, share, of = fullest, portion(fullest.Records, s.ReduceIn), "records"
+	}
 	// One of two partitions always has half.
-	if share := float64(largest.Bytes) / float64(max(total, 1)); share <= max(0.5, 1.5/float64(len(s.Partitions))) {
+	if share <= max(50, 150/float64(len(s.Partitions))) {
 		return ""
 	}
 	var keys []string
 	for _, hot := range largest.HotKeys[:min(len(largest.HotKeys), 3)] {
 		keys = append(keys, fmt.Sprintf("%s (%s)", hot.quoted(), text.Number(hot.Records)))
 	}
-	advice := fmt.Sprintf("partition %d holds %s of the data; its hottest keys, by records: %s",
-		largest.Number, percent(largest.Bytes, total), strings.Join(keys, ", "))
+	advice := fmt.Sprintf("partition %d holds %.0f%% of the %s; its hottest keys are %s",
+		largest.Number, share, of, strings.Join(keys, ", "))
 	if largest.hasOneMainKey() {
 		advice += "; " + s.hotKeyRemedy()
 	}

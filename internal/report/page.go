@@ -83,5 +83,5 @@ func (s step) HotKeys() (keys []placedKey) {
 		}
 	}
 	slices.SortStableFunc(keys, func(a, b placedKey) int { return cmp.Compare(b.Records, a.Records) })
-	return keys[:listed]
+	return slices.DeleteFunc(keys[:listed], func(k placedKey) bool { return k.Records < 2 })
 }

@@ -1,6 +1,7 @@
 package sortspill
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 )
@@ -25,7 +26,10 @@ const (
 // codeAt codes a key that differs from its base in the column that holds position.
 func codeAt(key []byte, position int) code {
 	column := uint(position) / columnBytes
-	rest := key[column*columnBytes:]
+	return columnCode(column, key[column*columnBytes:])
+}
+
+func columnCode(column uint, rest []byte) code {
 	head := code(lastColumn-column) << 35
 	if len(rest) >= columnBytes {
 		return head | code(binary.BigEndian.Uint32(rest))<<3 | columnBytes
@@ -57,20 +61,30 @@ type loserTree struct {
 	cursors []cursor
 	losers  []contender
 	from    []byte // the least key wanted
+	room    []byte // for one long record
+	err     error  // from breaking a tie
 }
 
-// each calls emit for every record in order, with its code against the one before.
-// The first is coded against the empty key.
-func (t *loserTree) each(emit func(*cursor, code) error) error {
+// An emitter takes a record, and its code against the one before.
+type emitter func(key, value []byte, count int, code code) error
+
+// each calls emit for every record in order. The first is coded against the empty key.
+func (t *loserTree) each(emit emitter) error {
 	if len(t.cursors) == 0 {
 		return nil
 	}
 	losers := make([]contender, len(t.cursors))
 	t.losers = losers
 	winner, err := t.build(1)
-	for err == nil && winner.code != exhausted {
+	for err == nil && t.err == nil && winner.code != exhausted {
 		c := &t.cursors[winner.cursor]
-		if err = emit(c, winner.code); err != nil {
+		key, value := c.key, c.value
+		if c.long.length > 0 {
+			if key, value, err = c.load(t.room); err != nil {
+				break
+			}
+		}
+		if err = emit(key, value, c.count, winner.code); err != nil {
 			break
 		}
 		if winner.code, err = c.next(); winner.code == equal {
@@ -91,13 +105,13 @@ func (t *loserTree) each(emit func(*cursor, code) error) error {
 			winner = contender{min(winner.code, loser.code), winner.cursor ^ swap}
 		}
 	}
-	return err
+	return cmp.Or(err, t.err)
 }
 
 // build plays all matches below a node and returns their winner.
 func (t *loserTree) build(node int) (contender, error) {
 	if leaf := node - len(t.cursors); leaf >= 0 {
-		first, err := t.cursors[leaf].first(t.from)
+		first, err := t.cursors[leaf].first(t.from, t.room)
 		return contender{first, leaf}, err
 	}
 	a, err := t.build(2 * node)
@@ -124,6 +138,11 @@ func (t *loserTree) breakTie(a, b contender) (winner, loser contender) {
 	}
 	if a.code == equal || a.code == exhausted {
 		return a, b
+	}
+	if t.cursors[a.cursor].long.length|t.cursors[b.cursor].long.length != 0 {
+		winner, loser, err := t.breakLongTie(a, b)
+		t.err = cmp.Or(t.err, err)
+		return winner, loser
 	}
 	keyA, keyB := t.cursors[a.cursor].key, t.cursors[b.cursor].key
 	at := a.code.shared(keyA)

@@ -9,8 +9,8 @@ import (
 
 // MergeOptions bound a merge and give it its files.
 type MergeOptions struct {
-	// Memory and FanIn limit the buffers and the number of runs open at once. Two runs
-	// are merged whatever their records take; more than fit are merged in passes.
+	// Memory and FanIn limit the buffers and the number of runs open at once. More
+	// than fit are merged in passes. The longest record is held once, beside Memory.
 	Memory int
 	FanIn  int
 
@@ -45,10 +45,10 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 		}
 	}
 	started := false
-	return m.merge(sources, m.Progress, func(c *cursor, code code) error {
+	return m.merge(sources, m.Progress, func(key, value []byte, count int, code code) error {
 		newKey := code != equal || !started
 		started = true
-		return visit(c.key, c.value, c.count, newKey)
+		return visit(key, value, count, newKey)
 	})
 }
 
@@ -65,7 +65,7 @@ type merger struct {
 
 // memory counts the read buffer, the key as it grows, and the cursor itself.
 func (s source) memory() int {
-	n := bufferSize(s.Run) + 2*min(s.Longest, blockSize) + 512
+	n := bufferSize(s.Size) + 2*min(s.Longest, blockSize) + 512
 	if s.Compressed {
 		n += 2 * blockSize
 	}
@@ -112,8 +112,8 @@ func (m *merger) mergeToRun(sources []source) (source, error) {
 	m.scratch[name] = true
 	out := &m.writer
 	out.reset(file, 1, sources[0].Compressed)
-	err = m.merge(sources, nil, func(c *cursor, code code) error {
-		out.add(c.key, code.shared(c.key), c.value, c.count)
+	err = m.merge(sources, nil, func(key, value []byte, count int, code code) error {
+		out.add(key, code.shared(key), value, count)
 		return out.err
 	})
 	var run Run
@@ -133,15 +133,15 @@ func (m *merger) mergeToRun(sources []source) (source, error) {
 	return source{run, 0}, err
 }
 
-func (m *merger) merge(sources []source, progress func(int64), emit func(*cursor, code) error) error {
+func (m *merger) merge(sources []source, progress func(int64), emit emitter) error {
 	tree := loserTree{cursors: make([]cursor, 0, len(sources)), from: m.From}
 	defer func() {
 		for i := range tree.cursors {
 			tree.cursors[i].file.Close()
 		}
 	}()
-	size := func(c *cursor) int { return min(bufferSize(c.run), int(c.end-c.at)) }
-	total := 0
+	size := func(c *cursor) int { return bufferSize(c.end - c.at) }
+	total, longest := 0, 0
 	for _, s := range sources {
 		c := cursor{run: s.Run, progress: progress}
 		if err := c.open(m.Open); err != nil {
@@ -155,9 +155,9 @@ func (m *merger) merge(sources []source, progress func(int64), emit func(*cursor
 			continue
 		}
 		tree.cursors = append(tree.cursors, c)
-		total += size(&c)
+		total, longest = total+size(&c), max(longest, s.Longest+recordOverhead)
 	}
-	slab, err := memory.Alloc(total)
+	slab, err := memory.Alloc(total + longest)
 	if err != nil {
 		return err
 	}
@@ -167,15 +167,16 @@ func (m *merger) merge(sources []source, progress func(int64), emit func(*cursor
 		c := &tree.cursors[i]
 		c.buffer, rest = rest[:size(c)], rest[size(c):]
 	}
+	tree.room = rest
 	if m.To == nil {
 		return tree.each(emit)
 	}
 	reachedEnd := errors.New("end of the range")
-	err = tree.each(func(c *cursor, code code) error {
-		if (code != equal || len(c.key) == 0) && string(c.key) >= string(m.To) {
+	err = tree.each(func(key, value []byte, count int, code code) error {
+		if (code != equal || len(key) == 0) && string(key) >= string(m.To) {
 			return reachedEnd
 		}
-		return emit(c, code)
+		return emit(key, value, count, code)
 	})
 	if errors.Is(err, reachedEnd) {
 		return nil

@@ -11,7 +11,8 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// File is an open run.
+// File is an open run. If it has a method Expect(from, to int64), that is told of each
+// range that is about to be read in order.
 type File interface {
 	io.ReaderAt
 	io.Closer
@@ -46,7 +47,7 @@ func Verify(run Run, open func(name string) (File, error)) error {
 					return err
 				}
 			}
-			if err := c.verifyBlock(); err != nil {
+			if _, err := c.verifyBlock(); err != nil {
 				return err
 			}
 		}
@@ -60,6 +61,7 @@ type cursor struct {
 	count      int
 	payload    []byte // what is left of the block
 	keyBuffer  []byte
+	long       longRecord
 
 	run      Run
 	file     File
@@ -70,10 +72,8 @@ type cursor struct {
 	progress func(bytes int64)
 }
 
-// bufferSize returns the size of the buffer through which a run is read.
-func bufferSize(run Run) int {
-	return int(min(run.Size, int64(max(blockSize, run.Longest+recordOverhead)))) + blockHeader
-}
+// bufferSize returns the size of the buffer through which so many bytes of blocks are read.
+func bufferSize(bytes int64) int { return int(min(bytes, blockSize+blockHeader)) }
 
 func (c *cursor) open(open func(name string) (File, error)) (err error) {
 	if c.file, err = open(c.run.Name); errors.Is(err, fs.ErrNotExist) {
@@ -89,6 +89,8 @@ func (c *cursor) read(p []byte, at int64) error {
 		return nil
 	case errors.Is(err, io.EOF):
 		return damaged(c.run, "it is cut short")
+	case errors.Is(err, fs.ErrNotExist):
+		return damaged(c.run, "it is missing")
 	}
 	return err
 }
@@ -105,13 +107,16 @@ func (c *cursor) seek(partition int) error {
 	if c.at == c.end {
 		return nil
 	}
+	if remote, ok := c.file.(interface{ Expect(from, to int64) }); ok {
+		remote.Expect(c.at, c.end+blockHeader)
+	}
 	return c.read(c.header[:], c.at)
 }
 
 // blockLength returns the payload length of the block at the cursor.
 func (c *cursor) blockLength() (int, error) {
 	length := int(binary.LittleEndian.Uint32(c.header[:]) &^ compressedFlag)
-	if length == 0 || length+blockHeader > bufferSize(c.run) || c.at+blockHeader+int64(length) > c.end {
+	if length == 0 || length > max(blockSize, c.run.Longest+recordOverhead) || c.at+blockHeader+int64(length) > c.end {
 		return 0, damaged(c.run, "the block at byte %d has a wrong length", c.at)
 	}
 	return length, nil
@@ -128,11 +133,7 @@ func (c *cursor) pass(length int, sum uint64) error {
 
 // loadBlock reads the next header along with the payload. The index follows the
 // last block, so there are always bytes to read.
-func (c *cursor) loadBlock() error {
-	length, err := c.blockLength()
-	if err != nil {
-		return err
-	}
+func (c *cursor) loadBlock(length int) (err error) {
 	if err := c.read(c.buffer[:length+blockHeader], c.at+blockHeader); err != nil {
 		return err
 	}
@@ -153,36 +154,43 @@ func (c *cursor) loadBlock() error {
 	return nil
 }
 
-// verifyBlock is loadBlock in pieces, so that a long record takes no memory.
-func (c *cursor) verifyBlock() error {
+// verifyBlock checks and passes a block in pieces, so that a long record takes no memory.
+// It returns the payload's sum.
+func (c *cursor) verifyBlock() (uint64, error) {
 	length, err := c.blockLength()
-	if err != nil {
-		return err
-	}
 	digest := xxhash.New()
-	for done := 0; done < length; done += len(c.buffer) {
+	for done := 0; done < length && err == nil; done += len(c.buffer) {
 		piece := c.buffer[:min(len(c.buffer), length-done)]
-		if err := c.read(piece, c.at+int64(blockHeader+done)); err != nil {
-			return err
-		}
+		err = c.read(piece, c.at+int64(blockHeader+done))
 		_, _ = digest.Write(piece) // Never fails.
 	}
-	if err := c.pass(length, digest.Sum64()); err != nil {
-		return err
+	if err == nil {
+		err = c.pass(length, digest.Sum64())
 	}
-	return c.read(c.header[:], c.at)
+	if err == nil {
+		err = c.read(c.header[:], c.at)
+	}
+	return digest.Sum64(), err
 }
 
 // next moves to the next record and returns its code against the one before.
 func (c *cursor) next() (code, error) {
-	first := len(c.payload) == 0
+	first, before := len(c.payload) == 0, len(c.key)
 	if first {
 		if c.at == c.end {
 			return exhausted, nil
 		}
-		if err := c.loadBlock(); err != nil {
+		length, err := c.blockLength()
+		if length > blockSize {
+			return c.nextLong(length)
+		}
+		if err == nil {
+			err = c.loadBlock(length)
+		}
+		if err != nil {
 			return exhausted, err
 		}
+		before, c.long = c.keyLength(), longRecord{}
 	}
 	p := c.payload
 	shared, rest, valueLen := int(p[0]), int(p[1]), int(p[2])
@@ -198,10 +206,8 @@ func (c *cursor) next() (code, error) {
 		c.count, p = uvarint(p)
 	}
 	rest >>= 1
-	same := rest == 0 && shared == len(c.key)
+	same := rest == 0 && shared == before
 	switch stored := shared + rest; {
-	case first && stored > blockSize:
-		c.key, p = p[:stored], p[stored:]
 	case first:
 		c.keyBuffer = append(c.keyBuffer[:0], p[:stored]...)
 		c.key, p = c.keyBuffer, p[stored:]
@@ -214,9 +220,4 @@ func (c *cursor) next() (code, error) {
 		return equal, nil
 	}
 	return codeAt(c.key, shared), nil
-}
-
-func uvarint(p []byte) (int, []byte) {
-	n, size := binary.Uvarint(p)
-	return int(n), p[size:]
 }

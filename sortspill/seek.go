@@ -6,11 +6,11 @@ import (
 )
 
 // first moves to the first record whose key is not less than from, and codes it against the empty key.
-func (c *cursor) first(from []byte) (code, error) {
+func (c *cursor) first(from, room []byte) (code, error) {
 	if len(from) == 0 {
 		return c.next()
 	}
-	if err := c.skipBlocks(from); err != nil {
+	if err := c.skipBlocks(from, room); err != nil {
 		return exhausted, err
 	}
 	for {
@@ -18,15 +18,15 @@ func (c *cursor) first(from []byte) (code, error) {
 		if code == exhausted {
 			return code, err
 		}
-		if string(c.key) >= string(from) {
-			return codeAt(c.key, 0), nil
+		if key, _, err := c.load(room); err != nil || string(key) >= string(from) {
+			return codeAt(key, 0), err
 		}
 	}
 }
 
 // skipBlocks moves to the last block that starts with a key less than from. The table
 // has no checksum and needs none: a block is chosen only once it has passed its own.
-func (c *cursor) skipBlocks(from []byte) (err error) {
+func (c *cursor) skipBlocks(from, room []byte) (err error) {
 	first, best, progress := c.at, c.at, c.progress
 	c.progress = nil
 	sort.Search(c.run.Seeks, func(i int) bool {
@@ -40,7 +40,11 @@ func (c *cursor) skipBlocks(from []byte) (err error) {
 		if err = c.moveTo(start); err == nil {
 			_, err = c.next()
 		}
-		if err != nil || string(c.key) >= string(from) {
+		var key []byte
+		if err == nil {
+			key, _, err = c.load(room)
+		}
+		if err != nil || string(key) >= string(from) {
 			return true
 		}
 		best = start
@@ -53,7 +57,7 @@ func (c *cursor) skipBlocks(from []byte) (err error) {
 }
 
 func (c *cursor) moveTo(block int64) error {
-	c.at, c.payload, c.key = block, nil, nil
+	c.at, c.payload, c.key, c.long = block, nil, nil, longRecord{}
 	return c.read(c.header[:], block)
 }
 

@@ -123,9 +123,12 @@ func randomRecords(r *rand.Rand, n, partitions int) []record {
 			key = append(key, alphabet[r.IntN(len(alphabet))])
 		}
 		records[i] = record{r.IntN(partitions), string(key), strings.Repeat("v", r.IntN(2)) + fmt.Sprint(r.IntN(values))[1:]}
-		switch r.IntN(1000) {
+		switch r.IntN(400) {
 		case 0:
 			records[i].key += strings.Repeat("k", 65500+r.IntN(60))
+		case 2:
+			// Long keys that tie with each other far past what a cursor holds of them.
+			records[i].key = strings.Repeat("k", []int{65520, 65536, 140_000}[r.IntN(3)]+r.IntN(9)) + alphabet[r.IntN(len(alphabet)):][:r.IntN(2)]
 		case 1:
 			records[i].value += strings.Repeat("w", 70000)
 		}

@@ -29,6 +29,9 @@ func NewRoom(ctx context.Context, gate Gate, free int) *Room {
 	return &Room{ctx: ctx, gate: gate, free: free}
 }
 
+// Exceeds reports whether holding so many bytes takes passing the gate.
+func (r *Room) Exceeds(size int) bool { return size > r.free }
+
 // Enter waits until no other task is past the gate. Each success needs a Leave.
 func (r *Room) Enter() error {
 	r.mu.Lock()
@@ -87,7 +90,7 @@ func (b *Buffer) Append(p []byte) error {
 // Reserve makes sure that n bytes can be appended to Bytes in place.
 func (b *Buffer) Reserve(n int) error {
 	need := len(b.bytes) + n
-	if need > b.room.free && !b.entered {
+	if b.room.Exceeds(need) && !b.entered {
 		if err := b.room.Enter(); err != nil {
 			return err
 		}

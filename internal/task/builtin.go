@@ -19,6 +19,9 @@ func (a *attempt) fold(folder *fold.Folder, records sorted, counts *shuffle.Coun
 		if !keyIsPrefix {
 			return folder.Add(value, count)
 		}
+		if joined := key[:min(len(key)+len(value), cap(key))]; len(joined) > len(key) && &joined[len(key)] == &value[0] {
+			return folder.Add(joined, count) // A long record lies in one piece already.
+		}
 		defer whole.Reset()
 		if err := whole.Reserve(len(key) + len(value)); err != nil {
 			return err

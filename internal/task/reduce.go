@@ -42,16 +42,22 @@ func (a *attempt) merge(visit sortspill.Visit) error {
 }
 
 func (a *attempt) mergeRuns(runs []sortspill.Run, partition int, visit sortspill.Visit) error {
-	// A merge holds two runs at the least, whatever its memory.
-	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return int64(2*run.Longest) > a.spare }) {
+	// A merge holds the longest record beside its buffers.
+	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return a.room.Exceeds(run.Longest) }) {
 		if err := a.room.Enter(); err != nil {
 			return err
 		}
 		defer a.room.Leave()
 	}
+	memory, fanIn := int(a.spare), a.Share.OpenFiles-a.Step.LeastOpenFiles(true)+2
+	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return store.IsURL(run.Name) }) {
+		// Each open run has a connection too.
+		fanIn = min(fanIn, len(runs), memory/2/store.DownloadMemory)
+		memory -= fanIn * store.DownloadMemory
+	}
 	return sortspill.Merge(runs, partition, sortspill.MergeOptions{
-		Memory:   int(a.spare),
-		FanIn:    a.Share.OpenFiles - a.Step.LeastOpenFiles(true) + 2,
+		Memory:   memory,
+		FanIn:    fanIn,
 		From:     a.From,
 		To:       a.To,
 		Open:     OpenRun(a.ctx, a.Store),
@@ -83,7 +89,7 @@ func (a *attempt) findBounds() ([][]byte, error) {
 // OpenRun returns the function that opens runs, for reads that end with the context.
 func OpenRun(ctx context.Context, files store.Store) func(name string) (sortspill.File, error) {
 	return func(name string) (sortspill.File, error) {
-		file, err := files.Open(name)
+		file, err := files.With(ctx).Open(name)
 		return runFile{file, ctx}, err
 	}
 }

@@ -100,10 +100,14 @@ func (s step) skew() string {
 	}
 	var keys []string
 	for _, hot := range largest.HotKeys[:min(len(largest.HotKeys), 3)] {
-		keys = append(keys, fmt.Sprintf("%s (%s)", hot.quoted(), text.Number(hot.Records)))
+		if hot.Records > 1 {
+			keys = append(keys, fmt.Sprintf("%s (%s)", hot.quoted(), text.Number(hot.Records)))
+		}
 	}
-	advice := fmt.Sprintf("partition %d holds %.0f%% of the %s; its hottest keys are %s",
-		largest.Number, share, of, strings.Join(keys, ", "))
+	advice := fmt.Sprintf("partition %d holds %.0f%% of the %s", largest.Number, share, of)
+	if keys != nil {
+		advice += "; its hottest keys are " + strings.Join(keys, ", ")
+	}
 	if largest.hasOneMainKey() {
 		advice += "; " + s.hotKeyRemedy()
 	}

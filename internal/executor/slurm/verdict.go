@@ -94,7 +94,7 @@ func (p *phase) fault(e *element) string {
 	case s.exit.ExitStatus() == exitNoProgram:
 		return fmt.Sprintf("failed: %s cannot run %s; put mrstream on a file system that the nodes share", e.node(), p.site.program.Path)
 	case s.exit.ExitStatus() == exitNoFolder:
-		return fmt.Sprintf("failed: %s cannot see %s; the work folder must be on a file system that the nodes share. It lies beside the output, or without one in TMPDIR", e.node(), p.config.Dir)
+		return fmt.Sprintf("failed: %s cannot see %s; the work folder must be on a file system that the nodes share. It lies beside the output, or without one in the current folder", e.node(), p.config.Dir)
 	case s.exit.Signal() == syscall.SIGKILL:
 		return fmt.Sprintf("was killed by SIGKILL %s (%s), which usually means that memory ran out; %s", where, code, moreMemory)
 	}

@@ -32,6 +32,15 @@ func (rs Ranges) AppendOrder(dst, key []byte) []byte {
 	return dst
 }
 
+// Settled returns how many bytes at the start of key are the same in all keys that tie with it.
+func (rs *Ranges) Settled(key []byte) int {
+	if r := &rs.List[0]; r.From == (Position{Field: 1, Byte: 1}) && !r.Numeric {
+		_, end, _ := locate(r, rs.Separator, key)
+		return end
+	}
+	return 0
+}
+
 // appendNumber orders by the value of -?digits[.digits], then by one signed byte: the
 // one after a whole number or, with nothing after it, the range's first. So 007 < 7 < 7a.
 // A number with a point takes the byte of its shortest spelling, so 1.0 ties with 1.

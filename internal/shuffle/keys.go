@@ -5,12 +5,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/internal/writable"
 	"github.com/mrstream/mrstream/partitioner"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -20,6 +18,8 @@ func (in *intake) addBlock(block []byte) (err error) {
 	switch spec := &in.Spec; {
 	case in.wire.Framing == record.Pairs && in.wire.KeyFields <= 1 && in.keyIsPrefix && in.wire.Separator == spec.Wire.Separator:
 		err = in.addByFirstField(block, []byte(in.wire.Separator), []byte(in.wire.Separator+"\n"))
+	case in.wire.Framing == record.Pairs && spec.Wire.Framing == record.Pairs && !spec.Aggregates:
+		err = in.addTextPairs(block)
 	case in.wire.Framing != record.Lines:
 		err = in.wire.Each(block, in.addPair)
 	case in.keyIsPrefix && spec.Hash != Named:
@@ -144,36 +144,4 @@ func (in *intake) noteFlaws(line []byte, whole bool, flaws order.Flaws) {
 	if flaws.PartNumber {
 		in.oddities.Note(tally.PartNumbers, 1, example)
 	}
-}
-
-func (in *intake) addPair(key, value writable.Value) error {
-	spec := &in.Spec
-	size := len(key.Content) + len(value.Content) + len(spec.Wire.Separator) + 64
-	if !in.sortsByContent {
-		size += 2*size + spec.OrderFields.MaxOrderLen(len(key.Content))
-	}
-	made, err := in.reserve(size)
-	if err != nil {
-		return err
-	}
-	partition, sortKey := sortspill.ByKey, key.Content
-	if !in.sortsByContent {
-		partition, sortKey = spec.partition(key), spec.appendSortKey(made, key, value)
-		made = sortKey[len(sortKey):]
-	}
-	if made = spec.Wire.Append(made, key, value); in.keyIsPrefix {
-		made = made[len(sortKey):]
-	}
-	return in.add(partition, sortKey, made)
-}
-
-// appendSortKey ends with the whole key, so that keys that tie stay in groups of their own.
-func (s *Spec) appendSortKey(dst []byte, key, value writable.Value) []byte {
-	if s.Aggregates {
-		return append(order.AppendBytes(dst, key.Content), fold.SortValue(key.Content, value.Content)...)
-	}
-	if len(s.OrderFields.List) > 0 {
-		dst = s.OrderFields.AppendOrder(dst, textOf(key))
-	}
-	return key.AppendOrder(dst)
 }

@@ -79,15 +79,24 @@ func (l *lineLayout) headLen() int {
 }
 
 func (l *lineLayout) begin([]byte) (accumulator, error) {
-	if l.folder.partial {
+	if l.keepsHead() {
 		l.head = append(l.head[:0], l.line[:l.headLen()]...)
 	}
 	return l.group, nil
 }
 
+// keepsHead reports whether a result needs more of its first line than the key.
+func (l *lineLayout) keepsHead() bool {
+	return l.folder.partial && l.op == Sum && !slices.Equal(l.keyFields, []int{1})
+}
+
 func (l *lineLayout) appendResult(dst, key, result []byte) []byte {
-	if l.folder.partial {
+	if l.keepsHead() {
 		key = l.head
+	}
+	if need := len(dst) + len(key) + len(l.separator) + len(result) + 1; len(key) >= flushSize && need > cap(dst) {
+		// Growing again for the result would copy a huge key twice.
+		dst = append(make([]byte, 0, need), dst...)
 	}
 	return append(append(append(append(dst, key...), l.separator...), result...), '\n')
 }

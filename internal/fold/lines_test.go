@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/big"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -219,4 +220,18 @@ func FuzzSum(f *testing.F) {
 			t.Fatalf("%q + %q = %q", a, b, out)
 		}
 	})
+}
+
+func TestHugeKeyIsCopiedOnlyToCompareAndToWrite(t *testing.T) {
+	line := append(bytes.Repeat([]byte{'k'}, 4<<20), ",1\n"...)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f := lineSpec(Sum).New(io.Discard, true)
+	if err := errors.Join(f.Add(line, 1), f.Finish()); err != nil {
+		t.Fatal(err)
+	}
+	runtime.ReadMemStats(&after)
+	if copies := (after.TotalAlloc - before.TotalAlloc) / uint64(len(line)); copies > 2 {
+		t.Errorf("made %d copies of the key", copies)
+	}
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/plan"
@@ -47,6 +49,12 @@ func (j Job) compileInput(step *task.Step) error {
 	}
 	if j.InputFormat == format.KV {
 		step.Input.KeySeparator = cmp.Or(j.InputSeparator, j.steps()[0].separator())
+	} else if j.InputSeparator != "" {
+		return errors.New("--input-separator needs --input-format kv; for the fields of --key and --sort, give --separator")
+	}
+	if len(j.CSV) > 0 || j.InputFormat == format.CSV {
+		step.Input.Listing = len(j.Steps) == 0 && j.Output == ""
+		step.Input.Fields = format.Fields{Separator: j.steps()[0].separator(), Count: j.inputFieldsUsed(step)}
 	}
 	for i := range step.Mappers {
 		wire := &step.Mappers[i].In
@@ -55,6 +63,28 @@ func (j Job) compileInput(step *task.Step) error {
 		}
 	}
 	return step.Input.Check()
+}
+
+// inputFieldsUsed returns the last field of an input record that the first step takes,
+// if no mapper comes between.
+func (j Job) inputFieldsUsed(step *task.Step) (last int) {
+	if len(j.Steps) <= 1 && j.steps()[0].Reducer == "" {
+		last = j.RouteBy
+	}
+	if spec := step.Shuffle; spec != nil && spec.Wire.IsText() {
+		keyed := slices.Max(spec.Order.KeyFields())
+		if slices.Contains([]string{fold.Sum, fold.Min, fold.Max}, step.Reducer.Fold.Op) {
+			keyed++
+		}
+		last = max(last, keyed, spec.PartitionField)
+		for _, field := range spec.Order.Sort {
+			last = max(last, field.Number)
+		}
+	}
+	if j.WithOffset {
+		last--
+	}
+	return last
 }
 
 // link has a step read exactly what the one before printed.

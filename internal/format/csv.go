@@ -143,20 +143,58 @@ type lineError struct {
 func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
 func (e *lineError) Unwrap() error { return e.err }
 
-var errSeveralLines = errors.New("a record has several lines, which would go on as separate records; give a mapper that prints each record as one line")
+var (
+	errSeveralLines    = errors.New("a record has several lines, which would go on as separate records; give a mapper that prints each record as one line")
+	errQuotedSeparator = errors.New("a quoted field holds the separator, so the wrong fields would be sorted, summed or routed; give a mapper that reads CSV and prints plain fields")
+)
+
+// cutQuotes reports whether one of the fields ends inside the quotes of a CSV record
+// that has those separators.
+func (f Fields) cutQuotes(record []byte, separators string) bool {
+	if len(f.Separator) != 1 || !strings.Contains(separators, f.Separator) {
+		return false
+	}
+	for left := f.Count; left > 0; left-- {
+		field, rest, found := bytes.Cut(record, []byte(f.Separator))
+		if !found {
+			break
+		}
+		if staysOpen(field) {
+			return true
+		}
+		record = rest
+	}
+	return false
+}
+
+// staysOpen reports whether text starts with a quote that it does not close.
+func staysOpen(text []byte) bool {
+	for bytes.HasPrefix(text, []byte{'"'}) {
+		var closed bool
+		if _, text, closed = bytes.Cut(text[1:], []byte{'"'}); !closed {
+			return true
+		}
+	}
+	return false
+}
 
 func readCSV(r Reader, split Split, in *span, out *record.Writer) (Stats, error) {
 	f, err := r.csvFramer(&split, in)
 	// The files of one task have the same header, which the first has written.
-	if err == nil && split.Header != nil && !r.NoMapper && out.Written() == 0 {
+	wantsHeader := out.Written() == 0 && (!r.NoMapper || r.Listing && !split.Later)
+	if err == nil && split.Header != nil && wantsHeader {
 		err = writeHeader(out, split.Header)
 	}
 	if err != nil {
 		return Stats{}, err
 	}
 	p := r.newParser(split, f, func(offset int64, content []byte) error {
-		if r.NoMapper && f.lastLine > f.firstLine {
+		switch {
+		case !r.NoMapper || r.Listing:
+		case f.lastLine > f.firstLine:
 			return &lineError{f.firstLine, errSeveralLines}
+		case r.Fields.cutQuotes(content, split.Separators):
+			return &lineError{f.firstLine, errQuotedSeparator}
 		}
 		return out.Line(offset, content)
 	})

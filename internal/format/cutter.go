@@ -102,6 +102,7 @@ func (c *Cutter) cut(spool io.Writer) (Split, error) {
 	}
 	split := c.next
 	c.next.Start, c.next.Length, c.next.LinesBefore, c.records = split.Start+split.Length, 0, split.LinesBefore+lines, 0
+	c.next.Later = true
 	if changed := c.reader.CheckUnchanged(split.File); changed != nil {
 		return split, changed
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -54,6 +55,8 @@ type Split struct {
 	// records, and the other fields tell what came before them.
 	Exact       bool  `json:",omitempty"`
 	LinesBefore int64 `json:",omitempty"`
+	// Later is set for all of a file's exact splits but the first.
+	Later bool `json:",omitempty"`
 	// Header is that of a CSV file or SequenceFile.
 	Header     []byte `json:",omitempty"`
 	Separators string `json:",omitempty"`
@@ -142,7 +145,7 @@ func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 	}
 	defer in.close()
 	stats, err := split.File.kind().read(r, split, in, out)
-	stats.CutCSV = split.Exact && split.Start > 0 && r.MayBeCSV(split.File)
+	stats.CutCSV = split.Later && r.MayBeCSV(split.File)
 	if err != nil && !out.Failed() {
 		if changed := r.CheckUnchanged(split.File); changed != nil {
 			return stats, changed
@@ -152,13 +155,15 @@ func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 	return stats, err
 }
 
-// CheckUnchanged fails if a file's size is not what it was when it was probed.
+// CheckUnchanged fails if a file's size, or an object's version, is not what it was when it was probed.
 func (r Reader) CheckUnchanged(file File) error {
 	if file.Pipe {
 		return nil
 	}
 	info, err := r.Store.Stat(file.Path)
-	if err == nil && info.Size != file.Size {
+	if err == nil && store.IsURL(file.Path) && info.Version != file.Version {
+		err = s3.ErrReplaced
+	} else if err == nil && info.Size != file.Size {
 		err = fmt.Errorf("it changed size from %d to %d bytes while the job was reading it; run the job once the file is complete, or on a copy", file.Size, info.Size)
 	}
 	return inputError(file, err)

@@ -49,6 +49,11 @@ type Options struct {
 	TitleLines int `json:",omitempty"`
 	// CSVSeparator is found from the first record unless set.
 	CSVSeparator string `json:",omitempty"`
+	// Listing is set where a CSV file is only printed, so that it stays one: with its
+	// header once, and its records of several lines.
+	Listing bool `json:",omitempty"`
+	// Fields are those that a step takes from a CSV record that no mapper has read.
+	Fields Fields `json:",omitzero"`
 
 	// Offsets must be true ones, which a later split of bzip2 cannot know.
 	Offsets bool `json:",omitempty"`
@@ -69,6 +74,12 @@ type Options struct {
 	MarksAreRegexps bool `json:",omitempty"`
 	// DropUnclosed leaves out an XML record without an end, instead of failing.
 	DropUnclosed bool `json:",omitempty"`
+}
+
+// Fields are the first Count of a line that is cut at every Separator, quoted or not.
+type Fields struct {
+	Separator string
+	Count     int
 }
 
 // Check refuses options that make no sense together. Whether the options for CSV

@@ -177,3 +177,15 @@ func afterLastMark(file io.ReaderAt, mark string, before int64) (int64, error) {
 		before = from + int64(len(mark)-1)
 	}
 }
+
+// HasBeginMark reports whether an XML record starts within the first bytes of a file that is no pipe.
+func (r Reader) HasBeginMark(file File, within int64) (bool, error) {
+	r.Memory, r.Progress = file.Memory, nil
+	in, err := r.openWhole(&file)
+	if err != nil {
+		return false, err
+	}
+	defer in.close()
+	head, err := io.ReadAll(io.LimitReader(in, within))
+	return bytes.Contains(head, []byte(r.asStored(file, r.Begin))), err
+}

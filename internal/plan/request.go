@@ -32,7 +32,7 @@ type Request struct {
 func (r Request) Sources(reader format.Reader) (sources []Source, warnings []string, err error) {
 	names, empty := r.Inputs, []string(nil)
 	if !r.Listed {
-		if names, empty, err = Expand(r.Inputs); err != nil {
+		if names, empty, err = ExpandAll(reader.Store, r.Inputs); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -49,8 +49,9 @@ func (r Request) Sources(reader format.Reader) (sources []Source, warnings []str
 		}
 	}
 	warnings = append(warnings, titledCSV(reader, inputs)...)
+	warnings = append(warnings, unmarkedXML(reader, inputs)...)
 	sources, err = divide(inputs, r.Splitting, reader)
-	return sources, append(warnings, cutCSV(reader.Options, sources)...), err
+	return sources, slices.Concat(warnings, cutCSV(reader.Options, sources), packedCSV(reader.Options, sources)), err
 }
 
 func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
@@ -106,51 +107,4 @@ func sideBySide(ctx context.Context, count int, do func(i int) error) error {
 	}
 	workers.Wait()
 	return cmp.Or(context.Cause(ctx), cmp.Or(errs...))
-}
-
-// titledCSV warns if a title would be taken for a header. It looks only at a few files,
-// and only where decoding is cheap, so as not to hold up the job.
-func titledCSV(reader format.Reader, inputs []input) []string {
-	if reader.TitleLines > 0 || reader.CSVSeparator != "" {
-		return nil
-	}
-	looks := 8
-	for _, in := range inputs {
-		if in.Format != format.CSV || in.Pipe || in.Memory > 16<<20 {
-			continue
-		}
-		// A task reports any error.
-		if head, err := reader.ReadCSVHead(in.File); err == nil && head.LooksLikeTitle {
-			return []string{fmt.Sprintf("the header of %s looks like a title: %s; skip title lines with --csv-skip-lines, or confirm the header by giving --csv-separator",
-				in.Name, text.Excerpt(head.Header))}
-		}
-		if looks--; looks == 0 {
-			break
-		}
-	}
-	return nil
-}
-
-// cutCSV warns of files that are named as CSV, and cut at any line end.
-func cutCSV(options format.Options, sources []Source) []string {
-	var names []string
-	for _, source := range sources {
-		if file := source.File(); source.Splits[0].Start > 0 && options.MayBeCSV(file) {
-			names = append(names, file.Name)
-		}
-	}
-	if names = slices.Compact(names); len(names) == 0 {
-		return nil
-	}
-	which := names[0]
-	if len(names) > 1 {
-		which += ", like " + text.Count(len(names)-1, "other file") + ","
-	}
-	return []string{CutCSVWarning(which)}
-}
-
-// CutCSVWarning words the warning for a file that is named as CSV but cut as text.
-func CutCSVWarning(name string) string {
-	return name + " is cut into several tasks as plain text, so only the first gets its header, and a cut may fall inside a quoted field;" +
-		" name it with --csv, or give --input-format text if that is what you want"
 }

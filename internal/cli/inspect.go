@@ -16,7 +16,7 @@ var catCommand = subcommand{
 	examples: []string{"mrstream cat out | head", "mrstream cat pages.xml.bz2 --input-format xml --xml-begin '<page>' --xml-end '</page>'"},
 	groups:   []flagGroup{inputFlags, {"Resources", flagsNamed("jobs", "memory", "tmp-dir")}},
 	action: func(ctx context.Context, in *invocation) error {
-		in.job.Inputs, in.quiet = in.operands, true
+		in.job.Inputs, in.job.Steps, in.quiet = in.operands, nil, true
 		_, err := runJob(ctx, in)
 		return err
 	},

@@ -14,6 +14,7 @@ import (
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
@@ -146,8 +147,15 @@ func (j Job) check() error {
 		return errors.New("--overwrite needs -o, the folder to replace")
 	case j.Output == "-":
 		return errors.New("-o names a folder; to print the results, leave it out")
-	case strings.Contains(j.Output+" "+j.TmpDir, "://"):
-		return errors.New("-o and --tmp-dir take paths on this machine, not URLs")
+	}
+	for _, path := range []string{j.Output, j.TmpDir} {
+		if s3.IsURL(path) {
+			if err := s3.CheckURL(path); err != nil {
+				return err
+			}
+		} else if strings.Contains(path, "://") {
+			return errors.New("-o and --tmp-dir take paths on this machine and s3:// URLs, not other URLs")
+		}
 	}
 	for _, pair := range j.Env {
 		name, _, ok := strings.Cut(pair, "=")

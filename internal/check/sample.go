@@ -102,7 +102,7 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 // chooseSources plans the job for a few of its files, and returns one source for each.
 func (c *checker) chooseSources(reader format.Reader) ([]plan.Source, error) {
 	request := c.job.Input
-	names, _, err := plan.Expand(request.Inputs)
+	names, _, err := plan.ExpandAll(reader.Store, request.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -156,13 +156,16 @@ func divide(list []int, n int) (stretches [][]int) {
 }
 
 func isEmpty(name string) bool {
+	if store.IsURL(name) {
+		return false // Asking about each of thousands would take too long.
+	}
 	info, err := store.Store{}.Stat(name)
 	return err == nil && info.Mode.IsRegular() && info.Size == 0
 }
 
 func (e *engine) reader(step *task.Step) format.Reader {
 	return format.Reader{
-		Options: step.Input, Context: e.ctx, Limits: step.Limits, Memory: e.job.Budget.Memory,
+		Options: step.Input, Context: e.ctx, Store: store.Store{}.With(e.ctx), Limits: step.Limits, Memory: e.job.Budget.Memory,
 		Room: memory.NewRoom(e.ctx, memory.NewGate(), step.Limits.Max),
 	}
 }

@@ -2,6 +2,7 @@
 package commit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -29,7 +31,18 @@ type Target struct {
 // A File goes from Path to Name in the output.
 type File struct{ Path, Name string }
 
-// A Commit is one job's way to its target, through two folders on the same file system.
+// A Publisher is one job's way to its target.
+type Publisher interface {
+	// Recover mends what a killed job's commit left.
+	Recover() error
+	// Published returns the identity of the output that is there, or "".
+	Published() string
+	// Stage gets the files ready, and returns the identity that the output will have.
+	Stage(files []File) (string, error)
+	Publish() error
+}
+
+// A Commit publishes a local target, through two folders on the same file system.
 type Commit struct {
 	Target
 	Store store.Store
@@ -40,18 +53,28 @@ type Commit struct {
 func (c Commit) staged() string   { return filepath.Join(c.Work, "staged") }
 func (c Commit) replaced() string { return filepath.Join(c.Work, "replaced") }
 
-// Stage gathers the files in a folder of their own, and returns that folder's identity.
-func (c Commit) Stage(files []File) (string, error) {
-	if err := c.Store.Remove(c.staged()); err != nil {
-		return "", err
-	}
-	taken, folders := map[string]bool{SuccessName: true}, map[string]bool{}
-	var toSync []string
+// Published returns the identity of the target.
+func (c Commit) Published() string { return identity(c.Path) }
+
+func checkNames(files []File) error {
+	taken := map[string]bool{SuccessName: true}
 	for _, file := range files {
 		if taken[file.Name] {
-			return "", fmt.Errorf("two files of the output are named %s; scripts must give their side files names of their own, such as with $mapreduce_task_id", file.Name)
+			return fmt.Errorf("two files of the output are named %s; scripts must give their side files names of their own, such as with $mapreduce_task_id", file.Name)
 		}
 		taken[file.Name] = true
+	}
+	return nil
+}
+
+// Stage gathers the files in a folder of their own, and returns that folder's identity.
+func (c Commit) Stage(files []File) (string, error) {
+	if err := cmp.Or(checkNames(files), c.Store.Remove(c.staged())); err != nil {
+		return "", err
+	}
+	folders := map[string]bool{}
+	var toSync []string
+	for _, file := range files {
 		path := filepath.Join(c.staged(), file.Name)
 		if err := c.checkUnused(path, folders); err != nil {
 			return "", err
@@ -80,7 +103,7 @@ func (c Commit) Stage(files []File) (string, error) {
 			return "", err
 		}
 	}
-	return Identity(c.staged()), c.sync(toSync...)
+	return identity(c.staged()), c.sync(toSync...)
 }
 
 // checkUnused refuses a path with a part that exists although it was never made, as
@@ -110,7 +133,7 @@ func (c Commit) sync(paths ...string) error {
 // Publish moves the staged folder to the target. On an error the target is as it was.
 func (c Commit) Publish() error {
 	// Hours may have passed since the first check.
-	if err := c.Check(); err != nil {
+	if err := c.Check(c.Store); err != nil {
 		return err
 	}
 	undo, err := c.moveIn()
@@ -156,6 +179,9 @@ func (c Commit) Recover() error {
 // Resolve returns the folder that an output path means: one that ends in a name, and
 // is not a symbolic link.
 func Resolve(path string) (string, error) {
+	if store.IsURL(path) {
+		return strings.TrimSuffix(s3.Folder(path), "/"), nil
+	}
 	info, err := os.Lstat(strings.TrimRight(path, "/"))
 	base := filepath.Base(path)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 || base == "." || base == ".." {

@@ -24,11 +24,12 @@ func (r Reader) Probe(path string) (File, error) {
 	if err != nil || !info.Mode.IsRegular() {
 		return file, inputError(file, err)
 	}
-	stored, err := r.Store.Open(path)
+	stored, err := r.Store.OpenVersion(path, info.Version)
 	if err != nil {
 		return file, inputError(file, err)
 	}
 	defer stored.Close()
+	stored.Expect(0, codec.HeadSize)
 	head, err := readHead(stored, false)
 	if err != nil || info.Size == 0 && len(head) > 0 { // As in /proc: only reading tells its size.
 		return file, inputError(file, err)

@@ -43,14 +43,16 @@ func (r Reader) open(split *Split) (*span, error) {
 	if split.isWhole() {
 		return r.openWhole(&split.File)
 	}
-	path := split.File.Path
+	path, version, start := split.File.Path, split.File.Version, split.Start
 	if split.Chunk != nil {
-		path, r.Progress = split.Chunk.Path, nil // Cutting it was the progress.
+		path, version, start = split.Chunk.Path, "", 0
+		r.Progress = nil // Cutting it was the progress.
 	}
-	file, err := r.Store.Open(path)
+	file, err := r.Store.OpenVersion(path, version)
 	if err != nil {
 		return nil, err
 	}
+	file.Expect(start, start+split.Length)
 	in := &span{start: split.Start, aligned: split.Start == 0 || split.Exact, owned: allOwned, close: func() { file.Close() }}
 	switch {
 	case split.Chunk != nil:
@@ -163,7 +165,7 @@ func (r Reader) openStored(file File) (io.Reader, func(), error) {
 		return store.InterruptibleReader(r.Context, r.Stdin), func() {}, nil
 	}
 	// Opening a FIFO waits for its writer.
-	stored, err := store.Await(r.Context, func() (*store.File, error) { return r.Store.Open(file.Path) })
+	stored, err := store.Await(r.Context, func() (*store.File, error) { return r.Store.OpenVersion(file.Path, file.Version) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -171,6 +173,7 @@ func (r Reader) openStored(file File) (io.Reader, func(), error) {
 	if file.Pipe {
 		return store.InterruptibleReader(r.Context, stored), closeStored, nil
 	}
+	stored.Expect(0, file.Size)
 	return &exactReader{io.LimitReader(stored, file.Size), file.Size}, closeStored, nil
 }
 

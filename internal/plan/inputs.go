@@ -15,17 +15,35 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/store"
 )
 
 // Expand lists the files that the inputs stand for, in order. An input is a file, a
 // folder, a glob or "-". It also returns the inputs that are folders without files.
+// It leaves URLs as they are.
 func Expand(inputs []string) (files, empty []string, err error) {
+	return expandEach(inputs, func(url string) ([]string, error) { return []string{url}, nil })
+}
+
+// ExpandAll is Expand for URLs too.
+func ExpandAll(from store.Store, inputs []string) (files, empty []string, err error) {
+	return expandEach(inputs, func(url string) ([]string, error) { return expandURL(from.Objects, url) })
+}
+
+func expandEach(inputs []string, expandURL func(string) ([]string, error)) (files, empty []string, err error) {
 	for _, input := range inputs {
 		before := len(files)
 		if input == format.Stdin && slices.Contains(files, format.Stdin) {
 			return nil, nil, errors.New("the standard input (-) is named twice, but can be read only once")
 		}
-		if files, err = expand(files, input); err != nil {
+		if store.IsURL(input) {
+			var objects []string
+			objects, err = expandURL(input)
+			files = append(files, objects...)
+		} else {
+			files, err = expand(files, input)
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 		if len(files) == before {
@@ -48,7 +66,7 @@ func expand(files []string, input string) ([]string, error) {
 	case strings.ContainsAny(input, "*?[{"):
 		return glob(files, input)
 	case strings.Contains(input, "://"):
-		return nil, fmt.Errorf("input %s is a URL; give a path on this machine, or pipe the data in", input)
+		return nil, fmt.Errorf("input %s is a URL that mrstream cannot read; give a path or an s3:// URL, or pipe the data in", input)
 	}
 	return nil, missing(input, err)
 }
@@ -100,21 +118,28 @@ func walk(files []string, folder string, within []fs.FileInfo) ([]string, error)
 	return files, nil
 }
 
+func errBadPattern(pattern string) error {
+	return fmt.Errorf("input %s does not exist, and is not a valid pattern; check its brackets and braces", pattern)
+}
+
+func errNoMatch(pattern string) error {
+	return fmt.Errorf("no file matches %s; check the pattern (wildcards skip names that start with _ or .)", pattern)
+}
+
 // glob gives each file once, even where a pattern matches both it and its folder.
 func glob(files []string, pattern string) ([]string, error) {
 	matches, err := doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
 	if errors.Is(err, doublestar.ErrBadPattern) {
-		return nil, fmt.Errorf("input %s does not exist, and is not a valid pattern; check its brackets and braces", pattern)
+		return nil, errBadPattern(pattern)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read input %s: %w", pattern, err)
 	}
 	matches = slices.DeleteFunc(matches, func(match string) bool { return hidesFrom(pattern, match) })
 	if len(matches) == 0 {
-		return nil, fmt.Errorf("no file matches %s; check the pattern (wildcards skip names that start with _ or .)", pattern)
+		return nil, errNoMatch(pattern)
 	}
-	// By component, which is the order in which a folder is read.
-	slices.SortFunc(matches, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
+	slices.SortFunc(matches, byComponent)
 	seen := map[string]bool{}
 	for _, match := range matches {
 		if match == format.Stdin {
@@ -135,6 +160,11 @@ func glob(files []string, pattern string) ([]string, error) {
 		}
 	}
 	return files, nil
+}
+
+// byComponent is the order in which a folder is read.
+func byComponent(a, b string) int {
+	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
 }
 
 // hidesFrom reports whether a match has a hidden name that the pattern doesn't spell out.

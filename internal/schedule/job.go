@@ -114,6 +114,7 @@ type run struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	work     *workdir.Folder
+	commit   commit.Publisher
 	executor executor.Executor
 	ledger   *ledger
 	console  *console
@@ -128,6 +129,7 @@ type run struct {
 
 // Run runs a job to its end, or to the context's.
 func Run(ctx context.Context, job Job, env Env) (Summary, error) {
+	env.Store = env.Store.With(ctx)
 	r := &run{Job: job, env: env, console: newConsole(env, len(job.Steps))}
 	r.summary.Start = time.Now()
 	r.id = r.summary.Start.Format("200601021504") + strings.ToLower(rand.Text()[:6])
@@ -145,7 +147,7 @@ func Run(ctx context.Context, job Job, env Env) (Summary, error) {
 
 func (r *run) execute(sources []plan.Source) error {
 	var housekeeping sync.WaitGroup
-	housekeeping.Go(func() { workdir.RemoveOld(r.privateParent()) })
+	housekeeping.Go(func() { workdir.RemoveOld(r.env.Store, r.privateParent(), store.IsURL(r.TmpDir)) })
 	defer housekeeping.Wait()
 
 	r.executor = r.newExecutor()

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/commit"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/internal/workdir"
@@ -26,7 +26,7 @@ const worthAsking = time.Minute
 
 func newReader(ctx context.Context, step *task.Step, env Env) format.Reader {
 	return format.Reader{
-		Options: step.Input, Context: ctx, Store: env.Store, Stdin: env.Stdin, Limits: step.Limits,
+		Options: step.Input, Context: ctx, Store: env.Store.With(ctx), Stdin: env.Stdin, Limits: step.Limits,
 		Room: memory.NewRoom(ctx, memory.NewGate(), step.Limits.Max),
 	}
 }
@@ -44,7 +44,7 @@ func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
 // work. It reports finished for a job that was killed just after its commit.
 func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
 	if r.Target.Path != "" && !r.Resume {
-		if err := r.Target.Check(); err != nil {
+		if err := r.Target.Check(r.env.Store); err != nil {
 			return nil, false, err
 		}
 	}
@@ -52,6 +52,7 @@ func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
 		return nil, false, err
 	}
 	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps[0], sources)
+	r.countUploads()
 	if err := r.checkSources(sources); err != nil {
 		return nil, false, err
 	}
@@ -102,7 +103,7 @@ func (r *run) checkSources(sources []plan.Source) error {
 			}
 		}
 	}
-	if r.Target.Overwrite {
+	if r.Target.Overwrite || store.IsURL(r.Target.Path) {
 		if err := r.Target.CheckInputs(needed); err != nil {
 			return err
 		}
@@ -123,6 +124,9 @@ func (r *run) checkSources(sources []plan.Source) error {
 
 // takeOver decides what becomes of the work that the folder holds.
 func (r *run) takeOver(sources []plan.Source) (finished bool, err error) {
+	if err := r.claim(); err != nil {
+		return false, err
+	}
 	entries, err := workdir.ReadJournal[entry](r.work)
 	if err != nil {
 		return false, err
@@ -132,17 +136,17 @@ func (r *run) takeOver(sources []plan.Source) (finished bool, err error) {
 	}
 	r.ledger = newLedger(r, sources)
 	if r.Target.Path != "" {
-		if err := r.commit().Recover(); err != nil {
+		if err := r.commit.Recover(); err != nil {
 			return false, err
 		}
-		published := commit.Identity(r.Target.Path)
+		published := r.commit.Published()
 		if published != "" && slices.ContainsFunc(entries, func(e entry) bool { return e.Staged == published }) {
 			if r.Resume && entries[len(entries)-1].Print.Input == r.ledger.jobPrint {
 				return true, nil
 			}
 			entries = nil
 		}
-		if err := r.Target.Check(); err != nil {
+		if err := r.Target.Check(r.env.Store); err != nil {
 			return false, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -17,10 +18,6 @@ const skippedName = "_skipped"
 // partName pads all numbers of an output alike, so that parts sort by name.
 func partName(number, parts int) string {
 	return fmt.Sprintf("part-%0*d", max(5, len(strconv.Itoa(parts-1))), number)
-}
-
-func (r *run) commit() commit.Commit {
-	return commit.Commit{Target: r.Target, Store: r.env.Store, Work: r.work.Path}
 }
 
 // publish makes the output of the last step's results.
@@ -38,9 +35,9 @@ func (r *run) publish(results []*task.Result) error {
 			return err
 		}
 		files = append(files, list)
-		r.console.warnf("skipped %s, listed in %s", text.Count(len(r.bad), "bad record"), filepath.Join(r.Target.Path, skippedName))
+		r.console.warnf("skipped %s, listed in %s", text.Count(len(r.bad), "bad record"), store.Join(r.Target.Path, skippedName))
 	}
-	staged, err := r.commit().Stage(files)
+	staged, err := r.commit.Stage(files)
 	if err == nil {
 		err = r.ledger.add(entry{Staged: staged, Print: fingerprint{Input: r.ledger.jobPrint}})
 	}
@@ -50,7 +47,7 @@ func (r *run) publish(results []*task.Result) error {
 	if err != nil {
 		return err
 	}
-	return r.commit().Publish()
+	return r.commit.Publish()
 }
 
 func (r *run) outputFiles(results []*task.Result) (files []commit.File) {

@@ -154,13 +154,14 @@ func (q *mapQueue) mapChunk(s *stream) error {
 }
 
 func (q *mapQueue) chunkPath(source, chunk int) string {
-	return fmt.Sprintf("%s/step%d-source%d-%d-%s.chunk", q.work.Scratch, q.step.Number, source, chunk, q.id)
+	return fmt.Sprintf("%s/step%d-source%d-%d-%s.chunk", q.work.Runs, q.step.Number, source, chunk, q.id)
 }
 
 // cut cuts a stream's next chunk. Only the first may be empty, as an empty file is one split.
 func (q *mapQueue) cut(s *stream) (spec task.Spec, t *turn, more bool, err error) {
 	if source := q.sources[s.index]; s.cutter == nil {
 		reader := q.reader(q.step)
+		reader.Store = reader.Store.With(q.ctx)
 		reader.Context, reader.Memory, reader.Progress = q.ctx, q.share.Decoder, q.console.advance
 		if s.cutter, err = source.Open(reader); err != nil {
 			return spec, nil, false, err

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/sortspill"
@@ -178,7 +179,7 @@ func (s *stepRun) reducePhase() error {
 func (p *phase) newSpec(id task.ID) task.Spec {
 	return task.Spec{
 		Step: p.step, ID: id, Job: p.id, Share: p.share, Timeout: p.Timeout, CompressSpills: p.CompressSpills,
-		Scratch: p.work.Scratch, Parts: p.work.Parts, Logs: p.work.Logs,
+		Scratch: p.work.Runs, Parts: p.work.Parts, Staging: p.work.Staging, Logs: p.work.Logs,
 	}
 }
 
@@ -214,11 +215,17 @@ func (s *stepRun) accept() error {
 func (s *stepRun) removeRuns(maps []*task.Result) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	var objects []string
 	for _, result := range maps {
 		for _, run := range result.Runs {
-			group.Go(func() error { return s.env.Store.Remove(run.Name) })
+			if store.IsURL(run.Name) {
+				objects = append(objects, run.Name)
+			} else {
+				group.Go(func() error { return s.env.Store.Remove(run.Name) })
+			}
 		}
 	}
+	group.Go(func() error { return s.env.Store.Objects.Remove(objects...) })
 	return group.Wait()
 }
 

@@ -8,12 +8,18 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/mrstream/mrstream/internal/s3"
 )
 
-// A Store reads and writes files. The zero value is the local file system.
+// A Store reads and writes local files and, where a path is a URL, objects. The zero value is
+// ready for use. Objects have no folders and no rename, so List, Append, WriteFile, Sync,
+// MkdirAll, Rename and Exchange take local paths only.
 type Store struct {
 	// Fault, if set, is asked before each operation and may fail it.
 	Fault func(op, path string) error
+	// Objects does what only objects allow.
+	Objects s3.Session
 }
 
 func (s Store) fault(op, path string) error {
@@ -38,6 +44,10 @@ func (s Store) Stat(path string) (Info, error) {
 	if err := s.fault("stat", path); err != nil {
 		return Info{}, err
 	}
+	if IsURL(path) {
+		object, err := s.Objects.Stat(path)
+		return Info{Size: object.Size, Version: object.ETag}, err
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return Info{}, err
@@ -57,24 +67,37 @@ func (s Store) List(folder string) ([]fs.DirEntry, error) {
 // A File is open for reading or for writing.
 type File struct {
 	store Store
-	file  *os.File
+	path  string
+	file  handle
+}
+
+type handle interface {
+	io.ReadWriteCloser
+	io.ReaderAt
+	Sync() error
 }
 
 func (s Store) open(op, path string, flag int) (*File, error) {
 	if err := s.fault(op, path); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, flag, 0o666)
+	var file handle
+	var err error
+	if IsURL(path) {
+		file, err = s.openObject(path, flag)
+	} else {
+		file, err = os.OpenFile(path, flag, 0o666)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &File{s, file}, nil
+	return &File{s, path, file}, nil
 }
 
-// Open opens a file for reading.
+// Open opens a file for reading. A missing object is noticed by the first read.
 func (s Store) Open(path string) (*File, error) { return s.open("open", path, os.O_RDONLY) }
 
-// Create opens a new or emptied file for writing.
+// Create opens a new or emptied file for writing. An object appears when it is closed.
 func (s Store) Create(path string) (*File, error) {
 	return s.open("create", path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 }
@@ -85,21 +108,21 @@ func (s Store) Append(path string) (*File, error) {
 }
 
 func (f *File) Read(p []byte) (int, error) {
-	if err := f.store.fault("read", f.file.Name()); err != nil {
+	if err := f.store.fault("read", f.path); err != nil {
 		return 0, err
 	}
 	return f.file.Read(p)
 }
 
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
-	if err := f.store.fault("read", f.file.Name()); err != nil {
+	if err := f.store.fault("read", f.path); err != nil {
 		return 0, err
 	}
 	return f.file.ReadAt(p, offset)
 }
 
 func (f *File) Write(p []byte) (int, error) {
-	if err := f.store.fault("write", f.file.Name()); err != nil {
+	if err := f.store.fault("write", f.path); err != nil {
 		n, _ := f.file.Write(p[:len(p)/2]) // As a disk that fills up does.
 		return n, err
 	}
@@ -108,7 +131,7 @@ func (f *File) Write(p []byte) (int, error) {
 
 // Sync returns once what was written is on the disk.
 func (f *File) Sync() error {
-	if err := f.store.fault("sync", f.file.Name()); err != nil {
+	if err := f.store.fault("sync", f.path); err != nil {
 		return err
 	}
 	return f.file.Sync()
@@ -118,7 +141,7 @@ func (f *File) Close() error {
 	if err := f.file.Close(); err != nil {
 		return err
 	}
-	return f.store.fault("close", f.file.Name())
+	return f.store.fault("close", f.path)
 }
 
 // ReadFile returns a small file's content.
@@ -188,9 +211,13 @@ func (s Store) Rename(from, to string) error {
 }
 
 // Link gives a file a second name, or moves it where the file system has no links.
+// To a URL it makes a copy.
 func (s Store) Link(from, to string) error {
 	if err := s.fault("link", from); err != nil {
 		return err
+	}
+	if IsURL(to) {
+		return s.copyToObject(from, to)
 	}
 	if os.Link(from, to) == nil {
 		return nil
@@ -214,10 +241,13 @@ func (s Store) Exchange(a, b string) error {
 	return nil
 }
 
-// Remove removes a file or a folder with all it holds. A missing one is no error.
+// Remove removes a file, an object, or a local folder with all it holds. A missing one is no error.
 func (s Store) Remove(path string) error {
 	if err := s.fault("remove", path); err != nil {
 		return err
+	}
+	if IsURL(path) {
+		return s.Objects.Remove(path)
 	}
 	return os.RemoveAll(path)
 }

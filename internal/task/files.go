@@ -78,7 +78,7 @@ func (a *attempt) createPart(folder string) (io.WriteCloser, error) {
 	if a.live.Stdout != nil {
 		return unclosed{a.live.Stdout}, nil
 	}
-	path, file, err := a.create(a.Parts, "part")
+	path, file, err := a.create(a.partFolder(), "part")
 	if err != nil {
 		return nil, err
 	}

@@ -124,7 +124,7 @@ func (a *attempt) variables() (env []string) {
 
 // location returns a path as scripts are told of it.
 func (a *attempt) location(path string) string {
-	if !a.Step.Scripts.FileURIs {
+	if !a.Step.Scripts.FileURIs || store.IsURL(path) {
 		return path
 	}
 	if absolute, err := filepath.Abs(path); err == nil {

@@ -70,6 +70,8 @@ type Step struct {
 	// Shuffle is nil in a map-only step.
 	Shuffle *shuffle.Spec
 	Output  output.Spec
+	// RemoteRuns and RemoteParts are set where those are written to S3.
+	RemoteRuns, RemoteParts bool `json:",omitempty"`
 }
 
 // An ID names a task within a job.
@@ -124,6 +126,8 @@ type Spec struct {
 	CompressSpills bool          `json:",omitempty"`
 	// Scratch is the folder for runs, Parts for output, and Logs for stderr.
 	Scratch, Parts, Logs string
+	// Staging takes the parts, but not the side files, of a step with RemoteParts.
+	Staging string `json:",omitempty"`
 }
 
 // Name returns the start of the name of every file that the attempt writes.

@@ -113,11 +113,11 @@ func (s *Specimen) gatherGroups(records sorted) error {
 func (s *Specimen) gather(write func(data io.Writer, mark func(unit)) (size int64, err error)) error {
 	a := s.attempt
 	s.closeFiles()
-	dataPath, data, err := a.create(a.Scratch, "input")
+	dataPath, data, err := a.create(a.localScratch(), "input")
 	if err != nil {
 		return err
 	}
-	indexPath, index, err := a.create(a.Scratch, "index")
+	indexPath, index, err := a.create(a.localScratch(), "index")
 	if err != nil {
 		data.Close()
 		return err

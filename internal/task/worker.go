@@ -51,6 +51,17 @@ const (
 
 // LeastMemory returns the smallest Share.Memory, less the decoder's, for a phase of the step.
 func (s *Step) LeastMemory(reduce bool) int64 {
+	least := s.leastLocalMemory(reduce)
+	if s.RemoteRuns {
+		least += store.UploadMemory
+	}
+	if s.RemoteParts && (reduce || s.Shuffle == nil) {
+		least += store.UploadMemory
+	}
+	return least
+}
+
+func (s *Step) leastLocalMemory(reduce bool) int64 {
 	switch {
 	case s.Shuffle == nil:
 		return overhead + s.Output.Memory()
@@ -92,9 +103,11 @@ func (s *Step) combines() bool { return s.Combiner.Command != "" || s.Combiner.F
 type attempt struct {
 	Spec
 	*Worker
-	ctx  context.Context
-	live Live
-	room *memory.Room
+	// Store is the worker's, with requests that end with the attempt.
+	Store store.Store
+	ctx   context.Context
+	live  Live
+	room  *memory.Room
 	// spare is the share's memory that is left for sorting or merging.
 	spare int64
 
@@ -110,7 +123,7 @@ func (w *Worker) newAttempt(ctx context.Context, spec Spec, live Live) *attempt 
 	spare := spec.Share.Memory - spec.Share.Decoder - spec.Step.LeastMemory(spec.ID.Reduce)
 	free := freeRecord + spare/16
 	return &attempt{
-		Spec: spec, Worker: w, ctx: ctx, live: live,
+		Spec: spec, Worker: w, Store: w.Store.With(ctx), ctx: ctx, live: live,
 		room: memory.NewRoom(ctx, w.Gate, int(free)), spare: leastArena + spare*3/4,
 	}
 }
@@ -157,6 +170,21 @@ func (a *attempt) create(folder, kind string) (string, *store.File, error) {
 	a.createdMu.Unlock()
 	file, err := a.Store.Create(path)
 	return path, file, err
+}
+
+func (a *attempt) partFolder() string {
+	if a.Step.RemoteParts {
+		return a.Staging
+	}
+	return a.Parts
+}
+
+// localScratch is for files that are read back at once, and at random.
+func (a *attempt) localScratch() string {
+	if a.Step.RemoteRuns {
+		return a.Parts
+	}
+	return a.Scratch
 }
 
 func (a *attempt) createRun() (string, io.WriteCloser, error) { return a.create(a.Scratch, "run") }

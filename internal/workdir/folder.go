@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -32,8 +33,12 @@ const (
 type Folder struct {
 	// Path is absolute, and Name is how the user would write it.
 	Path, Name string
-	// Scratch, Parts and Logs are where tasks write.
+	// Scratch, Parts and Logs are local folders where tasks write.
 	Scratch, Parts, Logs string
+	// Runs takes sorted runs and chunks. It is Scratch, or a URL.
+	Runs string
+	// Staging is the URL that takes the parts of an output in S3, once that is claimed.
+	Staging string
 	// Outdated is set if the folder held the work of another version.
 	Outdated bool
 
@@ -41,6 +46,9 @@ type Folder struct {
 	lock     *os.File
 	manifest manifest
 	journal  *store.File
+	claim    *s3.Claim
+	// inherited is set while the folder answers for what an earlier job left in S3.
+	inherited bool
 }
 
 // The manifest's two fields keep their meaning in every version, so that any version
@@ -53,6 +61,9 @@ type manifest struct {
 
 // For returns the path of an output's work folder.
 func For(output string) string {
+	if store.IsURL(output) {
+		return forURL(output)
+	}
 	parent, name := filepath.Split(filepath.Clean(output))
 	return filepath.Join(parent, "."+name+".work")
 }
@@ -96,30 +107,41 @@ func (f *Folder) readManifest() error {
 	}
 	if err == nil {
 		f.Outdated = json.Unmarshal(content, &f.manifest) != nil || f.manifest.Version != version
+		f.inherited = slices.ContainsFunc(f.manifest.Scratch, store.IsURL)
 	}
 	return err
 }
 
-// Prepare makes the folders that tasks write in. Scratch goes in tmpDir, if that is set.
+// Prepare makes the folders that tasks write in. Runs go in tmpDir, if that is set.
 func (f *Folder) Prepare(tmpDir string) (err error) {
 	f.Scratch = f.file("scratch")
-	if tmpDir != "" {
-		if f.Scratch, err = filepath.Abs(filepath.Join(tmpDir, prefix+"scratch-"+strings.ToLower(rand.Text()[:12]))); err != nil {
-			return err
+	if f.Runs = f.Scratch; tmpDir != "" {
+		if f.Runs = store.Join(tmpDir, prefix+"scratch-"+strings.ToLower(rand.Text()[:12])); store.IsURL(tmpDir) {
+			f.Runs = strings.TrimSuffix(s3.Folder(f.Runs), "/")
+			err = f.tryWriting(f.Runs)
+		} else {
+			f.Runs, err = filepath.Abs(f.Runs)
+			f.Scratch = f.Runs
 		}
-		f.manifest.Scratch = append(f.manifest.Scratch, f.Scratch)
+		if err != nil {
+			return errTmpDir(err)
+		}
+		f.manifest.Scratch = append(f.manifest.Scratch, f.Runs)
+	}
+	if f.Staging != "" && !slices.Contains(f.manifest.Scratch, f.Staging) {
+		f.manifest.Scratch = append(f.manifest.Scratch, f.Staging)
 	}
 	// The manifest comes first, so that no kill leaves a folder that nothing names.
 	f.manifest.Version = version
 	if err := f.writeJSON(manifestName, f.manifest); err != nil {
 		return err
 	}
-	if tmpDir != "" {
+	if tmpDir != "" && !store.IsURL(tmpDir) {
 		if err = os.MkdirAll(tmpDir, 0o777); err == nil {
 			err = os.Mkdir(f.Scratch, 0o700)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot use the temporary folder: %w; give another with --tmp-dir", err)
+			return errTmpDir(err)
 		}
 	}
 	for _, folder := range []string{f.Scratch, f.Parts, f.Logs} {
@@ -130,6 +152,10 @@ func (f *Folder) Prepare(tmpDir string) (err error) {
 	return f.store.Remove(f.file(failureName))
 }
 
+func errTmpDir(err error) error {
+	return fmt.Errorf("cannot use the temporary folder: %w; give another with --tmp-dir", err)
+}
+
 func (f *Folder) writeJSON(name string, value any) error {
 	content, err := json.Marshal(value)
 	if err != nil {
@@ -138,11 +164,12 @@ func (f *Folder) writeJSON(name string, value any) error {
 	return f.store.WriteFile(f.file(name), content)
 }
 
-// elsewhere returns the scratch folders outside the work folder. Only a name that
+// elsewhere returns the job's folders outside the work folder. Only a name that
 // Prepare could have made is trusted, since these folders get removed.
 func (f *Folder) elsewhere() []string {
 	return slices.DeleteFunc(slices.Clone(f.manifest.Scratch), func(path string) bool {
-		return !strings.HasPrefix(filepath.Base(path), prefix+"scratch-")
+		name := filepath.Base(path)
+		return !strings.HasPrefix(name, prefix+"scratch-") && (!store.IsURL(path) || !strings.HasPrefix(name, prefix+"parts-"))
 	})
 }
 
@@ -151,11 +178,12 @@ func (f *Folder) Holds(path string) bool {
 	return slices.ContainsFunc(append(f.elsewhere(), f.Path), func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
 }
 
-// IsUnused reports whether the folder has no finished work and no failure to replay.
+// IsUnused reports whether the folder has no finished work, no failure to replay, and
+// nothing of an earlier job's in S3.
 func (f *Folder) IsUnused() bool {
 	_, journal := os.Lstat(f.file(journalName))
 	_, failure := os.Lstat(f.file(failureName))
-	return errors.Is(journal, fs.ErrNotExist) && errors.Is(failure, fs.ErrNotExist)
+	return errors.Is(journal, fs.ErrNotExist) && errors.Is(failure, fs.ErrNotExist) && !f.inherited
 }
 
 // Sweep removes what tasks have written, except logs and the given files.
@@ -166,7 +194,13 @@ func (f *Folder) Sweep(keep []string) error {
 			kept[path] = true
 		}
 	}
-	for _, folder := range append(f.elsewhere(), f.file("scratch"), f.Parts) {
+	for _, folder := range append([]string{f.file("scratch"), f.Parts}, f.elsewhere()...) {
+		if store.IsURL(folder) {
+			if err := f.store.Objects.Prune(folder, func(name string) bool { return kept[folder+"/"+name] }); err != nil {
+				return err
+			}
+			continue
+		}
 		entries, err := f.store.List(folder)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -197,11 +231,11 @@ func (f *Folder) Clear() error {
 	}
 	// The journal and the manifest go last, to explain whatever a kill leaves.
 	for _, path := range append(paths, f.file(journalName), f.file(manifestName)) {
-		if err := f.store.Remove(path); err != nil {
+		if err := f.removeWhole(path); err != nil {
 			return err
 		}
 	}
-	f.manifest = manifest{}
+	f.manifest, f.inherited = manifest{}, false
 	return nil
 }
 
@@ -209,6 +243,9 @@ func (f *Folder) Clear() error {
 func (f *Folder) Remove() error {
 	defer f.Close()
 	if err := f.Clear(); err != nil {
+		return err
+	}
+	if err := f.release(); err != nil {
 		return err
 	}
 	if err := f.store.Remove(f.file(lockName)); err != nil {
@@ -224,12 +261,20 @@ func (f *Folder) Remove() error {
 // Close unlocks the folder and leaves it as it is.
 func (f *Folder) Close() {
 	f.closeJournal()
+	_ = f.release() // A claim that is left dies by itself.
 	f.lock.Close()
 }
 
 // Size returns the bytes that the job's folders hold.
 func (f *Folder) Size() (size int64) {
 	for _, folder := range append(f.elsewhere(), f.Path) {
+		if store.IsURL(folder) {
+			_ = f.store.Objects.Cleanup().List(folder+"/", func(object s3.Object) bool {
+				size += object.Size
+				return true
+			})
+			continue
+		}
 		_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error { // What cannot be read is not counted.
 			if err == nil && entry.Type().IsRegular() {
 				if info, err := entry.Info(); err == nil {

@@ -81,7 +81,7 @@ func TestRemoveOldSparesWhatIsYoungBusyOrNotOurs(t *testing.T) {
 			}
 		}
 	}
-	RemoveOld(parent)
+	RemoveOld(store.Store{}, parent, false)
 	left, _ := filepath.Glob(parent + "/*/" + manifestName)
 	if _, err := os.Stat(parent + "/mrstream-work-old"); len(left) != 3 || !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("left %q", left)

@@ -60,7 +60,8 @@ const KeepPrivateFor = 24 * time.Hour
 
 // RemoveOld removes this user's private work folders in parent that are old and not in use.
 // It is housekeeping: what it cannot remove waits for another day.
-func RemoveOld(parent string) {
+// Those with runs in S3 wait for a job that uses S3 itself.
+func RemoveOld(files store.Store, parent string, usesS3 bool) {
 	folder, err := os.Open(parent)
 	if err != nil {
 		return
@@ -76,7 +77,9 @@ func RemoveOld(parent string) {
 		if err != nil || !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() || time.Since(info.ModTime()) < KeepPrivateFor {
 			continue
 		}
-		if old, err := Open(store.Store{}, path); err == nil {
+		if old, err := Open(files, path); err == nil && old.inherited && !usesS3 {
+			old.Close()
+		} else if err == nil {
 			_ = old.Remove()
 		}
 	}

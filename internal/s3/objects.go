@@ -1,0 +1,139 @@
+package s3
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// An Object is what a listing or Stat tells of one.
+type Object struct {
+	// Name is the rest of the key after the prefix that was listed.
+	Name string
+	Size int64
+	ETag string
+	// Label is what Put was given. Only Stat tells it.
+	Label string
+}
+
+const labelName = "Mrstream"
+
+// Stat describes an object.
+func (s Session) Stat(url string) (object Object, err error) {
+	err = s.do("stat", url, func(c call) error {
+		if strings.TrimSpace(c.key) == "" {
+			return lastingError{errMissing}
+		}
+		info, err := c.StatObject(c.ctx, c.bucket, c.key, minio.StatObjectOptions{})
+		object = Object{Size: info.Size, ETag: info.ETag, Label: info.UserMetadata[labelName]}
+		return err
+	})
+	return object, err
+}
+
+// List visits the objects whose URLs start with prefix, a page at a time, until visit returns false.
+func (s Session) List(prefix string, visit func(Object) bool) error {
+	_, start := Split(prefix)
+	for page := (minio.ListBucketV2Result{IsTruncated: true}); page.IsTruncated; {
+		token := page.NextContinuationToken
+		err := s.do("list", prefix, func(c call) (err error) {
+			page, err = await(c.ctx, func() (minio.ListBucketV2Result, error) {
+				return c.ListObjectsV2(c.bucket, c.key, "", token, "", 0)
+			})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, info := range page.Contents {
+			if !visit(Object{Name: strings.TrimPrefix(info.Key, start), Size: info.Size, ETag: strings.Trim(info.ETag, `"`)}) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// Remove removes objects, a thousand to a request. A missing one is no error.
+func (s Session) Remove(urls ...string) error {
+	byBucket := map[string][]string{}
+	for _, url := range urls {
+		bucket, _ := Split(url)
+		byBucket[bucket] = append(byBucket[bucket], url)
+	}
+	for _, urls := range byBucket {
+		for batch := range slices.Chunk(urls, 1000) {
+			if err := s.Cleanup().do("remove", batch[0], func(c call) error { return c.remove(batch) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c call) remove(urls []string) (err error) {
+	if len(urls) == 1 {
+		return c.RemoveObject(c.ctx, c.bucket, c.key, minio.RemoveObjectOptions{})
+	}
+	objects := make(chan minio.ObjectInfo, len(urls))
+	for _, url := range urls {
+		_, key := Split(url)
+		objects <- minio.ObjectInfo{Key: key}
+	}
+	close(objects)
+	for failure := range c.RemoveObjects(c.ctx, c.bucket, objects, minio.RemoveObjectsOptions{}) {
+		err = failure.Err
+	}
+	return err
+}
+
+// Prune removes the objects in a folder that are not to be kept, and its unfinished uploads.
+func (s Session) Prune(folder string, keep func(name string) bool) error {
+	s, folder = s.Cleanup(), Folder(folder)
+	var urls []string
+	err := s.List(folder, func(object Object) bool {
+		if !keep(object.Name) {
+			urls = append(urls, folder+object.Name)
+		}
+		return true
+	})
+	if errors.Is(err, errNoBucket) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	s.abortUploads(folder)
+	return s.Remove(urls...)
+}
+
+// abortUploads frees what a killed job was uploading. Not every key may list uploads,
+// and no reader ever sees one, so a failure is let pass.
+func (s Session) abortUploads(folder string) {
+	bucket, _ := Split(folder)
+	for page := (minio.ListMultipartUploadsResult{IsTruncated: true}); page.IsTruncated; {
+		key, id := page.NextKeyMarker, page.NextUploadIDMarker
+		err := s.do("list", folder, func(c call) (err error) {
+			page, err = c.ListMultipartUploads(c.ctx, c.bucket, c.key, key, id, "", 1000)
+			return err
+		})
+		if err != nil {
+			return
+		}
+		for _, left := range page.Uploads {
+			(&upload{session: s, url: "s3://" + bucket + "/" + left.Key, id: left.UploadID}).abort()
+		}
+	}
+}
+
+// Exists reports whether there is an object at the URL.
+func (s Session) Exists(url string) (bool, error) {
+	_, err := s.Stat(url)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -1,0 +1,50 @@
+// Package s3 reads and writes objects by URL, and claims a prefix for one job. Every
+// request is tried again while the fault may pass, and ends with its context.
+package s3
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+)
+
+// IsURL reports whether a path starts with s3:// or s3a://.
+func IsURL(path string) bool {
+	scheme, _, ok := strings.Cut(path, "://")
+	return ok && (strings.EqualFold(scheme, "s3") || strings.EqualFold(scheme, "s3a"))
+}
+
+// Split returns a URL's bucket and key. As with the AWS tools, nothing in it is escaped.
+func Split(url string) (bucket, key string) {
+	_, rest, _ := strings.Cut(url, "://")
+	bucket, key, _ = strings.Cut(rest, "/")
+	return bucket, key
+}
+
+// Folder returns the one spelling of a URL as a folder: with s3://, and one final slash.
+func Folder(url string) string {
+	_, rest, _ := strings.Cut(url, "://")
+	return "s3://" + strings.TrimRight(rest, "/") + "/"
+}
+
+// IsFolderMarker reports whether an object only stands for a folder, as consoles and EMR make them.
+func IsFolderMarker(url string, size int64) bool {
+	return size == 0 && (strings.HasSuffix(url, "/") || strings.HasSuffix(url, "_$folder$"))
+}
+
+// CheckURL refuses a URL that can name no object. Its error is safe to show, as the URL may not be.
+func CheckURL(url string) error {
+	bucket, key := Split(url)
+	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") && strings.Contains(key, "@") {
+		return errors.New("an S3 URL cannot hold keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	if s3utils.CheckValidBucketName(bucket) != nil || strings.Contains(bucket, ":") {
+		return fmt.Errorf("%s does not start with a bucket's name; write s3://bucket/prefix, and name a server with AWS_ENDPOINT_URL", url)
+	}
+	if s3utils.CheckValidObjectNamePrefix(key) != nil {
+		return fmt.Errorf("%s cannot be in S3, where a key is UTF-8 and at most 1,024 bytes long", url)
+	}
+	return nil
+}

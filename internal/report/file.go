@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/streaming"
 )
 
@@ -83,12 +84,16 @@ func resolve(path string) string {
 // uses reports whether a file is one of a job's inputs, shipped files or standard streams.
 func uses(job streaming.Job, file fs.FileInfo) bool {
 	same := func(info fs.FileInfo, err error) bool { return err == nil && os.SameFile(info, file) }
-	paths := job.Inputs
-	if job.Dialect == nil {
-		paths, _, _ = plan.Expand(job.Inputs) // The job will not start either, and says why.
-	} else {
+	var paths []string
+	for _, input := range job.Inputs {
+		if !store.IsURL(input) {
+			files, _, _ := plan.Expand([]string{input}) // The job will not start either, and says why.
+			paths = append(paths, files...)
+		}
+	}
+	if job.Dialect != nil {
 		for _, item := range job.Dialect.Ship {
-			paths = append(slices.Clip(paths), item.Source)
+			paths = append(paths, item.Source)
 		}
 	}
 	return same(os.Stdin.Stat()) || same(os.Stdout.Stat()) || slices.ContainsFunc(paths, func(path string) bool { return same(os.Stat(path)) })

@@ -17,19 +17,27 @@ type Arenas struct {
 	combine *sortspill.Buffer
 }
 
-// maxArena is where fewer runs stop paying for more memory to clear and to miss in.
-const maxArena = 32 << 20
+const (
+	// usualArena is where fewer runs stop paying for more memory to clear and to miss in.
+	usualArena = 32 << 20
+	maxArena   = 1 << 30
+)
 
-// NewArenas divides size bytes among the buffers that a step needs.
-func NewArenas(spec Spec, size int, combines, compress bool) (_ *Arenas, err error) {
-	a := &Arenas{}
+// NewArenas divides size bytes among the buffers that a step needs, for tasks of about so
+// much input. Large splits mean a large job, where every reducer pays for every run, so
+// they get the room to make just one.
+func NewArenas(spec Spec, size int, input int64, combines, compress bool) (_ *Arenas, err error) {
+	a, most := &Arenas{}, usualArena
+	if input > 2*usualArena {
+		most = int(min(2*input, maxArena))
+	}
 	if combines {
 		size /= 2
-		if a.combine, err = sortspill.NewBuffer(min(size, maxArena), spec.combinedPartitions(), spec.partitionOf()); err != nil {
+		if a.combine, err = sortspill.NewBuffer(min(size, most), spec.combinedPartitions(), spec.partitionOf()); err != nil {
 			return nil, err
 		}
 	}
-	if a.spill, err = sortspill.NewBuffer(min(size, maxArena), spec.storedPartitions(), spec.partitionOf()); err != nil {
+	if a.spill, err = sortspill.NewBuffer(min(size, most), spec.storedPartitions(), spec.partitionOf()); err != nil {
 		a.Free()
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 		if a.Step.combines() {
 			size += leastArena
 		}
-		if a.arenas, err = shuffle.NewArenas(*a.Step.Shuffle, int(size), a.Step.combines(), a.CompressSpills); err != nil {
+		if a.arenas, err = shuffle.NewArenas(*a.Step.Shuffle, int(size), a.Splits[0].Length, a.Step.combines(), a.CompressSpills); err != nil {
 			return err
 		}
 	}

@@ -35,9 +35,11 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 			err = errors.Join(err, m.Remove(name))
 		}
 	}()
-	sources := make([]source, len(runs))
-	for i, run := range runs {
-		sources[i] = source{run, partition}
+	var sources []source
+	for i := range runs {
+		if runs[i].mayHold(partition) {
+			sources = append(sources, source{runs[i], partition})
+		}
 	}
 	for !m.fits(len(sources), memoryFor(sources)) {
 		if sources, err = m.pass(sources); err != nil {

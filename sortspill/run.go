@@ -17,7 +17,12 @@ type Run struct {
 	Sum        uint64 // a digest of the content
 	Compressed bool
 	Seeks      int // entries in its table of blocks
+	// Occupied has bit p mod 256 set if partition p has records, so that many reducers need
+	// not each open many tiny runs.
+	Occupied [4]uint64
 }
+
+func (r *Run) mayHold(partition int) bool { return r.Occupied[partition/64%4]>>(partition%64)&1 != 0 }
 
 // A run is each partition's blocks, then a table of where each block starts (8) that is
 // not its partition's first, then one index entry per partition.
@@ -174,6 +179,9 @@ func (w *runWriter) finish() (Run, error) {
 		out = binary.LittleEndian.AppendUint64(out, uint64(start))
 		out = binary.LittleEndian.AppendUint64(out, uint64(end))
 		out = binary.LittleEndian.AppendUint64(out, indexSum(out[len(out)-16:], partition, w.run))
+		if end > start {
+			w.run.Occupied[partition/64%4] |= 1 << (partition % 64)
+		}
 		start = end
 	}
 	w.write(out)

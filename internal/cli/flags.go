@@ -39,9 +39,10 @@ var stepFlags = flagGroup{"Step flags", []flag{
 // addMapFor ends the glob at the first = that has no backslash before it.
 func addMapFor(in *invocation, value string) error {
 	for i := 0; i < len(value); i++ {
-		if value[i] == '\\' {
+		switch value[i] {
+		case '\\':
 			i++
-		} else if value[i] == '=' {
+		case '=':
 			own := streaming.MapFor{Glob: strings.ReplaceAll(value[:i], `\=`, "="), Mapper: value[i+1:]}
 			in.step().MapFor = append(in.step().MapFor, own)
 			return nil

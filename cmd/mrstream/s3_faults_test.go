@@ -278,3 +278,12 @@ func TestS3CtrlCDoesNotWaitForTheNetwork(t *testing.T) {
 		})
 	}
 }
+
+func TestS3ResumeWithAnotherStep(t *testing.T) {
+	f := newS3Folder(t)
+	f.write("in", "line\n")
+	args := []string{"run", "in", "-o", "@/out", "-r", "cat"}
+	f.killAt(http.MethodPut, "/commit", false, args...)
+	f.ends(0, "", append(args, "--resume", "--then", "-m", "tr a-z A-Z")...)
+	f.expectOutput("LINE\n")
+}

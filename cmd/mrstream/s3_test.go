@@ -187,7 +187,7 @@ func TestS3SurvivesCutConnectionsAndThrottling(t *testing.T) {
 func TestS3StdinToStdoutThroughPasses(t *testing.T) {
 	f := newS3Folder(t)
 	f.write("in", s3Lines(4000))
-	args := []string{"run", "--reducers", "2", "--split-size", "4K", "--memory", "10M"}
+	args := []string{"run", "--reducers", "2", "--split-size", "4K", "--memory", "20M", "-j", "2"}
 	job := f.job(append(args, "--tmp-dir", "@/tmp")...)
 	job.Stdin = strings.NewReader(f.read("in"))
 	f.must(job.Start())
@@ -312,4 +312,35 @@ func TestS3KeysFromAProfile(t *testing.T) {
 	if got := f.ends(0, "", "run", "@/in"); got != "line\n" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestS3Streaming(t *testing.T) {
+	f := newS3Folder(t)
+	for i, name := range []string{"t/a1", "t/a2", "t/b/c", "t/b/_SUCCESS", "t/_logs/x", "t/map/data", "t2/d"} {
+		f.both(name, s3Lines(10+i))
+	}
+	s3a := "s3a://" + f.bucket.Name + "/"
+	for i, c := range []struct{ property, input string }{
+		{"mapreduce.job.reduces=2", "t/a[!2],t/{b,map}"},
+		{"mapreduce.job.maps=5", "t*/?"},
+		{"mapreduce.input.fileinputformat.input.dir.recursive=true", "t"},
+		{"mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs=true", "t/"},
+		{"mapreduce.fileoutputcommitter.marksuccessfuljobs=false", "t/a1"},
+	} {
+		out, args := fmt.Sprint("out", i), []string{"streaming", "-D", c.property, "-mapper", "cat -n", "-reducer", "cat"}
+		f.ends(0, "", append(args, "-input", c.input, "-output", out)...)
+		f.ends(0, "", append(args, "-input", s3a+strings.ReplaceAll(c.input, ",t", ","+s3a+"t"), "-output", s3a+out)...)
+		f.expectSame(out, out)
+	}
+	const mapred = "org.apache.hadoop.mapred."
+	f.ends(0, "", "streaming", "-D", "mapreduce.job.output.key.class=org.apache.hadoop.io.Text",
+		"-input", s3a+"t/a1", "-output", s3a+"seq", "-mapper", "printenv map_input_file", "-outputformat", mapred+"SequenceFileOutputFormat")
+	f.ends(0, "", "streaming", "-input", s3a+"seq", "-output", "text", "-mapper", "cat", "-inputformat", mapred+"SequenceFileInputFormat")
+	if got := f.read("text/part-00000"); !strings.HasPrefix(got, s3a+"t/a1\t") {
+		t.Errorf("the mapper was told %q", got)
+	}
+	for says, input := range map[string]string{"t/b is a folder": s3a + "t", "does not exist": s3a + "t/a", "has no bucket": "s3a://absent/x", "cannot hold keys": "s3a://a:b@c/d"} {
+		f.ends(5, says, "streaming", "-input", input, "-output", "none", "-mapper", "cat")
+	}
+	f.ends(5, "already exists", "streaming", "-input", "t/a1", "-output", s3a+"seq", "-mapper", "cat")
 }

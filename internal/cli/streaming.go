@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mrstream/mrstream/internal/hadoop"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -57,7 +58,7 @@ func runStreaming(ctx context.Context, args []string) error {
 	case strings.EqualFold(args[0], "dumptb") || strings.EqualFold(args[0], "loadtb"):
 		return reportAsHadoop(convertTypedBytes(ctx, strings.ToLower(args[0]), args[1:]))
 	}
-	command, err := hadoop.Parse(args)
+	command, err := hadoop.ParseWith(store.Store{}.With(ctx), args)
 	if errors.Is(err, hadoop.ErrHelp) {
 		_, err = fmt.Print(streamingHelp())
 		return err

@@ -134,7 +134,7 @@ func (b *builder) inputTypes(in inputFormat, inputs listing) (all []types) {
 		return []types{textTypes}
 	}
 	for _, path := range inputs.files {
-		header, err := seqfile.ReadHeader(bytes.NewReader(readHead(path)))
+		header, err := seqfile.ReadHeader(bytes.NewReader(b.head(path)))
 		if err != nil {
 			continue // The job will say what is wrong with it.
 		}
@@ -149,6 +149,8 @@ func (b *builder) inputTypes(in inputFormat, inputs listing) (all []types) {
 	return all
 }
 
+const headSize = 16 << 10
+
 // readHead returns a regular file's first bytes, enough for a SequenceFile's header
 // without much metadata. It leaves it to the real read to say what is wrong with the file.
 func readHead(path string) []byte {
@@ -160,6 +162,6 @@ func readHead(path string) []byte {
 		return nil
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 16<<10))
+	head, _ := io.ReadAll(io.LimitReader(file, headSize))
 	return head
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/streaming"
 )
@@ -40,6 +41,9 @@ type builder struct {
 	settings map[string]string // by current name, not yet expanded
 	shipped  []stage.Item
 	err      error
+	// store is nil if URLs are refused.
+	store       *store.Store
+	warnedOfS3A bool
 }
 
 func (b *builder) fail(err error) {
@@ -58,12 +62,18 @@ func (b *builder) warnf(format string, args ...any) {
 
 // Parse reads the arguments of a job, finds its input files, and refuses what Hadoop
 // would fail on or what needs Java.
-func Parse(args []string) (Command, error) {
+// It refuses URLs, and so never uses the network.
+func Parse(args []string) (Command, error) { return parse(args, nil) }
+
+// ParseWith is Parse for a job whose input and output may be in S3.
+func ParseWith(files store.Store, args []string) (Command, error) { return parse(args, &files) }
+
+func parse(args []string, files *store.Store) (Command, error) {
 	given, err := parseArguments(args)
 	if err != nil {
 		return Command{}, err
 	}
-	b := &builder{args: given}
+	b := &builder{args: given, store: files}
 	for _, step := range []func(){b.checkArguments, b.configure, b.gatherShipped, b.build} {
 		if step(); b.err != nil {
 			return Command{}, b.err

@@ -12,7 +12,7 @@ import (
 	"syscall"
 )
 
-const supportedPaths = "use local paths or file: URIs, after copying or mounting the data"
+const supportedPaths = "use local paths or file: URIs, after copying or mounting the data; -input and -output also take s3a:// URLs"
 
 var uriPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*)|/)(.*)$`)
 
@@ -54,6 +54,13 @@ func (b *builder) listInputs(folderIsMapFile bool) listing {
 				b.failf("-input %q holds an empty path", list)
 				continue
 			}
+			if b.isObject(piece) {
+				if err := l.addObjects(b.store.Objects, piece); err != nil {
+					b.fail(pathError{fmt.Errorf("input %s: %w", piece, err)})
+				}
+				uris = append(uris, piece)
+				continue
+			}
 			pattern, err := localPath(piece)
 			if err == nil {
 				err = l.addPattern(pattern)
@@ -75,7 +82,12 @@ func (b *builder) listInputs(folderIsMapFile bool) listing {
 }
 
 func (b *builder) outputPath() string {
-	path, err := localPath(b.expand(b.args.value("output")))
+	uri := b.expand(b.args.value("output"))
+	if b.isObject(uri) {
+		b.set(outputDir.name, uri)
+		return uri
+	}
+	path, err := localPath(uri)
 	if err != nil {
 		b.fail(pathError{fmt.Errorf("output %s: %w", b.args.value("output"), err)})
 	}
@@ -168,5 +180,5 @@ func (l *listing) addInnerFolder(path string) error {
 	if l.ignoreFolders {
 		return nil
 	}
-	return fmt.Errorf("%s is a folder; read it with -D %s=true, or skip it with -D %s=true", path, recursive, ignoreSubdirs)
+	return errInnerFolder(path)
 }

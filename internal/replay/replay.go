@@ -10,6 +10,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/workdir"
 	"github.com/mrstream/mrstream/pipes"
@@ -21,7 +22,7 @@ func withSpecimen(ctx context.Context, failure workdir.Failure, use func(*task.S
 	if err := os.Chdir(failure.Dir); err != nil {
 		return fmt.Errorf("cannot enter the folder that the job ran in: %w", err)
 	}
-	worker := task.Worker{Gate: memory.NewGate(), Guard: &pipes.Guard{}}
+	worker := task.Worker{Store: store.Store{}.With(ctx), Gate: memory.NewGate(), Guard: &pipes.Guard{}}
 	defer worker.Guard.Close()
 	defer worker.Free()
 	for _, split := range failure.Spec.Splits {
@@ -121,6 +122,6 @@ func places(ctx context.Context, spec task.Spec, records []task.BadRecord) ([]fo
 	for i, record := range records {
 		found[i] = record.Place
 	}
-	reader := format.Reader{Options: spec.Step.Input, Context: ctx, Memory: spec.Share.Decoder}
+	reader := format.Reader{Options: spec.Step.Input, Context: ctx, Store: store.Store{}.With(ctx), Memory: spec.Share.Decoder}
 	return found, reader.Resolve(found)
 }

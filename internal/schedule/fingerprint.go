@@ -57,7 +57,7 @@ func programPrints(steps []*task.Step, ship []stage.Item) map[programKey]*progra
 	dir, _ := os.Getwd()
 	for _, step := range steps {
 		common := digest(dir, step.Limits, step.Scripts)
-		produces := digest(step.Output)
+		produces := digest(step.Output, step.RemoteParts)
 		if step.Shuffle != nil {
 			prints[programKey{step.Number, -1}] = newProgramPrint(step, digest(common, produces, *step.Shuffle), step.Reducer)
 			produces = digest(*step.Shuffle)

@@ -66,6 +66,10 @@ func (a *attempt) routeScratch() output.Scratch {
 	scratch := output.Scratch{Merge: sortspill.MergeOptions{
 		FanIn: a.Share.OpenFiles - taskFiles, Open: OpenRun(a.ctx, a.Store), Create: a.createRun, Remove: a.Store.Remove,
 	}}
+	if a.Step.RemoteRuns {
+		// Each open run has a connection, and so few fit in the task's overhead.
+		scratch.Merge.FanIn = min(scratch.Merge.FanIn, 16)
+	}
 	if a.ID.Reduce {
 		scratch.Merge.Memory = int(a.spare)
 	} else {

@@ -1,0 +1,136 @@
+package hadoop
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/s3"
+)
+
+// isObject reports whether a path of -input or -output is in S3, and fails one that is malformed.
+func (b *builder) isObject(uri string) bool {
+	if b.store == nil || !s3.IsURL(uri) {
+		return false
+	}
+	if err := s3.CheckURL(uri); err != nil {
+		b.fail(pathError{err})
+	}
+	for _, name := range []string{"fs.s3a.endpoint", "fs.s3a.access.key"} {
+		if _, ok := b.settings[name]; ok && !b.warnedOfS3A {
+			b.warnedOfS3A = true
+			b.warnf("the fs.s3a.* properties are ignored; the server and keys come from AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and the other AWS variables")
+		}
+	}
+	return true
+}
+
+// A match is an object, or a folder with the objects under it by the rest of their keys.
+type match struct {
+	size     int64
+	isObject bool
+	inside   []s3.Object
+}
+
+// addObjects is addPattern for a URL.
+func (l *listing) addObjects(objects s3.Session, pattern string) error {
+	patterns, err := expandBraces(nil, pattern)
+	matches := map[string]*match{}
+	for i := 0; i < len(patterns) && err == nil; i++ {
+		var found map[string]*match
+		found, err = globObjects(objects, strings.TrimRight(patterns[i], "/"))
+		maps.Copy(matches, found)
+	}
+	if err != nil {
+		return s3.Reason(err)
+	}
+	urls := slices.DeleteFunc(slices.Sorted(maps.Keys(matches)), isHidden)
+	if len(urls) == 0 {
+		return whyMissing(pattern, len(matches) > 0)
+	}
+	for _, url := range urls {
+		if m := matches[url]; m.isObject {
+			l.files, l.bytes = append(l.files, url), l.bytes+m.size
+		} else if err := l.addObjectFolder(url, m.inside); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// globObjects takes a pattern without braces.
+func globObjects(objects s3.Session, pattern string) (map[string]*match, error) {
+	_, key := s3.Split(pattern)
+	literal, matches := pattern+"/", map[string]*match{}
+	if wild := strings.IndexAny(key, `*?[\`); wild >= 0 {
+		literal = pattern[:len(pattern)-len(key)+wild]
+	} else if object, err := objects.Stat(pattern); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+		return map[string]*match{pattern: {size: object.Size, isObject: true}}, err
+	} else if key == "" {
+		matches[pattern] = &match{}
+	}
+	depth, negated := strings.Count(pattern, "/")+1, negations.Replace(pattern)
+	if _, err := path.Match(negated, ""); err != nil {
+		return nil, err
+	}
+	return matches, objects.List(literal, func(object s3.Object) bool {
+		names := strings.SplitN(literal+object.Name, "/", depth+1)
+		url := strings.Join(names[:min(depth, len(names))], "/")
+		if ok, _ := path.Match(negated, url); !ok || len(names) == depth && s3.IsFolderMarker(url, object.Size) {
+			return true
+		}
+		if matches[url] == nil {
+			matches[url] = &match{}
+		}
+		if m := matches[url]; len(names) == depth {
+			m.isObject, m.size = true, object.Size
+		} else if !s3.IsFolderMarker(literal+object.Name, object.Size) {
+			m.inside = append(m.inside, s3.Object{Name: names[depth], Size: object.Size})
+		}
+		return true
+	})
+}
+
+func (l *listing) addObjectFolder(folder string, inside []s3.Object) error {
+	slices.SortFunc(inside, func(a, b s3.Object) int {
+		return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/"))
+	})
+	mapFiles := map[string]bool{}
+	for _, object := range inside {
+		if inner, rest, _ := strings.Cut(object.Name, "/"); rest == "data" && l.folderIsMapFile {
+			mapFiles[inner] = true
+		}
+	}
+	for _, object := range inside {
+		inner, rest, isInner := strings.Cut(object.Name, "/")
+		switch {
+		case slices.ContainsFunc(strings.Split(object.Name, "/"), func(name string) bool { return name != "" && isHidden(name) }):
+		case !isInner || l.recursive || mapFiles[inner] && rest == "data":
+			l.files, l.bytes = append(l.files, folder+"/"+object.Name), l.bytes+object.Size
+		case !mapFiles[inner] && !l.ignoreFolders:
+			return errInnerFolder(folder + "/" + inner)
+		}
+	}
+	return nil
+}
+
+func errInnerFolder(path string) error {
+	return fmt.Errorf("%s is a folder; read it with -D %s=true, or skip it with -D %s=true", path, recursive, ignoreSubdirs)
+}
+
+// head is readHead for an input that may be an object.
+func (b *builder) head(path string) []byte {
+	if !s3.IsURL(path) {
+		return readHead(path)
+	}
+	object := b.store.Objects.Open(path, "")
+	defer object.Close()
+	head := make([]byte, headSize)
+	object.Expect(0, headSize)
+	n, _ := object.ReadAt(head, 0)
+	return head[:n]
+}

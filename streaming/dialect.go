@@ -36,8 +36,8 @@ func (j Job) compileDialect(job *schedule.Job) error {
 		if spec.Aggregates = step.Reducer.Fold.Op != ""; spec.Aggregates {
 			step.Combiner = step.Reducer
 		}
-		spec.CombineByPartition = step.Combiner.IsProcess()
-		if !step.Combiner.IsProcess() && !spec.Aggregates && !step.Combiner.Select.IsSet() {
+		spec.CombineByPartition = step.Combiner.IsProcess() || step.Combiner.Select.IsSet()
+		if !spec.CombineByPartition && !spec.Aggregates {
 			step.Combiner = task.Program{}
 		}
 	}

@@ -101,6 +101,8 @@ func (b *builder) reducer(option string, fallback *property) program {
 			p.Fold.MaxUnique = int(min(b.number(maxUnique, 0, math.MaxInt64), math.MaxInt32))
 		}
 		return p
+	case text == "NONE":
+		return identity
 	case !isClass:
 		return b.command(option, reduceStreams)
 	case text == "" || !choose(b, "-"+option, text, reducerClasses):

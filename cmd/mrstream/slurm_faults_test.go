@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // These tests have the cluster to themselves.
@@ -114,7 +115,7 @@ func TestSlurmResumeTakesWhatFinishedWithoutASubmitter(t *testing.T) {
 	f := newSlurmFolder(t)
 	f.write("in", slurmLines(800))
 	f.writeGate()
-	f.write("stuck.sh", `if [ "$mapreduce_task_partition" = 3 ] && mkdir stuck 2>/dev/null; then sleep 600; fi; sh gate.sh`)
+	f.write("stuck.sh", `if [ "$mapreduce_task_partition" = 3 ] && mkdir stuck 2>/dev/null; then exec sleep 600; fi; sh gate.sh`)
 	args := []string{"in", "--split-size=2000", "-m", "sh stuck.sh", "-r", "cat"}
 	job := f.submit(append(args, "-o", "out")...)
 	f.awaitGate()
@@ -152,6 +153,21 @@ func TestSlurmCancelledElementBlamesItsRunningTask(t *testing.T) {
 	node, id := f.awaitGate()
 	f.sh("scancel", id)
 	f.expectMatch(job, 1, `was cancelled on node `+node+` \(CANCELLED\)\n.*map task 2 of 4`)
+}
+
+// The script plays one that Slurm's SIGTERM cut short before it reached mrstream.
+func TestSlurmTaskThatEndsAsItIsStoppedDoesNotCount(t *testing.T) {
+	f := newSlurmFolder(t)
+	f.write("in", "a\nb\n")
+	f.write("cut.sh", `mkdir first 2>/dev/null || exec cat
+head -n 1; kill -CONT $PPID; sleep 0.1
+echo "$SLURMD_NODENAME $SLURM_JOB_ID" >first/new; mv first/new first/place`)
+	job := f.submit("in", "-m", "sh cut.sh", "-o", "out")
+	_, id := f.awaitGate()
+	time.Sleep(300 * time.Millisecond)
+	f.sh("scancel", "--batch", "--signal=TERM", id)
+	f.expect(job, 0, "was stopped by SIGTERM on node n")
+	f.expectLocalOutput("in")
 }
 
 func TestSlurmPendingJobSaysWhy(t *testing.T) {

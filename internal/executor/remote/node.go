@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -23,15 +24,19 @@ const (
 	// signalGrace is how long a failed task waits to hear that the cluster is ending it.
 	// Scripts get the same signal, and may die of it first.
 	signalGrace = 250 * time.Millisecond
+	// continueGrace is the same for any task after a SIGCONT, which comes before a cluster's
+	// SIGTERM: a script may lose a child to that, and yet exit with 0.
+	continueGrace = 3 * time.Second
 	// ownFiles covers the standard streams and the runtime's descriptors.
 	ownFiles = 16
 )
 
 // A node runs one batch.
 type node struct {
-	name   string
-	folder Folder
-	worker task.Worker
+	name      string
+	folder    Folder
+	worker    task.Worker
+	continued chan os.Signal
 }
 
 // RunBatch runs a batch's tasks in turn, and commits a record of each. A task that the
@@ -44,7 +49,12 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	}
 	var guard pipes.Guard
 	defer guard.Close()
-	n := node{nodeName, Folder{files, filepath.Dir(filepath.Dir(path))}, task.Worker{Store: files, Gate: memory.NewGate(), Guard: &guard}}
+	n := node{
+		name: nodeName, folder: Folder{files, filepath.Dir(filepath.Dir(path))},
+		worker: task.Worker{Store: files, Gate: memory.NewGate(), Guard: &guard}, continued: make(chan os.Signal, 1),
+	}
+	signal.Notify(n.continued, syscall.SIGCONT)
+	defer signal.Stop(n.continued)
 	defer n.worker.Free()
 	tasks, sharedFile, err := n.folder.ReadBatch(path)
 	if err != nil {
@@ -152,13 +162,22 @@ func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 	}
 	if err != nil {
 		result.Runs, result.Files = nil, nil
-		select {
-		case <-ctx.Done():
-		case <-time.After(signalGrace):
-		}
+		pause(ctx, signalGrace)
+	}
+	select {
+	case <-n.continued:
+		pause(ctx, continueGrace)
+	default:
 	}
 	record := NewRecord(spec, result, err)
 	record.Bytes = bytes.Load()
 	record.Status, _ = status.Load().(string)
 	return record
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }

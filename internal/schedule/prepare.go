@@ -51,7 +51,7 @@ func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
 	if sources, err = Plan(r.ctx, r.Job, r.env); err != nil {
 		return nil, false, err
 	}
-	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps[0], sources)
+	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps, sources)
 	r.countUploads()
 	if err := r.checkSources(sources); err != nil {
 		return nil, false, err
@@ -77,11 +77,16 @@ func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
 	return sources, finished, err
 }
 
-// escapes reports whether a step's mappers get line breaks and backslashes escaped.
-func escapes(step *task.Step, sources []plan.Source) bool {
-	return step.Mappers[0].In.Framing == record.Lines && slices.ContainsFunc(sources, func(source plan.Source) bool {
-		name := cmp.Or(source.File().Format, step.Input.Format)
-		return name == format.SeqFile || name == format.XML || name == format.Fixed || step.Input.Delimiter != ""
+// escapes reports whether the last step's lines stem from records whose line breaks and
+// backslashes were escaped on their way in.
+func escapes(steps []*task.Step, sources []plan.Source) bool {
+	isBinary := func(step *task.Step) bool { return step.Mappers[0].In.Framing != record.Lines }
+	if isBinary(steps[len(steps)-1]) {
+		return false
+	}
+	return slices.ContainsFunc(steps, isBinary) || slices.ContainsFunc(sources, func(source plan.Source) bool {
+		name := cmp.Or(source.File().Format, steps[0].Input.Format)
+		return name == format.SeqFile || name == format.XML || name == format.Fixed || steps[0].Input.Delimiter != ""
 	})
 }
 

@@ -29,7 +29,7 @@ var layers = []string{
 	"internal/writable internal/store",
 	"internal/s3/s3test",
 	"internal/s3",
-	"internal/memory internal/text",
+	"internal/memory internal/secret internal/text",
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mrstream/mrstream/internal/secret"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -16,15 +17,13 @@ const (
 	shortestSecret = 4
 	shortestValue  = 8
 
-	secretName = `[\w.-]*(?:secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|account|private)[_.-]?key)[\w.-]*|[\w.-]*(?:token|[_.]pwd|[_.]pass)|(?-i:[A-Z_]+_KEY)`
 	shellValue = `'[^']+'|"[^"]+"|[^\s'"&;|]+`
 )
 
 var (
-	secretVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(?:` + secretName + `)$`) })
 	// The last group of each form is the credential.
 	secretForms = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:(?:` + secretName + `)=|--(?:` + secretName + `) +|authorization: *(?:\w+ +)?|x-api-key: *|[?&](?:sig|[\w-]*signature)=)(` +
+		return regexp.MustCompile(`(?i)(?:(?:` + secret.NamePattern + `)=|--(?:` + secret.NamePattern + `) +|authorization: *(?:\w+ +)?|x-api-key: *|[?&](?:sig|[\w-]*signature)=)(` +
 			shellValue + `)|://[^\s/:@]*:([^\s/@]+)@|\s(?:-u|--user) +['"]?[^\s:'"]+:([^\s'"]+)`)
 	})
 )
@@ -48,7 +47,7 @@ func newRedactor(run Run) redactor {
 		name, value, _ := strings.Cut(pair, "=")
 		switch {
 		case len(value) < shortestSecret:
-		case secretVariable().MatchString(name):
+		case secret.IsName(name):
 			add(value, shortestSecret)
 		case i < len(run.Job.Env) && run.Job.Dialect == nil: // Hadoop's variables repeat the job's own paths and commands.
 			add(value, shortestValue)

@@ -11,7 +11,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 
+	"github.com/mrstream/mrstream/internal/secret"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -78,11 +81,24 @@ type Failure struct {
 	Role task.Role
 	// Dir is where the job was started.
 	Dir string
+	// Withheld names the variables that were not saved, because they hold credentials.
+	Withheld []string
 }
 
 // SaveFailure records the task that failed the job. Gob, unlike JSON, keeps
 // commands and paths that are not UTF-8.
 func (f *Folder) SaveFailure(failure Failure) error {
+	if failure.Spec.Step != nil {
+		step := *failure.Spec.Step
+		step.Scripts.Env = slices.DeleteFunc(slices.Clone(step.Scripts.Env), func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			if secret.IsName(name) {
+				failure.Withheld = append(failure.Withheld, name)
+			}
+			return secret.IsName(name)
+		})
+		failure.Spec.Step = &step
+	}
 	var content bytes.Buffer
 	if err := gob.NewEncoder(&content).Encode(failure); err != nil {
 		return err
@@ -109,6 +125,11 @@ func OpenFailure(name string) (*Folder, Failure, error) {
 	case err == nil:
 		if err = gob.NewDecoder(bytes.NewReader(content)).Decode(&failure); err != nil {
 			err = fmt.Errorf("%s is damaged (%w); run the job again", name, err)
+		}
+	}
+	for _, variable := range failure.Withheld {
+		if _, set := os.LookupEnv(variable); !set && err == nil {
+			err = fmt.Errorf("the job's variable %s looks like a credential, so its value was not saved; set it in the environment of replay", variable)
 		}
 	}
 	if err != nil {

@@ -35,7 +35,7 @@ func propertyFlags() []flag {
 func streamingHelp() string {
 	help := hadoop.Usage() + "\nFlags of mrstream run, each given with -D:\n"
 	for _, f := range propertyFlags() {
-		help += fmt.Sprintf("  %-32s %s\n", asProperty(f), presetNote.ReplaceAllString(f.usage, ""))
+		help += wrap(fmt.Sprintf("  %-32s ", asProperty(f)), presetNote.ReplaceAllString(f.usage, ""))
 	}
 	return help
 }

@@ -86,8 +86,10 @@ func Usage() string {
 Run a Hadoop Streaming command on this machine, to the same output.
 
 Examples:
-  mrstream streaming -files m.py,r.py -input logs -output out -mapper m.py -reducer r.py
-  mrstream streaming -D mrstream.jobs=4 -input logs -output out -mapper ./m -reducer aggregate
+  mrstream streaming -files m.py,r.py -input logs -output out \
+      -mapper m.py -reducer r.py
+  mrstream streaming -D mrstream.jobs=4 -input logs -output out \
+      -mapper ./m -reducer aggregate
 `)
 	list := func(title string, options []option) {
 		fmt.Fprintf(&help, "\n%s:\n", title)

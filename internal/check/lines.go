@@ -106,8 +106,16 @@ func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
 	}
 	separator := t.step.Shuffle.Order.Separator
 	for mapper, program := range t.step.Mappers {
-		_, printed := t.traffic(mapper)
+		read, printed := t.traffic(mapper)
 		if !program.IsProcess() || !printed.mostly(func(line string) bool { return !strings.Contains(line, separator) }) {
+			continue
+		}
+		if typo := mistypedTab(read, printed); typo != "" && separator == "\t" {
+			c.add(finding{
+				title:   "the mapper prints the two characters " + typo + " in place of a tab, so each whole line is a key",
+				command: program.Command, evidence: []row{{"prints", show(t.step, printed, shownEvidence)}},
+				fix: `write "\t" with one backslash, and not in a raw string; in a shell script, use printf and not echo`,
+			})
 			continue
 		}
 		for _, mark := range []struct{ text, name string }{{"\t", "tabs"}, {",", "commas"}, {";", "semicolons"}, {"|", "bars"}, {" ", "spaces"}} {
@@ -121,6 +129,23 @@ func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
 			}
 		}
 	}
+}
+
+// mistypedTab returns a misspelling of a tab that a mapper has put into most of its lines.
+func mistypedTab(read, printed records) string {
+	for _, typo := range []string{`\t`, "/t"} {
+		has := func(line string) bool { return strings.Contains(line, typo) }
+		inInput := func(line string) bool { return has(strings.ToLower(line)) }
+		// Paths and the like have /t too, but not before a last number.
+		isJoint := func(line string) bool {
+			_, value, _ := strings.Cut(line, typo)
+			return has(line) && (typo != "/t" || isNumber(value))
+		}
+		if printed.mostly(isJoint) && !slices.ContainsFunc(read, inInput) {
+			return typo
+		}
+	}
+	return ""
 }
 
 // meansFields tells a key and a value from a key that holds the mark, as a pair of words does.

@@ -103,11 +103,40 @@ func (c *checker) checkSplits(t *trial) error {
 	return nil
 }
 
+// firstProductive returns the index of the first record for which a mapper prints, or 0 if
+// that is not known. Only a split that starts there shows that a filter skips its first line.
+func (c *checker) firstProductive(t *trial, index int) (int, error) {
+	p := t.pieces[index]
+	if len(t.withoutStray(t.mapped[index])) == 0 {
+		return 0, nil
+	}
+	// The lengths of a start that prints nothing and of one that prints. Most mappers print for the first record.
+	silent, printing := 0, len(p.records)
+	for length := 1; printing-silent > 1; length = (silent + printing) / 2 {
+		mapped, err := c.mapParts(t, p, []int{0, length})
+		switch {
+		case isScriptFailure(err):
+			return length, nil // A cut here shows the failure.
+		case err != nil:
+			return 0, err
+		case len(mapped) == 0:
+			silent = length
+		default:
+			printing = length
+		}
+	}
+	return silent, nil
+}
+
 // checkSplit maps a piece whole and in parts. The mapper may print other records for the
 // parts, as one that counts does, if it loses none and the job's result stays the same.
 func (c *checker) checkSplit(t *trial, index int) error {
 	p := t.pieces[index]
-	bounds := unevenly(len(p.records))
+	productive, err := c.firstProductive(t, index)
+	if err != nil {
+		return err
+	}
+	bounds := slices.Compact(slices.Sorted(slices.Values(append(unevenly(len(p.records)), productive))))
 	whole := func() (records, error) { return c.mapParts(t, p, []int{0, len(p.records)}) }
 	cut := func() (records, error) { return c.mapParts(t, p, bounds) }
 	fault := finding{

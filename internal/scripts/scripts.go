@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,6 +86,9 @@ func (f *finder) call(words []string, depth int) {
 			continue
 		}
 		f.file(word)
+		if i > 0 && moduleFlag.MatchString(words[i-1]) {
+			f.module(word)
+		}
 		if _, value, ok := strings.Cut(word, "="); ok {
 			f.file(value)
 		} else if len(word) > 2 && word[0] == '-' {
@@ -100,6 +104,17 @@ func (f *finder) file(name string) {
 	f.add(name, name)
 	for _, folder := range f.folders {
 		f.add(filepath.Join(folder, name), filepath.Join(folder, name))
+	}
+}
+
+var moduleFlag = regexp.MustCompile(`^-[A-Za-z]*m$`)
+
+// module adds the script that python3 -m runs.
+func (f *finder) module(name string) {
+	path := strings.ReplaceAll(name, ".", "/")
+	for _, folder := range append(filepath.SplitList(f.env.Get("PYTHONPATH").String()), "") {
+		f.file(filepath.Join(folder, path+".py"))
+		f.file(filepath.Join(folder, path, "__main__.py"))
 	}
 }
 

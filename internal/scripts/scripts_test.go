@@ -13,7 +13,7 @@ func TestNamed(t *testing.T) {
 	if err := os.Mkdir("bin", 0o777); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"a.py", "b.awk", "my file", "log", "bin/tool"} {
+	for _, name := range []string{"a.py", "b.awk", "my file", "log", "bin/tool", "bin/job.py"} {
 		if err := os.WriteFile(name, []byte(name), 0o777); err != nil {
 			t.Fatal(err)
 		}
@@ -27,6 +27,8 @@ func TestNamed(t *testing.T) {
 		"x *.py $(y b.awk)":            "a.py,b.awk",
 		"tool /dev/null bin":           "tool",
 		"cd bin && sh tool":            "bin/tool",
+		"python3 -m a":                 "a.py",
+		"python3 -um bin.job":          "bin/job.py",
 		"grep \xe9 | python3 a.py":     "a.py",
 	} {
 		found := Named(line, nil, []string{"PATH=bin", "SCRIPT=b.awk"})

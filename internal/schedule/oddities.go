@@ -12,29 +12,40 @@ import (
 // describe words the warning for an oddity.
 func describe(odd tally.Oddity, step *task.Step) string {
 	count := func(noun string) string { return text.Count(odd.Count, noun) }
+	number := func(one, several string) string {
+		if odd.Count == 1 {
+			return one
+		}
+		return several
+	}
+	example := number(" (", " (such as ") + odd.Example + ")"
 	switch odd.Kind {
 	case tally.ShortLines:
 		return fmt.Sprintf("%s had too few fields for --key or --sort, such as %s; the separator is %q, and a missing field counts as empty",
 			count("line"), odd.Example, step.Shuffle.Order.Separator)
 	case tally.NotNumbers:
-		return fmt.Sprintf("%s had no number in a numeric --sort field, such as %s; those sort below all numbers", count("line"), odd.Example)
+		return fmt.Sprintf("%s had no number in a numeric --sort field, such as %s; %s below all numbers",
+			count("line"), odd.Example, number("it sorts", "those sort"))
 	case tally.PartNumbers:
 		return fmt.Sprintf("%s had other text right after the number in a numeric --sort field, such as %s; only the number counts", count("line"), odd.Example)
 	case tally.LongRecords:
-		return fmt.Sprintf("skipped %s, the first %s", count("long record"), odd.Example)
+		return fmt.Sprintf("skipped %s%s %s", count("long record"), number("", ", the first"), odd.Example)
 	case tally.OnlyCR:
-		return fmt.Sprintf(`%s had CRs and no LF, and so read as one line, such as %s; if CR ends the lines, add --record-delimiter '\r'`, count("file"), odd.Example)
+		return fmt.Sprintf(`%s%s had CRs and no LF, and so %s read as one line; if CR ends the lines, add --record-delimiter '\r'`,
+			count("file"), example, number("was", "each was"))
 	case tally.CutCSV:
 		return plan.CutCSVWarning(odd.Example)
 	case tally.UnreadInput:
-		return fmt.Sprintf("%s exited without reading all of its input, such as %s; the unread records are not in the result", count("script"), odd.Example)
+		return fmt.Sprintf("%s exited without reading all of %s input%s; the unread records are not in the result",
+			count("script"), number("its", "their"), example)
 	case tally.Abandoned:
-		return fmt.Sprintf("%s left an idle background process holding its output, such as %s; it was killed, so anything it had yet to print is missing (end the script with wait)",
-			count("script"), odd.Example)
+		return fmt.Sprintf("%s%s %s an idle background process holding its output; that was killed, so anything it had yet to print is missing (end the script with wait)",
+			count("script"), example, number("left", "each left"))
 	case tally.DroppedOutput:
-		return fmt.Sprintf("%s printed output for an empty partition, such as %s; as in Hadoop, it was dropped", count("reducer"), odd.Example)
+		return fmt.Sprintf("%s printed output for %s%s; as in Hadoop, it was dropped",
+			count("reducer"), number("an empty partition", "empty partitions"), example)
 	case tally.DroppedSideFiles:
-		return fmt.Sprintf("%s left in $mapreduce_task_output_dir, such as %s, had no output folder to go to; give one with -o", count("file"), odd.Example)
+		return fmt.Sprintf("%s left in $mapreduce_task_output_dir%s had no output folder to go to; give one with -o", count("file"), example)
 	}
 	return fmt.Sprintf("%s: %d, such as %s", odd.Kind, odd.Count, odd.Example)
 }

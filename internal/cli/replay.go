@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/mrstream/mrstream/internal/replay"
+	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/internal/workdir"
 )
 
@@ -26,6 +27,10 @@ var replayCommand = subcommand{
 		}
 		folder, failure, err := workdir.OpenFailure(in.operands[0])
 		if err != nil {
+			beside := workdir.For(in.operands[0])
+			if _, absent := os.Stat(beside); absent == nil {
+				return usagef("%s is a job's output; for its work folder, write mrstream replay %s", in.operands[0], text.ShellWord(beside))
+			}
 			return usagef("%w", err)
 		}
 		defer folder.Close()

@@ -18,6 +18,8 @@ type invocation struct {
 	operands []string
 	quiet    bool
 	reports  []string
+	// warnings are about the command line, and count as the job's.
+	warnings []string
 	// sample is check's.
 	sample int
 	// saveInput is replay's.

@@ -45,6 +45,9 @@ func runJob(ctx context.Context, in *invocation) (streaming.Result, error) {
 		reports = append(reports, file)
 	}
 	screen := newDisplay(in.quiet)
+	for _, warning := range in.warnings {
+		screen.message(streaming.Message{Level: streaming.Warning, Text: warning})
+	}
 	if (len(in.job.Inputs) == 0 && in.job.Dialect == nil || slices.Contains(in.job.Inputs, "-")) && term.IsTerminal(syscall.Stdin) {
 		screen.readsTerminal()
 	}

@@ -63,15 +63,12 @@ func runStreaming(ctx context.Context, args []string) error {
 		_, err = fmt.Print(streamingHelp())
 		return err
 	}
-	in := &invocation{job: command.Job}
+	in := &invocation{job: command.Job, warnings: command.Warnings}
 	if err == nil {
 		err = applyProperties(in, command.Flags)
 	}
 	if err != nil {
 		return reportAsHadoop(err)
-	}
-	for _, warning := range command.Warnings {
-		fmt.Fprintln(os.Stderr, "mrstream: warning:", text.Printable(warning))
 	}
 
 	result, err := runJob(ctx, in)

@@ -149,6 +149,8 @@ func (c *converter) change(v writable.Value, scratch []byte) (writable.Value, er
 		return writable.Parse(c.class, v.Content, scratch)
 	case c.class == writable.Null && v.Class == writable.Typed && bytes.Equal(v.Content, typedNull):
 		return writable.Value{Class: writable.Null}, nil
+	case v.Class == writable.Bytes && c.class == writable.Typed: // Like bytes, it travels without its length.
+		return writable.FromStored(c.class, append(v.AppendPrefix(scratch), v.Content...))
 	case v.Class == writable.Bytes:
 		return writable.FromStored(c.class, v.Content)
 	case c.class == writable.Typed:

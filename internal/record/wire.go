@@ -196,7 +196,7 @@ func (w Wire) appendHead(dst []byte, v writable.Value) []byte {
 		return v.AppendTypedHead(dst)
 	case w.Framing == Classed:
 		dst = append(dst, byte(v.Class))
-	case v.Class != writable.Bytes:
+	case v.Class != writable.Bytes && v.Class != writable.Typed:
 		return v.AppendPrefix(binary.BigEndian.AppendUint32(dst, uint32(v.StoredLen())))
 	}
 	return binary.BigEndian.AppendUint32(dst, uint32(len(v.Content)))
@@ -206,7 +206,12 @@ func (w Wire) escapes() bool { return w.Framing == Lines || w.Escape }
 
 // showsHex reports whether a line has the class's content in hex.
 func (w Wire) showsHex(c writable.Class) bool {
-	return c == writable.Opaque || c == writable.Bytes && (w.Framing == Lines || w.Framing == Printed)
+	return c == writable.Opaque || c == writable.Bytes && !w.passesRaw(c)
+}
+
+// passesRaw reports whether a line has a binary class's content as it is. To Hadoop, typed bytes are bytes.
+func (w Wire) passesRaw(c writable.Class) bool {
+	return (c == writable.Bytes || c == writable.Typed) && w.Framing != Lines && w.Framing != Printed
 }
 
 func (w Wire) appendText(dst []byte, v writable.Value) []byte {
@@ -220,7 +225,7 @@ func (w Wire) appendText(dst []byte, v writable.Value) []byte {
 			dst = appendEscaped(dst[:start], bytes.Clone(dst[start:]))
 		}
 		return dst
-	case v.Class == writable.Text, v.Class == writable.Bytes && !w.showsHex(v.Class):
+	case v.Class == writable.Text, w.passesRaw(v.Class):
 		return append(dst, v.Content...)
 	}
 	return v.AppendText(dst)

@@ -146,7 +146,7 @@ func (w *Writer) longHalf(v writable.Value) error {
 	case !w.wire.IsText():
 		w.pending = w.wire.appendHead(w.pending, v)
 		return w.text(v.Content, false, "")
-	case v.Class == writable.Typed && !short:
+	case v.Class == writable.Typed && !short && !w.wire.passesRaw(v.Class):
 		return v.WriteTypedText(func(piece []byte) error { return w.text(piece, w.wire.escapes(), "") })
 	case short:
 		w.pending = w.wire.appendText(w.pending, v)

@@ -35,6 +35,8 @@ func describe(odd tally.Oddity, step *task.Step) string {
 			count("file"), example, number("was", "each was"))
 	case tally.CutCSV:
 		return plan.CutCSVWarning(odd.Example)
+	case tally.UnsortedCombiner:
+		return fmt.Sprintf("the combiner printed %s out of key order; as in Hadoop, its output is not sorted again, so a key may reach the reducer in several groups", count("record"))
 	case tally.UnreadInput:
 		return fmt.Sprintf("%s exited without reading all of %s input%s; the unread records are not in the result",
 			count("script"), number("its", "their"), example)

@@ -63,8 +63,8 @@ type Collector struct {
 	// Create makes the file for one more run.
 	Create func() (name string, w io.WriteCloser, err error)
 	// Combine, if the arenas are made for it, runs the combiner on the records that each
-	// visits. What it prints goes to Combined, and is partitioned and sorted afresh, so
-	// a combiner that changes keys or their order cannot split a group.
+	// visits. Without Spec.CombineByPartition, what it prints is partitioned and sorted
+	// afresh, so a combiner that changes keys or their order cannot split a group.
 	Combine func(each func(sortspill.Visit) error) error
 
 	Runs []sortspill.Run
@@ -83,7 +83,8 @@ type intake struct {
 	keyIsPrefix, sortsByContent bool
 
 	encoder *order.Encoder
-	sampler *sampler // nil unless the records' keys choose range boundaries
+	keeper  *orderKeeper // nil unless the records stay in the order they come in
+	sampler *sampler     // nil unless the records' keys choose range boundaries
 	batch   []sortspill.Record
 	// The batch's keys and values that had to be made are in encoded, and a long one in long.
 	encoded []byte
@@ -112,6 +113,9 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 	}
 	c.mapped = c.newIntake(mapper, c.Arenas.combine, c.Oddities)
 	c.combined = c.newIntake(combiner, c.Arenas.spill, &tally.Oddities{})
+	if c.Spec.CombineByPartition {
+		c.combined.keeper = &orderKeeper{}
+	}
 	return c.mapped.addBlock, c.combined.addBlock
 }
 
@@ -128,6 +132,9 @@ const batchSize = 64
 
 // add takes a record whose bytes stay as they are until the batch is drained.
 func (in *intake) add(partition int, key, value []byte) error {
+	if in.keeper != nil {
+		key, value = in.keepOrder(key, value)
+	}
 	n := len(in.batch)
 	in.batch = in.batch[:n+1]
 	r := &in.batch[n] // Field by field, which is several times as fast as copying a literal.
@@ -185,7 +192,7 @@ func (in *intake) addOversized(r sortspill.Record) error {
 		r.Partition = in.combining
 	}
 	if in.buffer == in.Arenas.combine {
-		in.combining = r.Partition
+		in.startCombining(r.Partition)
 		if err := in.combined.add(r.Partition, r.Key, r.Value); err != nil {
 			return err
 		}
@@ -207,10 +214,17 @@ func (in *intake) flush() error {
 	return in.writeRun(in.buffer.WriteRun)
 }
 
+func (c *Collector) startCombining(partition int) {
+	if c.combining = partition; c.combined.keeper != nil {
+		c.combined.keeper.reset()
+	}
+}
+
 // combine runs the combiner on each partition of its buffer that has records.
 func (c *Collector) combine() error {
 	found := errors.New("a record")
-	for c.combining = range c.Spec.combinedPartitions() {
+	for partition := range c.Spec.combinedPartitions() {
+		c.startCombining(partition)
 		each := func(visit sortspill.Visit) error { return c.Arenas.combine.Each(c.combining, visit) }
 		if each(func(_, _ []byte, _ int, _ bool) error { return found }) == nil {
 			continue

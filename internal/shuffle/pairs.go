@@ -72,7 +72,11 @@ func (in *intake) addPair(key, value writable.Value) error {
 // appendSortKey ends with all of the key that could still differ, so that keys that tie stay in groups of their own.
 func (s *Spec) appendSortKey(dst []byte, key, value writable.Value) []byte {
 	if s.Aggregates {
-		return append(order.AppendBytes(dst, key.Content), fold.SortValue(key.Content, value.Content)...)
+		group := key.Content
+		if len(s.OrderFields.List) > 0 {
+			group = append(s.OrderFields.AppendOrder(nil, key.Content), key.Content...)
+		}
+		return append(order.AppendBytes(dst, group), fold.SortValue(key.Content, value.Content)...)
 	}
 	if len(s.OrderFields.List) > 0 {
 		if dst = s.OrderFields.AppendOrder(dst, textOf(key)); key.Class == writable.Text {

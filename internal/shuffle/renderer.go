@@ -7,6 +7,8 @@ type Renderer struct {
 	counts      *Counts
 	out         io.Writer
 	keyIsPrefix bool
+	mayBeWhole  bool
+	wholeMark   byte
 	pending     []byte
 	written     int64
 }
@@ -15,7 +17,11 @@ const renderSize = 128 << 10
 
 // NewRenderer returns a renderer, which needs a Flush at the end. Counts may be nil.
 func NewRenderer(spec Spec, out io.Writer, counts *Counts) *Renderer {
-	return &Renderer{counts: counts, out: out, keyIsPrefix: spec.KeyIsPrefix(), pending: make([]byte, 0, renderSize)}
+	r := &Renderer{counts: counts, out: out, keyIsPrefix: spec.KeyIsPrefix(), pending: make([]byte, 0, renderSize)}
+	if r.keyIsPrefix && spec.CombineByPartition {
+		r.mayBeWhole, r.wholeMark = true, spec.wholeMark()
+	}
+	return r
 }
 
 // Visit is a sortspill.Visit.
@@ -25,6 +31,8 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 	}
 	if !r.keyIsPrefix {
 		key = nil
+	} else if r.mayBeWhole && value[0] == r.wholeMark {
+		key, value = nil, value[1:]
 	}
 	size := len(key) + len(value)
 	if count == 1 && size <= cap(r.pending)-len(r.pending) {

@@ -32,7 +32,7 @@ type Spec struct {
 	KeyClass                writable.Class  `json:",omitempty"`
 	HashFields, OrderFields keyfield.Ranges `json:",omitzero"`
 	// CombineByPartition runs the combiner once for each partition of a spill, and keeps what it
-	// prints in that partition. Otherwise one run takes them all, as one sorted whole.
+	// prints in that partition and order. Otherwise one run takes them all, as one sorted whole.
 	CombineByPartition bool `json:",omitempty"`
 	// Aggregates also sorts pairs by what fold.SortValue takes from them.
 	Aggregates bool `json:",omitempty"`

@@ -73,6 +73,7 @@ const (
 	LongRecords      Kind = "long-records"
 	OnlyCR           Kind = "only-cr"
 	CutCSV           Kind = "cut-csv"
+	UnsortedCombiner Kind = "unsorted-combiner"
 	UnreadInput      Kind = "unread-input"
 	Abandoned        Kind = "abandoned-process"
 	DroppedOutput    Kind = "dropped-output"

@@ -1,0 +1,50 @@
+package shuffle
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/mrstream/mrstream/internal/tally"
+)
+
+// An orderKeeper makes one run of a combiner leave the sort in the order it was printed.
+// A record whose key is too low gets a stand-in just above the highest so far, which is
+// where a merge of the unsorted stream would put it.
+type orderKeeper struct {
+	highest []byte
+	// standIn is the latest one, which stands for lowKey. It is nil while keys rise.
+	standIn, lowKey []byte
+	issued          uint64
+}
+
+func (k *orderKeeper) reset() { k.highest, k.standIn = k.highest[:0], nil }
+
+// place returns the stand-in for the next key, or nil if it needs none.
+func (k *orderKeeper) place(key []byte) []byte {
+	switch rise := bytes.Compare(key, k.highest); {
+	case rise > 0:
+		k.highest, k.standIn = append(k.highest[:0], key...), nil
+	case rise == 0 && k.standIn == nil:
+	case k.standIn == nil || !bytes.Equal(key, k.lowKey):
+		k.issued++
+		k.lowKey, k.standIn = append(k.lowKey[:0], key...), binary.BigEndian.AppendUint64(slices.Clip(k.highest), k.issued)
+	}
+	return k.standIn
+}
+
+// wholeMark starts the value of a record that has a stand-in where its key would be its
+// prefix. Every other value starts with the separator.
+func (s *Spec) wholeMark() byte { return ^s.Wire.Separator[0] }
+
+func (in *intake) keepOrder(key, value []byte) (sortKey, rest []byte) {
+	standIn := in.keeper.place(key)
+	if standIn == nil {
+		return key, value
+	}
+	in.Oddities.Note(tally.UnsortedCombiner, 1, func() string { return "" })
+	if in.keyIsPrefix {
+		value = slices.Concat([]byte{in.Spec.wholeMark()}, key, value)
+	}
+	return standIn, value
+}

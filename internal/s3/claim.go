@@ -166,7 +166,7 @@ func (c *Claim) write(s Session, replacing string) error {
 		return err
 	}
 	start := time.Now()
-	if _, err = s.put(c.url, section(content), putOptions{replacing: replacing, fresh: replacing == ""}); err == nil {
+	if err = s.put(c.url, section(content), putOptions{replacing: replacing, fresh: replacing == ""}); err == nil {
 		c.renewed = start
 	}
 	return err

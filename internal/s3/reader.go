@@ -65,7 +65,7 @@ func (r *Reader) Expect(from, to int64) {
 // Read is not for concurrent use.
 func (r *Reader) Read(p []byte) (int, error) {
 	n, err := r.ReadAt(p, r.next)
-	if r.next += int64(n); n > 0 && err == io.EOF {
+	if r.next += int64(n); n > 0 && errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return n, err
@@ -95,7 +95,7 @@ func (r *Reader) readPaged(p []byte, offset int64) (int, error) {
 		bytes := make([]byte, pageSize+smallRead)
 		n, err := aside.readStream(bytes, start)
 		aside.drop()
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return 0, err
 		}
 		r.etag, r.size, r.recent = aside.etag, aside.size, page{start, bytes[:n]}

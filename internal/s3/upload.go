@@ -14,8 +14,7 @@ import (
 
 // Put writes a small object, with a label that Stat returns.
 func (s Session) Put(url string, content []byte, label string) error {
-	_, err := s.put(url, section(content), putOptions{label: label})
-	return err
+	return s.put(url, section(content), putOptions{label: label})
 }
 
 func section(content []byte) *io.SectionReader {
@@ -29,7 +28,7 @@ type putOptions struct {
 	fresh     bool
 }
 
-func (s Session) put(url string, content *io.SectionReader, how putOptions) (etag string, err error) {
+func (s Session) put(url string, content *io.SectionReader, how putOptions) error {
 	options := minio.PutObjectOptions{DisableContentSha256: true}
 	if how.label != "" {
 		options.UserMetadata = map[string]string{labelName: how.label}
@@ -39,12 +38,10 @@ func (s Session) put(url string, content *io.SectionReader, how putOptions) (eta
 	} else if how.replacing != "" {
 		options.SetMatchETag(how.replacing)
 	}
-	err = s.sendBody(url, content, func(c call, body io.Reader, sum string) error {
-		info, err := c.PutObject(c.ctx, c.bucket, c.key, body, content.Size(), sum, "", options)
-		etag = info.ETag
+	return s.sendBody(url, content, func(c call, body io.Reader, sum string) error {
+		_, err := c.PutObject(c.ctx, c.bucket, c.key, body, content.Size(), sum, "", options)
 		return err
 	})
-	return etag, err
 }
 
 // sendBody gives each attempt the content from its start, and the checksum that the server verifies.

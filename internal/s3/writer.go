@@ -95,7 +95,7 @@ func (w *Writer) Close() error {
 		return err
 	case err != nil:
 	case w.id == "":
-		_, err = w.session.put(w.url, w.content(), putOptions{})
+		err = w.session.put(w.url, w.content(), putOptions{})
 	default:
 		if err = w.send(w.content()); err == nil {
 			err = w.complete()

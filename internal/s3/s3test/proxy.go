@@ -1,6 +1,7 @@
 package s3test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -84,7 +85,7 @@ func CutAnswer(bytes int64) Fault {
 		defer answer.Body.Close()
 		maps.Copy(w.Header(), answer.Header)
 		w.WriteHeader(answer.StatusCode)
-		if _, err := io.CopyN(w, answer.Body, bytes); err != io.EOF {
+		if _, err := io.CopyN(w, answer.Body, bytes); !errors.Is(err, io.EOF) {
 			w.(http.Flusher).Flush()
 			panic(http.ErrAbortHandler)
 		}

@@ -27,6 +27,8 @@ const (
 	failureName  = "failure.gob"
 	// prefix starts the name of each folder made in a shared temporary folder.
 	prefix = "mrstream-"
+	// scratchPrefix hides the folder, or a job whose input holds --tmp-dir would read it.
+	scratchPrefix = "." + prefix + "scratch-"
 )
 
 // A Folder is an open, locked work folder.
@@ -85,9 +87,21 @@ func Open(files store.Store, name string) (*Folder, error) {
 	return f, nil
 }
 
+// privatePrefix starts the name of a private work folder. In the current folder it is
+// hidden, or a later job would take its files for input.
+func privatePrefix(parent string) string {
+	if parent == "." {
+		return "." + prefix + "work-"
+	}
+	return prefix + "work-"
+}
+
 // OpenPrivate makes a work folder, in parent, that only its user can enter.
 func OpenPrivate(files store.Store, parent string) (*Folder, error) {
-	path, err := os.MkdirTemp(parent, prefix+"work-")
+	path, err := os.MkdirTemp(parent, privatePrefix(parent))
+	if err != nil && parent == "." {
+		return nil, fmt.Errorf("cannot make a work folder: %w; start the job in a folder that you can write in, or give it an output", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a work folder: %w; set TMPDIR to a folder that you can write in", err)
 	}
@@ -116,7 +130,7 @@ func (f *Folder) readManifest() error {
 func (f *Folder) Prepare(tmpDir string) (err error) {
 	f.Scratch = f.file("scratch")
 	if f.Runs = f.Scratch; tmpDir != "" {
-		if f.Runs = store.Join(tmpDir, prefix+"scratch-"+strings.ToLower(rand.Text()[:12])); store.IsURL(tmpDir) {
+		if f.Runs = store.Join(tmpDir, scratchPrefix+strings.ToLower(rand.Text()[:12])); store.IsURL(tmpDir) {
 			f.Runs = strings.TrimSuffix(s3.Folder(f.Runs), "/")
 			err = f.tryWriting(f.Runs)
 		} else {
@@ -169,7 +183,7 @@ func (f *Folder) writeJSON(name string, value any) error {
 func (f *Folder) elsewhere() []string {
 	return slices.DeleteFunc(slices.Clone(f.manifest.Scratch), func(path string) bool {
 		name := filepath.Base(path)
-		return !strings.HasPrefix(name, prefix+"scratch-") && (!store.IsURL(path) || !strings.HasPrefix(name, prefix+"parts-"))
+		return !strings.HasPrefix(name, scratchPrefix) && (!store.IsURL(path) || !strings.HasPrefix(name, prefix+"parts-"))
 	})
 }
 

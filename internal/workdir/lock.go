@@ -69,7 +69,7 @@ func RemoveOld(files store.Store, parent string, usesS3 bool) {
 	names, _ := folder.Readdirnames(-1)
 	folder.Close()
 	for _, name := range names {
-		if !strings.HasPrefix(name, prefix+"work-") {
+		if !strings.HasPrefix(name, privatePrefix(parent)) {
 			continue
 		}
 		path := filepath.Join(parent, name)

@@ -83,7 +83,21 @@ func (f Folder) sharedPath(n int) string { return filepath.Join(f.Path, fmt.Spri
 func (f Folder) WriteShared(n int, spec task.Spec, dir string) error {
 	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: spec.Runs}
 	content.Step.Scripts.Env = nil
+	if permit := permitOf(spec); permit != "" {
+		if err := f.Store.Objects.Put(permit, nil, ""); err != nil {
+			return err
+		}
+	}
 	return f.write(f.sharedPath(n), content)
+}
+
+// permitOf returns the object without which a task may not write in an output in S3, or "".
+// It lies among the job's waiting parts, so a job that takes over the output removes it.
+func permitOf(spec task.Spec) string {
+	if !spec.Step.RemoteParts {
+		return ""
+	}
+	return store.Join(spec.Staging, "permit")
 }
 
 // Shares reports whether one shared file does for two specs, without looking at each run.

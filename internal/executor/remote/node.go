@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -34,6 +35,7 @@ const (
 // A node runs one batch.
 type node struct {
 	name      string
+	batch     string
 	folder    Folder
 	worker    task.Worker
 	continued chan os.Signal
@@ -50,7 +52,7 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	var guard pipes.Guard
 	defer guard.Close()
 	n := node{
-		name: nodeName, folder: Folder{files, filepath.Dir(filepath.Dir(path))},
+		name: nodeName, batch: path, folder: Folder{files, filepath.Dir(filepath.Dir(path))},
 		worker: task.Worker{Store: files, Gate: memory.NewGate(), Guard: &guard}, continued: make(chan os.Signal, 1),
 	}
 	signal.Notify(n.continued, syscall.SIGCONT)
@@ -69,9 +71,6 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	}
 	refusal := n.enter(common, tasks[0].Spec)
 	for _, t := range tasks {
-		if _, err := files.Stat(path); err != nil {
-			return fmt.Errorf("the job has ended: %w", err)
-		}
 		t.Spec.Step, t.Spec.Runs = &common.Step, common.Runs
 		if err := n.run(ctx, t, refusal); err != nil {
 			return err
@@ -114,10 +113,16 @@ func (n *node) cannotSee(what, path string, err error) error {
 	return fmt.Errorf("node %s cannot see %s %s (%w); it must be on a file system that the nodes share", n.name, what, path, err)
 }
 
+// ownDescriptor matches the paths that name another file in each process.
+var ownDescriptor = regexp.MustCompile(`^/(dev/stdin$|dev/fd/|proc/self/)`)
+
 func (n *node) lookForInput(spec task.Spec) error {
 	for _, split := range spec.Splits {
 		if split.File.Pipe {
 			continue
+		}
+		if ownDescriptor.MatchString(split.File.Path) {
+			return fmt.Errorf("%s can be read only by the process that started the job; give the file's own path", split.File.Name)
 		}
 		if err := n.look("the input", split.File.Path); err != nil {
 			return err
@@ -126,8 +131,24 @@ func (n *node) lookForInput(spec task.Spec) error {
 	return nil
 }
 
+// checkWanted fails once the phase has ended, or another job has taken over the output.
+func (n *node) checkWanted(spec task.Spec) error {
+	if _, err := n.folder.Store.Stat(n.batch); err != nil {
+		return fmt.Errorf("the job has ended: %w", err)
+	}
+	if permit := permitOf(spec); permit != "" {
+		if _, err := n.folder.Store.Stat(permit); errors.Is(err, fs.ErrNotExist) {
+			return errors.New("another job has taken over the output, or its hidden folder was removed")
+		}
+	}
+	return nil
+}
+
 func (n *node) run(ctx context.Context, t Task, refusal error) error {
 	spec := t.Spec
+	if err := n.checkWanted(spec); err != nil {
+		return err
+	}
 	spec.Launch = "-" + strings.ToLower(rand.Text()[:8])
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < uint64(spec.Share.OpenFiles+ownFiles) {
@@ -141,6 +162,13 @@ func (n *node) run(ctx context.Context, t Task, refusal error) error {
 		record = n.attempt(ctx, spec)
 	}
 	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if err := n.checkWanted(spec); err != nil {
+		// The job may have tidied up already, and no record will name these files.
+		for _, path := range record.Result.Paths() {
+			_ = n.folder.Store.Remove(path) // There is nobody left to tell.
+		}
 		return err
 	}
 	return n.folder.Commit(t.Number, spec.Launch, record)

@@ -113,6 +113,7 @@ func TestEndingsOfAnElement(t *testing.T) {
 			if want != "" {
 				again = again[1:]
 			}
+			slices.Sort(started[4:]) // Elements start in any order.
 			if len(failed) != 3-len(again) || want != "" && !strings.Contains(fmt.Sprint(failed[1]), want) || !slices.Equal(started[4:], again) {
 				f.Errorf("%q: errors %v, started %v", row, failed, started)
 			}

@@ -1,10 +1,6 @@
 package sortspill
 
-import (
-	"encoding/binary"
-
-	"github.com/cespare/xxhash/v2"
-)
+import "encoding/binary"
 
 // A record longer than a block stays on disk until it has won. Until then its cursor
 // holds the start of its key, and reads more only to break a tie. A merge thus needs
@@ -73,7 +69,7 @@ func (c *cursor) load(room []byte) (key, value []byte, err error) {
 		return c.key, c.value, nil
 	}
 	payload := room[:c.long.length]
-	if err = c.read(payload, c.long.at); err == nil && xxhash.Sum64(payload) != c.long.sum {
+	if err = c.read(payload, c.long.at); err == nil && checksum(payload) != c.long.sum {
 		err = damaged(c.run, "the block at byte %d has changed", c.long.at-blockHeader)
 	}
 	record := payload[c.long.keyAt:]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // A code sums up a key against a base key that is not greater: the first column in
@@ -96,11 +97,9 @@ func (t *loserTree) each(emit emitter) error {
 				winner, losers[node] = t.breakTie(winner, loser)
 				continue
 			}
-			// Written for conditional moves: the outcome is too random to predict.
-			swap := 0
-			if loser.code < winner.code {
-				swap = winner.cursor ^ loser.cursor
-			}
+			// No branch: the outcome is too random to predict.
+			_, loserWins := bits.Sub64(uint64(loser.code), uint64(winner.code), 0)
+			swap := (winner.cursor ^ loser.cursor) & -int(loserWins)
 			losers[node] = contender{max(winner.code, loser.code), loser.cursor ^ swap}
 			winner = contender{min(winner.code, loser.code), winner.cursor ^ swap}
 		}

@@ -4,10 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/s2"
 )
 
@@ -137,7 +137,7 @@ func (c *cursor) loadBlock(length int) (err error) {
 	if err := c.read(c.buffer[:length+blockHeader], c.at+blockHeader); err != nil {
 		return err
 	}
-	if err := c.pass(length, xxhash.Sum64(c.buffer[:length])); err != nil {
+	if err := c.pass(length, checksum(c.buffer[:length])); err != nil {
 		return err
 	}
 	c.payload = c.buffer[:length]
@@ -158,19 +158,19 @@ func (c *cursor) loadBlock(length int) (err error) {
 // It returns the payload's sum.
 func (c *cursor) verifyBlock() (uint64, error) {
 	length, err := c.blockLength()
-	digest := xxhash.New()
+	digest := crc32.NewIEEE()
 	for done := 0; done < length && err == nil; done += len(c.buffer) {
 		piece := c.buffer[:min(len(c.buffer), length-done)]
 		err = c.read(piece, c.at+int64(blockHeader+done))
 		_, _ = digest.Write(piece) // Never fails.
 	}
 	if err == nil {
-		err = c.pass(length, digest.Sum64())
+		err = c.pass(length, uint64(digest.Sum32()))
 	}
 	if err == nil {
 		err = c.read(c.header[:], c.at)
 	}
-	return digest.Sum64(), err
+	return uint64(digest.Sum32()), err
 }
 
 // next moves to the next record and returns its code against the one before.

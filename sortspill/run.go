@@ -2,9 +2,9 @@ package sortspill
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"io"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/s2"
 )
 
@@ -117,12 +117,12 @@ func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
 
 // writeLongBlock ends the open block with a key and value too long to buffer.
 func (w *runWriter) writeLongBlock(key, value []byte) {
-	digest, length := xxhash.New(), 0
+	digest, length := crc32.NewIEEE(), 0
 	for _, piece := range [][]byte{w.pending[w.block+blockHeader:], key, value} {
 		_, _ = digest.Write(piece) // Never fails.
 		length += len(piece)
 	}
-	w.seal(length, digest.Sum64())
+	w.seal(length, uint64(digest.Sum32()))
 	w.write(w.pending)
 	w.write(key)
 	w.write(value)
@@ -141,7 +141,7 @@ func (w *runWriter) closeBlock() {
 			w.pending = w.pending[:w.block+blockHeader+len(payload)]
 		}
 	}
-	w.seal(len(payload)|flag, xxhash.Sum64(payload))
+	w.seal(len(payload)|flag, checksum(payload))
 	if len(w.pending) >= writeSize {
 		w.write(w.pending)
 		w.pending = w.pending[:0]
@@ -158,7 +158,7 @@ func (w *runWriter) seal(length int, sum uint64) {
 	sum += uint64(start) + uint64(length)
 	binary.LittleEndian.PutUint32(w.pending[w.block:], uint32(length))
 	binary.LittleEndian.PutUint64(w.pending[w.block+4:], sum)
-	w.run.Sum += sum
+	w.run.Sum = w.run.Sum*0x9e3779b97f4a7c15 + sum
 }
 
 func (w *runWriter) write(p []byte) {
@@ -188,7 +188,10 @@ func (w *runWriter) finish() (Run, error) {
 	return w.run, w.err
 }
 
+// checksum is CRC-32, which processors compute several times as fast as any general hash.
+func checksum(p []byte) uint64 { return uint64(crc32.ChecksumIEEE(p)) }
+
 // indexSum ties an index entry to its partition and to the run's content.
 func indexSum(bounds []byte, partition int, run Run) uint64 {
-	return xxhash.Sum64(bounds) + uint64(partition) + run.Sum
+	return checksum(bounds) + uint64(partition) + run.Sum
 }

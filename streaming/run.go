@@ -12,7 +12,8 @@ import (
 
 // Options connect a job to its caller. The functions are called one at a time.
 type Options struct {
-	// Stdin and Stdout default to the process's own.
+	// Stdin and Stdout default to the process's own. If a job fails while one of them is
+	// blocked, Run returns without waiting for that call.
 	Stdin  io.Reader
 	Stdout io.Writer
 	// Message receives notes, warnings and scripts' stderr.

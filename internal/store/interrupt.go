@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // A read from stdin or a FIFO, and a write to stdout, can block for ever and cannot
@@ -12,7 +13,13 @@ import (
 const interruptibleSize = 256 << 10
 
 // Await runs op, and returns early with the context's cause if that ends first.
-func Await[T any](ctx context.Context, op func() (T, error)) (T, error) {
+func Await[T any](ctx context.Context, op func() (T, error)) (T, error) { return await(ctx, 0, op) }
+
+// writeGrace tells a write that is blocked from one that is merely under way, whose
+// writer the caller may look at as soon as the job has ended.
+const writeGrace = 500 * time.Millisecond
+
+func await[T any](ctx context.Context, grace time.Duration, op func() (T, error)) (T, error) {
 	type outcome struct {
 		value T
 		err   error
@@ -30,8 +37,12 @@ func Await[T any](ctx context.Context, op func() (T, error)) (T, error) {
 	case o := <-done:
 		return o.value, o.err
 	case <-ctx.Done():
-		return none, context.Cause(ctx)
 	}
+	select {
+	case <-done:
+	case <-time.After(grace):
+	}
+	return none, context.Cause(ctx)
 }
 
 type interruptibleReader struct {
@@ -69,7 +80,7 @@ func (i *interruptibleWriter) Write(p []byte) (done int, err error) {
 		}
 		piece := i.buffer[:copy(i.buffer, p[done:])]
 		var n int
-		n, err = Await(i.ctx, func() (int, error) { return i.w.Write(piece) })
+		n, err = await(i.ctx, writeGrace, func() (int, error) { return i.w.Write(piece) })
 		done += n
 	}
 	return done, err

@@ -38,7 +38,7 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 	var sources []source
 	for i := range runs {
 		if runs[i].mayHold(partition) {
-			sources = append(sources, source{runs[i], partition})
+			sources = append(sources, source{&runs[i], partition})
 		}
 	}
 	for !m.fits(len(sources), memoryFor(sources)) {
@@ -55,7 +55,7 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 }
 
 type source struct {
-	Run
+	*Run
 	partition int
 }
 
@@ -132,7 +132,7 @@ func (m *merger) mergeToRun(sources []source) (source, error) {
 		}
 	}
 	run.Name = name
-	return source{run, 0}, err
+	return source{&run, 0}, err
 }
 
 func (m *merger) merge(sources []source, progress func(int64), emit emitter) error {
@@ -145,7 +145,7 @@ func (m *merger) merge(sources []source, progress func(int64), emit emitter) err
 	size := func(c *cursor) int { return bufferSize(c.end - c.at) }
 	total, longest := 0, 0
 	for _, s := range sources {
-		c := cursor{run: s.Run, progress: progress}
+		c := cursor{run: *s.Run, progress: progress}
 		if err := c.open(m.Open); err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ const (
 	// reservedFiles covers the standard streams, the runtime's, the lock and the journal.
 	reservedFiles = 16
 	// Up to freeTasks, the list of tasks fits in the runner's allowance beside the budget.
-	freeTasks  = 4096
+	freeTasks  = 8192
 	taskMemory = 2 << 10
 	// pipeMemory keeps a job well under the quota of enlarged pipes that Linux gives a
 	// user. Past 256 KiB a pipe falls out of the cache, and is slower.

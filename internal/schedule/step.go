@@ -121,6 +121,7 @@ func (s *stepRun) mapPhase() error {
 	if !sizeKnown {
 		total = 0
 	}
+	s.summary.Attempts = slices.Grow(s.summary.Attempts, len(s.sources)+s.step.Reducers())
 	s.console.beginPhase(s.step.Number, false, total, p.tasks)
 	queue := newMapQueue(p, s.cutters(slots))
 	defer queue.close()
@@ -136,7 +137,7 @@ func (s *stepRun) reducePhase() error {
 	if err != nil {
 		return err
 	}
-	var runs []sortspill.Run
+	runs := make([]sortspill.Run, 0, len(maps))
 	var total int64
 	for _, result := range maps {
 		runs = append(runs, result.Runs...)

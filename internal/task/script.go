@@ -108,11 +108,7 @@ func (a *attempt) variables() (env []string) {
 	if a.Maps > 0 {
 		set(a.Maps, "mapreduce_job_maps")
 	}
-	if a.Step.Shuffle != nil {
-		set(a.Step.Shuffle.Partitions, "mapreduce_job_reduces")
-	} else {
-		set(0, "mapreduce_job_reduces")
-	}
+	set(a.Step.Reducers(), "mapreduce_job_reduces")
 	if len(a.Splits) > 0 {
 		split := a.Splits[0]
 		set(a.location(split.File.Path), "mapreduce_map_input_file", "map_input_file")

@@ -74,6 +74,14 @@ type Step struct {
 	RemoteRuns, RemoteParts bool `json:",omitempty"`
 }
 
+// Reducers returns the step's count of reduce tasks.
+func (s *Step) Reducers() int {
+	if s.Shuffle == nil {
+		return 0
+	}
+	return s.Shuffle.Partitions
+}
+
 // An ID names a task within a job.
 type ID struct {
 	Step   int

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -41,7 +40,7 @@ func (j Job) compile() (schedule.Job, error) {
 	job := schedule.Job{
 		Target: commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
 		Budget: plan.Budget{
-			Jobs:      cmp.Or(j.Jobs, min(runtime.NumCPU(), runtime.GOMAXPROCS(0))),
+			Jobs:      cmp.Or(j.Jobs, plan.Cores),
 			Memory:    j.Memory,
 			OpenFiles: openFileLimit(),
 		},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -37,6 +38,8 @@ func Main(args []string) int {
 	// The heap is a few large buffers without pointers, so collecting early costs little,
 	// and keeps its garbage from taking a second budget.
 	debug.SetGCPercent(25)
+	// A goroutine in a short system call keeps its processor, which would leave a core idle.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	ctx, stop := watchSignals()
 	defer stop()
 	return report(newApp().RunContext(ctx, args))

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"runtime"
 	"slices"
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
+
+// Cores is how many the process may use, as it was before any change to GOMAXPROCS.
+var Cores = min(runtime.NumCPU(), runtime.GOMAXPROCS(0))
 
 // A Budget is what a whole job may use at once.
 type Budget struct {
@@ -96,6 +100,9 @@ func (b Budget) Reduces(step *task.Step, maps int) (int, task.Share, error) {
 		return 0, task.Share{}, b.tooSmall("one reduce task", least)
 	}
 	slots, share := b.divide(step, l)
+	if l.tasks == 1 {
+		share.PipeSize = 1 << 20 // No other task fills the gaps when one side of a pipe stalls.
+	}
 	return slots, share, b.checkOpenFiles(step, true)
 }
 

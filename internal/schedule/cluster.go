@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/executor/slurm"
+	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -60,7 +60,7 @@ func (r *run) inFlight(slots, tasks int) int {
 // cutters returns how many streams may be open at once. They are always cut on this machine.
 func (r *run) cutters(slots int) int {
 	if r.Cluster != nil {
-		return runtime.GOMAXPROCS(0)
+		return plan.Cores
 	}
 	return slots
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -215,7 +214,7 @@ func (s *stepRun) accept() error {
 // Dropping a run's pages takes a while, so all cores share the work.
 func (s *stepRun) removeRuns(maps []*task.Result) error {
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(plan.Cores)
 	var objects []string
 	for _, result := range maps {
 		for _, run := range result.Runs {

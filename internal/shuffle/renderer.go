@@ -1,10 +1,14 @@
 package shuffle
 
-import "io"
+import (
+	"cmp"
+	"io"
+)
 
 // A Renderer writes sorted records as the bytes that a reducer or combiner reads.
 type Renderer struct {
 	counts      *Counts
+	behind      *writeBehind
 	out         io.Writer
 	keyIsPrefix bool
 	mayBeWhole  bool
@@ -49,6 +53,7 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 		err := r.Flush()
 		if size > cap(r.pending) {
 			count--
+			err = cmp.Or(err, r.Wait()) // A long record is written from where it lies.
 			for _, piece := range [][]byte{key, value} {
 				if err == nil {
 					err = r.write(piece)
@@ -77,8 +82,13 @@ func (r *Renderer) repeat(key, value []byte, count int) {
 func (r *Renderer) Written() int64 { return r.written + int64(len(r.pending)) }
 
 // Flush passes on what is buffered.
-func (r *Renderer) Flush() error {
-	err := r.write(r.pending)
+func (r *Renderer) Flush() (err error) {
+	if r.behind != nil && len(r.pending) > 0 {
+		r.written += int64(len(r.pending))
+		r.pending, err = r.behind.exchange(r.pending)
+		return err
+	}
+	err = r.write(r.pending)
 	r.pending = r.pending[:0]
 	return err
 }

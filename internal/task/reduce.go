@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,10 +30,14 @@ func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts) 
 			return a.fold(program.Fold.New(out, role == Combiner), records, counts)
 		}
 		renderer := shuffle.NewRenderer(spec, out, counts)
-		if err := records(renderer.Visit); err != nil {
-			return err
+		if role == Reducer && spec.Partitions == 1 {
+			renderer.WriteBehind()
 		}
-		return renderer.Flush()
+		err := records(renderer.Visit)
+		if err == nil {
+			err = renderer.Flush()
+		}
+		return cmp.Or(err, renderer.Wait())
 	}
 }
 

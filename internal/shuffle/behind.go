@@ -1,0 +1,58 @@
+package shuffle
+
+import "io"
+
+// A writeBehind writes buffers on a goroutine of its own, in exchange for empty ones.
+type writeBehind struct {
+	full, empty chan []byte
+	done        chan struct{}
+	err         error // set before done is closed
+}
+
+const buffersBehind = 3
+
+func newWriteBehind(out io.Writer) *writeBehind {
+	w := &writeBehind{full: make(chan []byte, buffersBehind+1), empty: make(chan []byte, buffersBehind+1), done: make(chan struct{})}
+	for range buffersBehind {
+		w.empty <- make([]byte, 0, renderSize)
+	}
+	go func() {
+		defer close(w.done)
+		for buffer := range w.full {
+			if _, w.err = out.Write(buffer); w.err != nil {
+				return
+			}
+			w.empty <- buffer[:0]
+		}
+	}()
+	return w
+}
+
+func (w *writeBehind) exchange(full []byte) ([]byte, error) {
+	w.full <- full // There is room for every buffer.
+	select {
+	case empty := <-w.empty:
+		return empty, nil
+	case <-w.done:
+		return full[:0], w.err
+	}
+}
+
+// wait returns once all has been written, or has failed.
+func (w *writeBehind) wait() error {
+	close(w.full)
+	<-w.done
+	return w.err
+}
+
+// WriteBehind lets the merge go on while the reducer's pipe is written, which pays where
+// there are more cores than reducers. The renderer then needs a Wait, whatever happens.
+func (r *Renderer) WriteBehind() { r.behind = newWriteBehind(r.out) }
+
+// Wait ends writing behind.
+func (r *Renderer) Wait() (err error) {
+	if r.behind != nil {
+		err, r.behind = r.behind.wait(), nil
+	}
+	return err
+}

@@ -3,11 +3,11 @@ package cli
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/plan"
 	jobreport "github.com/mrstream/mrstream/internal/report"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/streaming"
@@ -19,7 +19,7 @@ func observe(job streaming.Job, result streaming.Result) jobreport.Run {
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // Fails only for a bad argument.
 	return jobreport.Run{
 		Job: job, Result: result, Version: currentVersion(), Environ: os.Environ(),
-		OwnTime: time.Duration(own.Utime.Nano() + own.Stime.Nano()), Cores: min(runtime.NumCPU(), runtime.GOMAXPROCS(0)),
+		OwnTime: time.Duration(own.Utime.Nano() + own.Stime.Nano()), Cores: plan.Cores,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -37,7 +38,7 @@ func usagef(format string, args ...any) error {
 func Main(args []string) int {
 	// The heap is a few large buffers without pointers, so collecting early costs little,
 	// and keeps its garbage from taking a second budget.
-	debug.SetGCPercent(25)
+	defer time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(25) }).Stop() // A tiny job is over by then.
 	// A goroutine in a short system call keeps its processor, which would leave a core idle.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	ctx, stop := watchSignals()

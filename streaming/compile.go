@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
@@ -61,8 +62,8 @@ func (j Job) compile() (schedule.Job, error) {
 			return job, fmt.Errorf("cannot use output %s: %w", j.Output, err)
 		}
 	}
-	if j.Dialect != nil {
-		err = j.compileDialect(&job)
+	if d := dialect.Of(&j); d != nil {
+		err = j.compileDialect(d, &job)
 		return job, err
 	}
 	if job.Input, err = j.request(); err != nil {

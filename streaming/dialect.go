@@ -1,9 +1,9 @@
 package streaming
 
 import (
-	"errors"
 	"fmt"
 
+	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/stage"
@@ -11,14 +11,12 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// compileDialect takes a job's input and its step from its dialect.
-func (j Job) compileDialect(job *schedule.Job) error {
-	if len(j.Steps) > 1 {
-		return errors.New("a job with a dialect has one step")
-	}
-	d, given, step := j.Dialect, j.steps()[0], j.newStep(1)
+// compileDialect takes a job's input and its one step from its dialect.
+func (j Job) compileDialect(d *dialect.Dialect, job *schedule.Job) error {
+	given, step := j.steps()[0], j.newStep(1)
 	named := func(program task.Program, command string) task.Program {
-		if program.Command = ""; program.Words != nil || program.Fold.Op != "" || program.Select.IsSet() {
+		program.Command = ""
+		if program.Words != nil || program.Fold.Op != "" || program.Select.IsSet() {
 			program.Command = command
 		}
 		return program

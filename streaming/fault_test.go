@@ -164,7 +164,7 @@ func TestFullDiskNamesTheFolder(t *testing.T) {
 		}
 		return nil
 	}}
-	_, err := run(t.Context(), job, Options{}, full)
+	err := runWithOpenFiles(t, job, Options{}, full, 64)
 	if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "the disk that holds "+job.TmpDir) || !strings.Contains(err.Error(), "--tmp-dir") {
 		t.Fatalf("error %v", err)
 	}
@@ -172,7 +172,7 @@ func TestFullDiskNamesTheFolder(t *testing.T) {
 		t.Errorf("%d writes to the full disk, want no second attempt", refused)
 	}
 	job.TmpDir, job.Resume = filepath.Join(folder, "large"), true
-	_, err = run(t.Context(), job, Options{}, full)
+	err = runWithOpenFiles(t, job, Options{}, full, 64)
 	if got, _ := outputBytes(job.Output); err != nil || string(got) != "a\nb\n" {
 		t.Fatalf("resumed: %q, error %v", got, err)
 	}

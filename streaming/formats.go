@@ -53,7 +53,6 @@ func (j Job) compileInput(step *task.Step) error {
 		return errors.New("--input-separator needs --input-format kv; for the fields of --key and --sort, give --separator")
 	}
 	if len(j.CSV) > 0 || j.InputFormat == format.CSV {
-		step.Input.Listing = len(j.Steps) == 0 && j.Output == ""
 		step.Input.Fields = format.Fields{Separator: j.steps()[0].separator(), Count: j.inputFieldsUsed(step)}
 	}
 	for i := range step.Mappers {

@@ -17,7 +17,8 @@ import (
 type Job struct {
 	// Inputs are files, folders, globs, FIFOs or "-". None means the standard input.
 	Inputs []string `json:"inputs,omitempty"`
-	// Steps run one after another, each on the output of the one before.
+	// Steps run one after another, each on the output of the one before. None is the same
+	// as one empty Step, which passes the records on.
 	Steps []Step `json:"steps,omitempty"`
 
 	// Output is the folder for the parts. If it is empty, they go to stdout in order.
@@ -74,7 +75,7 @@ type Job struct {
 	Env []string `json:"env,omitempty"`
 
 	// Executor is local or slurm. With slurm, Jobs is unlimited unless set, Memory is for each task,
-	// and the calling program must be mrstream itself, since the nodes run it.
+	// and the nodes run the mrstream on PATH, which must be of this package's version.
 	Executor string `json:"executor,omitempty"`
 	// Sbatch holds options for Slurm's sbatch, such as --partition=batch.
 	Sbatch []string `json:"sbatch,omitempty"`
@@ -89,9 +90,11 @@ type Job struct {
 	Resume  bool `json:"resume,omitempty"`
 	Restart bool `json:"restart,omitempty"`
 
-	// Dialect is for mrstream's own Hadoop front end, and changes from version to version.
-	Dialect *dialect.Dialect `json:"dialect,omitempty"`
+	dialectSlot
 }
+
+// dialectSlot carries the settings of mrstream's Hadoop front end.
+type dialectSlot = dialect.Slot
 
 // A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort or Reducers.
 type Step struct {

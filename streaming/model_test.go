@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/mrstream/mrstream/internal/intercept"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -79,13 +81,11 @@ func joinRows(rows []row) []byte {
 
 // runWithOpenFiles runs a job under a descriptor limit of its own, which sets the merge's fan-in.
 func runWithOpenFiles(t *testing.T, job Job, options Options, files store.Store, openFiles int) error {
-	t.Helper()
-	compiled, err := job.compile()
-	if err != nil {
-		t.Fatal(err)
-	}
-	compiled.Budget.OpenFiles = openFiles
-	_, err = schedule.Run(t.Context(), compiled, options.env(files))
+	intercept.Set(&options, func(ctx context.Context, job schedule.Job, env schedule.Env) (schedule.Summary, error) {
+		job.Budget.OpenFiles, env.Store = openFiles, files
+		return schedule.Run(ctx, job, env)
+	})
+	_, err := Run(t.Context(), job, options)
 	return err
 }
 
@@ -205,11 +205,17 @@ func TestCombinerLeavesSumsAlone(t *testing.T) {
 	for _, splitSize := range []int64{1 << 20, 1 << 30} {
 		var got bytes.Buffer
 		job := Job{Inputs: []string{path}, SplitSize: splitSize, Memory: 9 << 20, Steps: []Step{{Combiner: sum, Reducer: sum}}}
-		result, err := Run(t.Context(), job, Options{Stdout: &got})
+		options := Options{Stdout: &got}
+		var summary schedule.Summary
+		intercept.Set(&options, func(ctx context.Context, job schedule.Job, env schedule.Env) (_ schedule.Summary, err error) {
+			summary, err = schedule.Run(ctx, job, env)
+			return summary, err
+		})
+		_, err := Run(t.Context(), job, options)
 		if err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) {
 			t.Fatalf("split size %d: wrong sums, error %v", splitSize, err)
 		}
-		if totals := result.Detail.Steps[0].Totals; totals.ReduceIn*10 > totals.MapOut {
+		if totals := summary.Steps[0].Totals; totals.ReduceIn*10 > totals.MapOut {
 			t.Errorf("split size %d: the combiner left %d of %d records", splitSize, totals.ReduceIn, totals.MapOut)
 		}
 	}

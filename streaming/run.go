@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/intercept"
 	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/store"
 )
 
 // Options connect a job to its caller. The functions are called one at a time.
@@ -20,17 +20,24 @@ type Options struct {
 	Message func(Message)
 	// Progress is called several times a second, and at the end of each phase.
 	Progress func(Progress)
+
+	engineSlot
 }
+
+// engineSlot lets mrstream's own commands wrap or replace the engine.
+type engineSlot = intercept.Slot
 
 // A Level says what a Message is.
 type Level int
 
 // The levels.
 const (
-	Note    = Level(schedule.Note)
-	Warning = Level(schedule.Warning)
-	Stderr  = Level(schedule.Stderr)
+	Note Level = iota
+	Warning
+	Stderr // a line that a script wrote
 )
+
+var levels = map[schedule.Level]Level{schedule.Note: Note, schedule.Warning: Warning, schedule.Stderr: Stderr}
 
 // A Message is one line for the user. It may hold any bytes of the user's data.
 type Message struct {
@@ -58,14 +65,10 @@ type Result struct {
 	// Counters are those of the scripts, by group and then name. Failed attempts don't count.
 	Counters []Counter
 	Elapsed  time.Duration
-	// WorkFolder is what a failed job has kept, in WorkSize bytes. If it is Resumable,
+	// WorkFolder is what a failed job has kept, for mrstream replay. If it is Resumable,
 	// the same job with Resume set does only what is missing.
 	WorkFolder string
-	WorkSize   int64
 	Resumable  bool
-
-	// Detail is for mrstream's own reports, and changes from version to version.
-	Detail schedule.Summary
 }
 
 // A Counter is the sum of a script's reporter:counter: lines.
@@ -78,15 +81,11 @@ type Counter struct {
 // and a task's failure a [*TaskError]. If the context ends first, the error is its cause.
 // However the job ends, none of its processes outlives the call.
 func Run(ctx context.Context, job Job, options Options) (Result, error) {
-	return run(ctx, job, options, store.Store{})
-}
-
-func run(ctx context.Context, job Job, options Options, files store.Store) (Result, error) {
 	compiled, err := job.compile()
 	if err != nil {
 		return Result{}, &SetupError{err}
 	}
-	summary, err := schedule.Run(ctx, compiled, options.env(files))
+	summary, err := intercept.EngineOf(&options)(ctx, compiled, options.env())
 	if cause := context.Cause(ctx); err != nil && cause != nil {
 		err = cause
 	} else if err != nil {
@@ -95,9 +94,9 @@ func run(ctx context.Context, job Job, options Options, files store.Store) (Resu
 	return newResult(summary, len(compiled.Steps)), err
 }
 
-func (o Options) env(files store.Store) schedule.Env {
+func (o Options) env() schedule.Env {
 	env := schedule.Env{
-		Store: files, Stdin: o.Stdin, Stdout: o.Stdout,
+		Stdin: o.Stdin, Stdout: o.Stdout,
 		Message: func(schedule.Message) {}, Progress: func(schedule.Progress) {},
 	}
 	if o.Stdin == nil {
@@ -107,7 +106,7 @@ func (o Options) env(files store.Store) schedule.Env {
 		env.Stdout = os.Stdout
 	}
 	if o.Message != nil {
-		env.Message = func(m schedule.Message) { o.Message(Message{Level(m.Level), m.Task, m.Text}) }
+		env.Message = func(m schedule.Message) { o.Message(Message{levels[m.Level], m.Task, m.Text}) }
 	}
 	if o.Progress != nil {
 		env.Progress = func(p schedule.Progress) { o.Progress(Progress(p)) }
@@ -116,7 +115,7 @@ func (o Options) env(files store.Store) schedule.Env {
 }
 
 func newResult(summary schedule.Summary, steps int) Result {
-	result := Result{Elapsed: summary.Elapsed, Detail: summary}
+	result := Result{Elapsed: summary.Elapsed}
 	for _, counter := range summary.Counters {
 		result.Counters = append(result.Counters, Counter(counter))
 	}
@@ -127,7 +126,7 @@ func newResult(summary schedule.Summary, steps int) Result {
 		result.RecordsOut = summary.Steps[steps-1].RecordsOut
 	}
 	if kept := summary.Kept; kept != nil {
-		result.WorkFolder, result.WorkSize, result.Resumable = kept.Name, kept.Size, kept.Resumable
+		result.WorkFolder, result.Resumable = kept.Name, kept.Resumable
 	}
 	return result
 }

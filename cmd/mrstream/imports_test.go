@@ -10,13 +10,15 @@ import (
 	"testing"
 )
 
+const module = "github.com/mrstream/mrstream/"
+
 // layers lists the packages from the top down. One may import only from a later line.
 var layers = []string{
 	"cmd/mrstream",
 	"internal/cli",
 	"internal/hadoop internal/check internal/report",
 	"streaming",
-	"internal/dialect",
+	"internal/dialect internal/intercept",
 	"internal/schedule internal/replay",
 	"internal/executor internal/plan internal/workdir",
 	"internal/executor/slurm",
@@ -33,7 +35,7 @@ var layers = []string{
 }
 
 func TestImportsPointDown(t *testing.T) {
-	const root, module = "../..", "github.com/mrstream/mrstream/"
+	const root = "../.."
 	rank := map[string]int{}
 	for i, layer := range layers {
 		for name := range strings.FieldsSeq(layer) {

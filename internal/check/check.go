@@ -3,7 +3,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/intercept"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
@@ -49,24 +49,34 @@ func Run(ctx context.Context, job streaming.Job, options Options) (faults int, e
 	if options.Records > maxRecords {
 		return 0, &streaming.SetupError{Err: fmt.Errorf("--sample can be at most %s", text.Number(maxRecords))}
 	}
-	compiled, explain, err := streaming.Inspect(job)
-	if err != nil {
-		return 0, err
-	}
 	folder, err := os.MkdirTemp("", "mrstream-check-")
 	if err != nil {
 		return 0, &streaming.SetupError{Err: fmt.Errorf("cannot store the sample: %w; set TMPDIR to a folder that you can write in", err)}
 	}
 	defer os.RemoveAll(folder)
-	c := checker{
-		engine:   &engine{ctx: ctx, job: compiled, folder: folder, executor: executor.NewLocal(store.Store{})},
-		report:   &report{out: options.Stdout, quiet: options.Quiet, steps: len(compiled.Steps)},
-		unsteady: map[*task.Step]bool{},
-	}
-	defer c.executor.Close()
+	var runOptions streaming.Options
+	intercept.Set(&runOptions, func(ctx context.Context, job schedule.Job, _ schedule.Env) (schedule.Summary, error) {
+		c := checker{
+			engine:   &engine{ctx: ctx, job: job, folder: folder, executor: executor.NewLocal(store.Store{})},
+			report:   &report{out: options.Stdout, quiet: options.Quiet, steps: len(job.Steps)},
+			unsteady: map[*task.Step]bool{},
+		}
+		defer c.executor.Close()
+		pieces, err := c.sample(options)
+		started := err == nil
+		if started {
+			err = c.checkJob(pieces)
+		}
+		faults, err = c.end(err)
+		return schedule.Summary{Started: started}, err
+	})
+	_, err = streaming.Run(ctx, job, runOptions)
+	return faults, err
+}
 
-	err = c.checkJob(options)
-	if cause := context.Cause(ctx); cause != nil {
+// end prints the findings of a check that has ended with err.
+func (c *checker) end(err error) (faults int, _ error) {
+	if cause := context.Cause(c.ctx); cause != nil {
 		return 0, cause
 	}
 	if errors.Is(err, errFlood) {
@@ -77,18 +87,14 @@ func Run(ctx context.Context, job streaming.Job, options Options) (faults int, e
 		})
 		err = nil
 	}
-	if failure, ok := errors.AsType[*schedule.Failure](err); ok {
-		err = explain(failure)
-	}
 	faults = c.conclude(err == nil)
-	return faults, cmp.Or(err, c.writeErr)
+	if err == nil && c.writeErr != nil {
+		err = &schedule.StdoutError{Err: c.writeErr}
+	}
+	return faults, err
 }
 
-func (c *checker) checkJob(options Options) error {
-	pieces, err := c.sample(options)
-	if err != nil {
-		return &streaming.SetupError{Err: err}
-	}
+func (c *checker) checkJob(pieces []piece) (err error) {
 	var result records
 	for i, step := range c.job.Steps {
 		if i > 0 {

@@ -43,11 +43,11 @@ func Main(args []string) int {
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	ctx, stop := watchSignals()
 	defer stop()
-	return report(newApp().RunContext(ctx, args))
+	return printError(newApp().RunContext(ctx, args))
 }
 
-// report prints an error, and returns its exit status.
-func report(err error) int {
+// printError prints an error, and returns its exit status.
+func printError(err error) int {
 	if err == nil {
 		return 0
 	}

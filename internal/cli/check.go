@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"slices"
-	"syscall"
-
-	"golang.org/x/term"
 
 	"github.com/mrstream/mrstream/internal/check"
 )
@@ -27,7 +23,7 @@ var checkCommand = subcommand{
 	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Inputs = in.operands
-		if (len(in.operands) == 0 || slices.Contains(in.operands, "-")) && term.IsTerminal(syscall.Stdin) {
+		if readsTerminal(in.job) {
 			return usagef("check needs input to sample; name a file, or pipe some in")
 		}
 		faults, err := check.Run(ctx, in.job, check.Options{

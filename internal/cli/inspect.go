@@ -2,10 +2,13 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 
+	"github.com/mrstream/mrstream/internal/intercept"
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/streaming"
 )
@@ -16,8 +19,11 @@ var catCommand = subcommand{
 	examples: []string{"mrstream cat out | head", "mrstream cat pages.xml.bz2 --input-format xml --xml-begin '<page>' --xml-end '</page>'"},
 	groups:   []flagGroup{inputFlags, {"Resources", flagsNamed("jobs", "memory", "tmp-dir")}},
 	action: func(ctx context.Context, in *invocation) error {
-		in.job.Inputs, in.job.Steps, in.quiet = in.operands, nil, true
-		_, err := runJob(ctx, in)
+		in.job.Inputs, in.quiet = in.operands, true
+		_, err := runJob(ctx, in, func(ctx context.Context, job schedule.Job, env schedule.Env) (schedule.Summary, error) {
+			job.Steps[0].Input.Listing = true
+			return schedule.Run(ctx, job, env)
+		})
 		return err
 	},
 }
@@ -31,18 +37,27 @@ var splitsCommand = subcommand{
 	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Inputs = in.operands
-		out := bufio.NewWriter(os.Stdout)
-		defer out.Flush()
-		err := streaming.Splits(ctx, in.job, newDisplay(true).options(), func(s streaming.Split) error {
-			if s.Codec == "" {
-				s.Codec = "none"
-			}
-			_, err := fmt.Fprintf(out, "%d\t%s\t%d\t%d\t%s\t%s\n", s.Task, text.Printable(s.File), s.Start, s.Length, s.Format, s.Codec)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		return out.Flush()
+		options := newDisplay(true).options()
+		intercept.Set(&options, listSplits)
+		_, err := streaming.Run(ctx, in.job, options)
+		return err
 	},
+}
+
+// listSplits runs nothing, but has to read through the inputs that are cut as they stream.
+func listSplits(ctx context.Context, job schedule.Job, env schedule.Env) (schedule.Summary, error) {
+	sources, err := schedule.Plan(ctx, job, env)
+	if err != nil {
+		return schedule.Summary{}, err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	err = schedule.EachSplit(ctx, job, env, sources, func(task int, s schedule.Split) error {
+		_, err := fmt.Fprintf(out, "%d\t%s\t%d\t%d\t%s\t%s\n",
+			task, text.Printable(s.File.Name), s.Start, s.Length, s.File.Format, cmp.Or(s.File.Codec, "none"))
+		return err
+	})
+	if unwritten := out.Flush(); unwritten != nil {
+		err = &schedule.StdoutError{Err: unwritten}
+	}
+	return schedule.Summary{Started: true}, err
 }

@@ -7,10 +7,15 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
-	jobreport "github.com/mrstream/mrstream/internal/report"
+	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/intercept"
+	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/report"
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/streaming"
 )
@@ -26,63 +31,89 @@ var runCommand = subcommand{
 	groups: jobFlags,
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Inputs = in.operands
-		result, err := runJob(ctx, in)
+		run, err := runJob(ctx, in, schedule.Run)
 		if err == nil && !in.quiet {
-			fmt.Fprint(os.Stderr, summary(in.job, result))
+			fmt.Fprint(os.Stderr, summary(run))
 		}
 		return err
 	},
 }
 
 // runJob shows a job's progress and messages, and what a failed one has kept. It writes the reports.
-func runJob(ctx context.Context, in *invocation) (streaming.Result, error) {
-	var reports []jobreport.File
-	for _, name := range in.reports {
-		file, err := jobreport.Prepare(name, in.job)
-		if err != nil {
-			return streaming.Result{}, usagef("%w", err)
-		}
-		reports = append(reports, file)
+func runJob(ctx context.Context, in *invocation, engine intercept.Engine) (run report.Run, err error) {
+	reports, err := prepareReports(in)
+	if err != nil {
+		return run, err
 	}
 	screen := newDisplay(in.quiet)
 	for _, warning := range in.warnings {
 		screen.message(streaming.Message{Level: streaming.Warning, Text: warning})
 	}
-	if (len(in.job.Inputs) == 0 && in.job.Dialect == nil || slices.Contains(in.job.Inputs, "-")) && term.IsTerminal(syscall.Stdin) {
+	if readsTerminal(in.job) {
 		screen.readsTerminal()
 	}
-	result, err := streaming.Run(ctx, in.job, screen.options())
+	options := screen.options()
+	intercept.Set(&options, func(ctx context.Context, job schedule.Job, env schedule.Env) (_ schedule.Summary, err error) {
+		run.Summary, err = engine(ctx, job, env)
+		return run.Summary, err
+	})
+	run.Result, err = streaming.Run(ctx, in.job, options)
 	screen.close()
-	if result.WorkFolder != "" && !errors.Is(err, syscall.EPIPE) {
-		fmt.Fprintln(os.Stderr, "mrstream:", text.Printable(keptNotice(in.job, result)))
+
+	_, signalled := errors.AsType[interrupted](err)
+	stdoutClosed := errors.Is(err, syscall.EPIPE)
+	run.Job, run.Err, run.Interrupted, run.Warnings = in.job, err, signalled || stdoutClosed, screen.warnings
+	run.Version, run.OwnTime, run.Cores, run.Environ = currentVersion(), ownTime(), plan.Cores, os.Environ()
+	if kept := run.Summary.Kept; kept != nil && !stdoutClosed {
+		fmt.Fprintln(os.Stderr, "mrstream:", text.Printable(keptNotice(in.job, *kept)))
 	}
 	// A job that was refused leaves an earlier report as it leaves the earlier output.
-	if len(reports) == 0 || !result.Detail.Started {
-		return result, err
+	if len(reports) == 0 || !run.Summary.Started {
+		return run, err
 	}
-	run := observe(in.job, result)
-	_, signalled := errors.AsType[interrupted](err)
-	run.Err, run.Interrupted, run.Warnings = err, signalled || errors.Is(err, syscall.EPIPE), screen.warnings
-	return result, writeReports(reports, run)
+	return run, writeReports(reports, run)
+}
+
+func readsTerminal(job streaming.Job) bool {
+	byDefault := len(job.Inputs) == 0 && dialect.Of(&job) == nil
+	return (byDefault || slices.Contains(job.Inputs, "-")) && term.IsTerminal(syscall.Stdin)
+}
+
+// ownTime returns this process's time on the processor, scripts aside.
+func ownTime() time.Duration {
+	var own syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // Fails only for a bad argument.
+	return time.Duration(own.Utime.Nano() + own.Stime.Nano())
+}
+
+func prepareReports(in *invocation) (files []report.File, err error) {
+	for _, name := range in.reports {
+		file, err := report.Prepare(name, in.job)
+		if err != nil {
+			return nil, usagef("%w", err)
+		}
+		files = append(files, file)
+	}
+	return files, nil
 }
 
 // writeReports returns the job's own error, if it has one, and else a report's.
-func writeReports(files []jobreport.File, run jobreport.Run) error {
-	outcome, described := run.Err, jobreport.New(run)
+func writeReports(files []report.File, run report.Run) error {
+	outcome, described := run.Err, report.New(run)
 	for _, file := range files {
 		if err := file.Write(described); err != nil && outcome == nil {
 			outcome = fmt.Errorf("the job is complete, but %w", err)
 		} else if err != nil {
-			report(err)
+			printError(err)
 		}
 	}
 	return outcome
 }
 
-func keptNotice(job streaming.Job, result streaming.Result) string {
-	notice := fmt.Sprintf("kept %s (%s)", result.WorkFolder, text.Size(result.WorkSize))
+func keptNotice(job streaming.Job, kept schedule.Kept) string {
+	notice := fmt.Sprintf("kept %s (%s)", kept.Name, text.Size(kept.Size))
 	switch {
-	case result.Resumable:
+	case kept.Resumable:
 		return notice + "; run the same command with --resume to do only what is missing"
 	case job.Output != "":
 		return notice + "; a job that reads stdin or a FIFO cannot be resumed"

@@ -11,7 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/hadoop"
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -58,7 +60,7 @@ func runStreaming(ctx context.Context, args []string) error {
 	case strings.EqualFold(args[0], "dumptb") || strings.EqualFold(args[0], "loadtb"):
 		return reportAsHadoop(convertTypedBytes(ctx, strings.ToLower(args[0]), args[1:]))
 	}
-	command, err := hadoop.ParseWith(store.Store{}.With(ctx), args)
+	command, err := hadoop.Parse(store.Store{}.With(ctx), args)
 	if errors.Is(err, hadoop.ErrHelp) {
 		_, err = fmt.Print(streamingHelp())
 		return err
@@ -71,17 +73,16 @@ func runStreaming(ctx context.Context, args []string) error {
 		return reportAsHadoop(err)
 	}
 
-	result, err := runJob(ctx, in)
+	run, err := runJob(ctx, in, schedule.Run)
 	if err == nil {
 		if !in.quiet {
-			listing := command.Counters(result)
-			result.Counters = nil
-			fmt.Fprint(os.Stderr, summary(in.job, result), "mrstream: ", listing)
+			run.Result.Counters = nil // Hadoop's listing has them.
+			fmt.Fprint(os.Stderr, summary(run), "mrstream: ", command.Counters(run.Summary))
 		}
 		return nil
 	}
 	status := reportAsHadoop(err)
-	for _, hint := range []string{command.ShellHint(err), flagHint(err, result.Resumable)} {
+	for _, hint := range []string{command.ShellHint(err), flagHint(err, run.Result.Resumable)} {
 		if hint != "" {
 			fmt.Fprintln(os.Stderr, "mrstream: hint:", hint)
 		}
@@ -107,7 +108,7 @@ func reportAsHadoop(err error) error {
 	if err == nil {
 		return nil
 	}
-	if status := report(err); status > exitSignals {
+	if status := printError(err); status > exitSignals {
 		return exitStatus(status)
 	}
 	return exitStatus(hadoop.ExitStatus(err))
@@ -131,9 +132,9 @@ func applyProperties(in *invocation, given []hadoop.Flag) error {
 		}
 		switch property.Name {
 		case "attempts":
-			in.job.Dialect.ReduceAttempts = 0
+			dialect.Of(&in.job).ReduceAttempts = 0
 		case "split-size":
-			in.job.Dialect.Splitting.Size, in.job.SplitSize = in.job.SplitSize, 0
+			dialect.Of(&in.job).Splitting.Size, in.job.SplitSize = in.job.SplitSize, 0
 		}
 	}
 	return nil

@@ -2,29 +2,16 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strings"
-	"syscall"
-	"time"
 
-	"github.com/mrstream/mrstream/internal/plan"
-	jobreport "github.com/mrstream/mrstream/internal/report"
+	"github.com/mrstream/mrstream/internal/report"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
-// observe adds what this process knows to a job's result.
-func observe(job streaming.Job, result streaming.Result) jobreport.Run {
-	var own syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // Fails only for a bad argument.
-	return jobreport.Run{
-		Job: job, Result: result, Version: currentVersion(), Environ: os.Environ(),
-		OwnTime: time.Duration(own.Utime.Nano() + own.Stime.Nano()), Cores: plan.Cores,
-	}
-}
-
-func summary(job streaming.Job, result streaming.Result) string {
-	if !result.Detail.Started {
+// summary words a successful run.
+func summary(run report.Run) string {
+	job, result := run.Job, run.Result
+	if !run.Summary.Started {
 		return ""
 	}
 	var out strings.Builder
@@ -33,10 +20,10 @@ func summary(job streaming.Job, result streaming.Result) string {
 	if job.Output != "" {
 		fmt.Fprintf(&out, ", in %s", text.Printable(job.Output))
 	}
-	if skipped := result.Detail.Skipped; skipped > 0 {
+	if skipped := run.Summary.Skipped; skipped > 0 {
 		fmt.Fprintf(&out, "; %s skipped", text.Count(skipped, "bad record"))
 	}
-	costs, hint := jobreport.Summarize(observe(job, result))
+	costs, hint := report.Summarize(run)
 	fmt.Fprintf(&out, "\n  %s\n", costs)
 	for _, counter := range result.Counters {
 		fmt.Fprintf(&out, "  %s\n", text.Printable(fmt.Sprintf("%s: %s = %d", counter.Group, counter.Name, counter.Value)))

@@ -32,3 +32,16 @@ type Dialect struct {
 	// Unmarked leaves out _SUCCESS.
 	Unmarked bool
 }
+
+// A Slot is embedded in streaming.Job. It exports nothing, so it is no part of the public API.
+type Slot struct{ dialect *Dialect }
+
+func (s *Slot) slot() *Slot { return s }
+
+type holder interface{ slot() *Slot }
+
+// Set gives a *streaming.Job its dialect.
+func Set(job holder, d *Dialect) { job.slot().dialect = d }
+
+// Of returns the dialect of a *streaming.Job, or nil.
+func Of(job holder) *Dialect { return job.slot().dialect }

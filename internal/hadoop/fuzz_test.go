@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/store"
 )
 
 func FuzzArguments(f *testing.F) {
@@ -15,11 +18,11 @@ func FuzzArguments(f *testing.F) {
 			t.Skip("it may name files outside the test's folder")
 		}
 		inFolder(t)
-		c, err := Parse(TrimLauncher(strings.Split(lines, "\n")))
+		c, err := Parse(store.Store{}, TrimLauncher(strings.Split(lines, "\n")))
 		if err != nil {
 			return
 		}
-		if d := c.Job.Dialect; d.Splitting.Size < 1 && d.Splitting.Lines < 1 || d.Shuffle != nil && d.Shuffle.Partitions < 1 || c.Job.Attempts < 1 {
+		if d := dialect.Of(&c.Job); d.Splitting.Size < 1 && d.Splitting.Lines < 1 || d.Shuffle != nil && d.Shuffle.Partitions < 1 || c.Job.Attempts < 1 {
 			t.Errorf("accepted, as\n%s", describe(c))
 		}
 	})

@@ -37,12 +37,11 @@ type Flag struct{ Name, Value string }
 // setting can be read in one expression.
 type builder struct {
 	Command
-	args     arguments
-	settings map[string]string // by current name, not yet expanded
-	shipped  []stage.Item
-	err      error
-	// store is nil if URLs are refused.
-	store       *store.Store
+	args        arguments
+	settings    map[string]string // by current name, not yet expanded
+	shipped     []stage.Item
+	err         error
+	store       store.Store
 	warnedOfS3A bool
 }
 
@@ -62,13 +61,7 @@ func (b *builder) warnf(format string, args ...any) {
 
 // Parse reads the arguments of a job, finds its input files, and refuses what Hadoop
 // would fail on or what needs Java.
-// It refuses URLs, and so never uses the network.
-func Parse(args []string) (Command, error) { return parse(args, nil) }
-
-// ParseWith is Parse for a job whose input and output may be in S3.
-func ParseWith(files store.Store, args []string) (Command, error) { return parse(args, &files) }
-
-func parse(args []string, files *store.Store) (Command, error) {
+func Parse(files store.Store, args []string) (Command, error) {
 	given, err := parseArguments(args)
 	if err != nil {
 		return Command{}, err
@@ -112,12 +105,13 @@ func (b *builder) build() {
 
 	const longestTimeout = math.MaxInt64 / int64(time.Millisecond)
 	b.Job = streaming.Job{
-		Inputs: inputs.files, Output: b.outputPath(), Dialect: d,
+		Inputs: inputs.files, Output: b.outputPath(),
 		Steps:    []streaming.Step{{Mapper: d.Mapper.Command, Combiner: d.Combiner.Command, Reducer: d.Reducer.Command}},
 		Attempts: max(b.integer(mapAttempts, 0), 1),
 		Timeout:  time.Duration(min(max(b.number(taskTimeout, math.MinInt64, math.MaxInt64), 0), longestTimeout)) * time.Millisecond,
 	}
 	b.Job.Env = b.environment()
+	dialect.Set(&b.Job, d)
 }
 
 // connectPrograms follows the kinds of pair from the input to the output.

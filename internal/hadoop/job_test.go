@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/store"
 )
 
 // inFolder makes a current folder with these files, each of 100 bytes, beside in/a.txt.
@@ -41,7 +44,7 @@ func parseLine(line string) (Command, error) {
 			args = append(args, pair[:]...)
 		}
 	}
-	return Parse(args)
+	return Parse(store.Store{}, args)
 }
 
 func mustParse(t *testing.T, line string) Command {
@@ -55,7 +58,7 @@ func mustParse(t *testing.T, line string) Command {
 
 // describe gives each part of a command a line, such as "Input {Format:text ...}".
 func describe(c Command) string {
-	d, j := c.Job.Dialect, c.Job
+	d, j := dialect.Of(&c.Job), c.Job
 	here, _ := os.Getwd()
 	return strings.ReplaceAll(fmt.Sprintf(
 		"Inputs %v\nFolder %s\nInput %+v\nSplitting %+v\nMapper %+v\nCombiner %+v\nReducer %+v\nShuffle %+v\nOutput %+v\n"+

@@ -14,7 +14,7 @@ import (
 
 // isObject reports whether a path of -input or -output is in S3, and fails one that is malformed.
 func (b *builder) isObject(uri string) bool {
-	if b.store == nil || !s3.IsURL(uri) {
+	if !s3.IsURL(uri) {
 		return false
 	}
 	if err := s3.CheckURL(uri); err != nil {

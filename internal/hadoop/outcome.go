@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/pipes"
 	"github.com/mrstream/mrstream/streaming"
@@ -30,15 +33,15 @@ func ExitStatus(err error) int {
 }
 
 // Counters returns the listing that Hadoop's client ends with.
-func (c Command) Counters(result streaming.Result) string {
-	var counters []streaming.Counter
+func (c Command) Counters(summary schedule.Summary) string {
+	var counters tally.Counters
 	add := func(name string, value int64) {
-		counters = append(counters, streaming.Counter{Group: "Map-Reduce Framework", Name: name, Value: value})
+		counters = append(counters, tally.Counter{Group: "Map-Reduce Framework", Name: name, Value: value})
 	}
-	for _, step := range result.Detail.Steps {
+	for _, step := range summary.Steps {
 		add("Map input records", step.Totals.MapIn)
 		add("Map output records", step.Totals.MapOut)
-		if c.Job.Dialect.Shuffle != nil {
+		if dialect.Of(&c.Job).Shuffle != nil {
 			add("Combine input records", step.Totals.CombineIn)
 			add("Combine output records", step.Totals.CombineOut)
 			add("Reduce input groups", step.Totals.Groups)
@@ -46,7 +49,7 @@ func (c Command) Counters(result streaming.Result) string {
 			add("Reduce output records", step.Totals.ReduceOut)
 		}
 	}
-	counters = append(counters, result.Counters...)
+	counters = append(counters, summary.Counters...)
 
 	var listing strings.Builder
 	fmt.Fprintf(&listing, "Counters: %d\n", len(counters))
@@ -111,7 +114,7 @@ func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
 	}
 	command := pipes.Exec(words[0], args...)
 	command.Dir, command.Env = filepath.Join(folder, "task"), c.Job.Env
-	if err := stage.Build(command.Dir, c.Job.Dialect.Ship); err != nil {
+	if err := stage.Build(command.Dir, dialect.Of(&c.Job).Ship); err != nil {
 		return err
 	}
 	_, err = pipes.Run(ctx, command, pipes.Options{

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/streaming"
@@ -91,8 +92,8 @@ func uses(job streaming.Job, file fs.FileInfo) bool {
 			paths = append(paths, files...)
 		}
 	}
-	if job.Dialect != nil {
-		for _, item := range job.Dialect.Ship {
+	if d := dialect.Of(&job); d != nil {
+		for _, item := range d.Ship {
 			paths = append(paths, item.Source)
 		}
 	}

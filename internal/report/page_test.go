@@ -29,13 +29,13 @@ func rendered(t *testing.T, run Run) string {
 
 func TestPageStaysSmallWithManyTasks(t *testing.T) {
 	run := sampleRun()
-	detail := &run.Result.Detail
-	detail.Attempts, detail.Steps[0].Partitions = nil, make([]schedule.Partition, 10000)
+	summary := &run.Summary
+	summary.Attempts, summary.Steps[0].Partitions = nil, make([]schedule.Partition, 10000)
 	for i := range 10000 {
 		start := time.Duration(i/4) * 4 * time.Millisecond
-		detail.Attempts = append(detail.Attempts, schedule.Attempt{Step: 1, Task: i, Start: start, End: start + 3*time.Millisecond})
+		summary.Attempts = append(summary.Attempts, schedule.Attempt{Step: 1, Task: i, Start: start, End: start + 3*time.Millisecond})
 	}
-	detail.Attempts[5000].Err, detail.Steps[0].Partitions[7777].Bytes = errors.New("no"), 5
+	summary.Attempts[5000].Err, summary.Steps[0].Partitions[7777].Bytes = errors.New("no"), 5
 	page := rendered(t, run)
 	if boxes := strings.Count(page, "<rect"); boxes > 200 || len(page) > 64<<10 {
 		t.Errorf("the page has %d boxes in %d bytes", boxes, len(page))
@@ -58,8 +58,8 @@ func TestPageInBrowser(t *testing.T) {
 		run.Err, run.Warnings = errors.New(s), []string{s}
 		run.Job.Inputs, run.Job.Output, run.Job.Steps[0].Mapper, run.Job.Steps[0].Reducer = []string{s}, s, s, s
 		run.Result.Counters = []streaming.Counter{{Group: s, Name: s}}
-		run.Result.Detail.Steps[0].Partitions[0].HotKeys[0].Key = s
-		first := &run.Result.Detail.Attempts[0]
+		run.Summary.Steps[0].Partitions[0].HotKeys[0].Key = s
+		first := &run.Summary.Attempts[0]
 		first.Input, first.Err = s, &task.ScriptError{Role: task.Mapper, Exit: &pipes.Error{Status: 1, Stderr: []string{s}}}
 		return rendered(t, run)
 	}

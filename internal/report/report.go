@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
@@ -20,9 +21,10 @@ const schemaVersion = 1
 
 // A Run is a job that has ended, and what its process knows of it.
 type Run struct {
-	Job    streaming.Job
-	Result streaming.Result
-	Err    error
+	Job     streaming.Job
+	Result  streaming.Result
+	Summary schedule.Summary
+	Err     error
 	// Interrupted is set if a signal or a closed stdout ended it.
 	Interrupted bool
 	Warnings    []string
@@ -173,14 +175,14 @@ func Summarize(run Run) (costs, hint string) {
 }
 
 func describe(run Run, hide func(string) string) *Report {
-	detail := run.Result.Detail
+	summary := run.Summary
 	r := &Report{
 		Version: schemaVersion, Mrstream: run.Version, Status: succeeded, Warnings: convert(run.Warnings, hide),
-		Started: detail.Start.Truncate(time.Millisecond), Elapsed: toSeconds(detail.Elapsed),
-		RecordsIn: run.Result.RecordsIn, RecordsOut: run.Result.RecordsOut, RecordsSkipped: int64(detail.Skipped),
+		Started: summary.Start.Truncate(time.Millisecond), Elapsed: toSeconds(summary.Elapsed),
+		RecordsIn: run.Result.RecordsIn, RecordsOut: run.Result.RecordsOut, RecordsSkipped: int64(summary.Skipped),
 		Processor: processorTime(run), Job: newJob(run, hide),
 		Counters: convert(run.Result.Counters, func(c streaming.Counter) counter { return counter{hide(c.Group), hide(c.Name), c.Value} }),
-		Attempts: convert(detail.Attempts, func(a schedule.Attempt) attempt { return newAttempt(a, hide) }),
+		Attempts: convert(summary.Attempts, func(a schedule.Attempt) attempt { return newAttempt(a, hide) }),
 	}
 	slices.SortStableFunc(r.Attempts, func(a, b attempt) int { return cmp.Compare(a.Start, b.Start) })
 	for i := range max(len(run.Job.Steps), 1) {
@@ -210,7 +212,7 @@ func convert[From, To any](list []From, one func(From) To) []To {
 // processorTime counts the attempts of this run, failed ones too.
 func processorTime(run Run) processor {
 	var mappers, combiners, reducers time.Duration
-	for _, a := range run.Result.Detail.Attempts {
+	for _, a := range run.Summary.Attempts {
 		mappers += a.Totals.MapperCPU
 		combiners += a.Totals.CombinerCPU
 		reducers += a.Totals.ReducerCPU
@@ -228,7 +230,7 @@ func newJob(run Run, hide func(string) string) job {
 			return name
 		}),
 	}
-	if given.Dialect != nil {
+	if dialect.Of(&given) != nil {
 		j.Command = "streaming"
 	} else if len(j.Inputs) == 0 {
 		j.Inputs = []string{"-"}
@@ -243,8 +245,8 @@ func newStep(run Run, i int, hide func(string) string) step {
 	if i < len(run.Job.Steps) {
 		given = run.Job.Steps[i]
 	}
-	if i < len(run.Result.Detail.Steps) {
-		did = run.Result.Detail.Steps[i]
+	if i < len(run.Summary.Steps) {
+		did = run.Summary.Steps[i]
 	}
 	totals := did.Totals
 	s := step{

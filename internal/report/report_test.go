@@ -34,22 +34,22 @@ func sampleRun() Run {
 		},
 		Result: streaming.Result{
 			RecordsIn: 2000, RecordsOut: 40, Counters: []streaming.Counter{{Group: "Lines", Name: "odd", Value: 3}},
-			Detail: schedule.Summary{
-				Started: true, Start: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Elapsed: 10 * s,
-				Steps: []schedule.StepSummary{{
-					Maps: 1, Reduces: 2, InputFiles: 1, InputBytes: 50000,
-					Totals: tally.Totals{MapIn: 2000, MapOut: 2000, ReduceIn: 2000, ReduceOut: 40, Groups: 40, SpilledBytes: 9000},
-					Partitions: []schedule.Partition{
-						{Records: 1200, Bytes: 12000, HotKeys: []shuffle.HotKey{{Key: "a", Records: 90}}},
-						{Records: 800, Bytes: 8000, HotKeys: []shuffle.HotKey{{Key: "b", Records: 70}}},
-					},
-				}},
-				Attempts: []schedule.Attempt{
-					{Step: 1, Input: "logs/1", End: s, Err: crash, Totals: tally.Totals{MapperCPU: s / 2}},
-					{Step: 1, Input: "logs/1", Number: 1, Start: s, End: 3 * s, PeakMemory: 1 << 23, Totals: tally.Totals{MapperCPU: s}},
-					{Step: 1, Input: "partition 0", Reduce: true, Start: 3 * s, End: 10 * s, Totals: tally.Totals{ReducerCPU: s}},
-					{Step: 1, Input: "partition 1", Reduce: true, Task: 1, Start: 3 * s, End: 9 * s, Totals: tally.Totals{ReducerCPU: s}},
+		},
+		Summary: schedule.Summary{
+			Started: true, Start: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Elapsed: 10 * s,
+			Steps: []schedule.StepSummary{{
+				Maps: 1, Reduces: 2, InputFiles: 1, InputBytes: 50000,
+				Totals: tally.Totals{MapIn: 2000, MapOut: 2000, ReduceIn: 2000, ReduceOut: 40, Groups: 40, SpilledBytes: 9000},
+				Partitions: []schedule.Partition{
+					{Records: 1200, Bytes: 12000, HotKeys: []shuffle.HotKey{{Key: "a", Records: 90}}},
+					{Records: 800, Bytes: 8000, HotKeys: []shuffle.HotKey{{Key: "b", Records: 70}}},
 				},
+			}},
+			Attempts: []schedule.Attempt{
+				{Step: 1, Input: "logs/1", End: s, Err: crash, Totals: tally.Totals{MapperCPU: s / 2}},
+				{Step: 1, Input: "logs/1", Number: 1, Start: s, End: 3 * s, PeakMemory: 1 << 23, Totals: tally.Totals{MapperCPU: s}},
+				{Step: 1, Input: "partition 0", Reduce: true, Start: 3 * s, End: 10 * s, Totals: tally.Totals{ReducerCPU: s}},
+				{Step: 1, Input: "partition 1", Reduce: true, Task: 1, Start: 3 * s, End: 9 * s, Totals: tally.Totals{ReducerCPU: s}},
 			},
 		},
 	}
@@ -99,7 +99,7 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 }
 
 func TestHints(t *testing.T) {
-	did := func(r *Run) *schedule.StepSummary { return &r.Result.Detail.Steps[0] }
+	did := func(r *Run) *schedule.StepSummary { return &r.Summary.Steps[0] }
 	lone := func(r *Run) { did(r).Partitions = did(r).Partitions[:1] }
 	skewed := func(r *Run) { did(r).Partitions[0].Records, did(r).Partitions[1].Records = 1900, 100 }
 	hot := func(r *Run) { did(r).Partitions[0].HotKeys[0].Records = 1100 }
@@ -112,11 +112,11 @@ func TestHints(t *testing.T) {
 		"even":          {nil, ""},
 		"lone":          {changes{lone}, "took 70% of the time; if it treats each key by itself, try --reducers 4"},
 		"lone, sorting": {changes{lone, func(r *Run) { r.Job.Steps[0].Reducer = "" }}, "; try --reducers 4 --partition range"},
-		"lone, Hadoop":  {changes{lone, func(r *Run) { r.Job.Dialect = &dialect.Dialect{} }}, "try -numReduceTasks 4"},
+		"lone, Hadoop":  {changes{lone, func(r *Run) { dialect.Set(&r.Job, &dialect.Dialect{}) }}, "try -numReduceTasks 4"},
 		"lone, one key": {changes{lone, hot}, `mostly on the key "a"; reducers cannot share a key, so try a combiner or a finer key`},
 		"one core":      {changes{lone, func(r *Run) { r.Job.Jobs = 1 }}, ""},
 		"slow reader":   {changes{lone, func(r *Run) { r.Job.Output = "" }}, ""},
-		"slow maps":     {changes{lone, func(r *Run) { r.Result.Detail.Elapsed = time.Minute }}, ""},
+		"slow maps":     {changes{lone, func(r *Run) { r.Summary.Elapsed = time.Minute }}, ""},
 		"skew":          {changes{skewed}, `partition 0 holds 95% of the records; its hottest keys are "a" (90)`},
 		"skew in bytes": {changes{func(r *Run) { did(r).Partitions[1].Bytes = 108000 }}, `partition 1 holds 90% of the bytes; its hottest keys are "b" (70)`},
 		"tiny files":    {changes{tiny}, "5,000 files of 10 B on average took a map task each; --pack-files gives each task many files"},
@@ -143,14 +143,17 @@ func TestCredentialsAreHidden(t *testing.T) {
 		func(r *Run) { r.Job.Env = []string{"ANYTHING=" + secret} },
 		func(r *Run) { r.Environ = []string{"AWS_SECRET_ACCESS_KEY=" + secret} },
 		func(r *Run) { r.Environ = []string{"DATABASE_URL=postgres://me:" + secret + "@db/x"} },
-		func(r *Run) { r.Job.Dialect, r.Job.Env = &dialect.Dialect{}, []string{"fs_s3a_secret_key=" + secret} },
+		func(r *Run) {
+			dialect.Set(&r.Job, &dialect.Dialect{})
+			r.Job.Env = []string{"fs_s3a_secret_key=" + secret}
+		},
 		command("API_TOKEN=%s ./m"), command("./m --password '%s'"), command("./m --api-key=%s"),
 		command("curl -u me:%s x"), command("curl -H 'Authorization: Bearer %s' x"),
 	} {
 		run := sampleRun()
 		give(&run)
 		run.Err, run.Warnings = errors.New("refused "+secret), []string{secret}
-		run.Result.Detail.Attempts[0].Err.(*task.ScriptError).Exit.Stderr = []string{"denied: " + secret} //nolint:errorlint // It is not wrapped.
+		run.Summary.Attempts[0].Err.(*task.ScriptError).Exit.Stderr = []string{"denied: " + secret} //nolint:errorlint // It is not wrapped.
 		if got := encoded(t, run); strings.Contains(got, secret) || !strings.Contains(got, "denied: "+hidden) {
 			t.Errorf("case %d is not hidden:\n%s", i, got)
 		}

@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/commit"
 	"github.com/mrstream/mrstream/internal/dialect"
-	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/internal/text"
 )
 
 const (
@@ -35,7 +31,7 @@ const (
 
 // compile checks a job, and settles all that it leaves to defaults.
 func (j Job) compile() (schedule.Job, error) {
-	if err := j.check(); err != nil {
+	if err := j.validate(); err != nil {
 		return schedule.Job{}, err
 	}
 	job := schedule.Job{
@@ -110,10 +106,10 @@ func (j Job) compileSteps() (steps []*task.Step, err error) {
 		if err = given.compile(step); err == nil {
 			err = step.CheckPrograms()
 		}
-		if err != nil && len(j.Steps) > 1 {
-			err = fmt.Errorf("step %d: %w", step.Number, err)
-		}
 		if err != nil {
+			if len(j.Steps) > 1 {
+				err = fmt.Errorf("step %d: %w", step.Number, err)
+			}
 			return nil, err
 		}
 		if i > 0 {
@@ -128,43 +124,4 @@ func openFileLimit() int {
 	limit := unix.Rlimit{Cur: 256}
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // Fails only for a bad argument.
 	return int(min(limit.Cur, 1<<16))
-}
-
-func (j Job) check() error {
-	switch {
-	case min(int64(j.Jobs), j.Memory, j.SplitSize, j.MaxRecord, int64(j.Attempts), int64(j.Timeout), int64(j.SkipBadRecords),
-		int64(j.SplitLines), int64(j.RouteBy), int64(j.CSVSkipLines), j.RecordLength) < 0:
-		return errors.New("a count, size or time is negative")
-	case j.MaxRecord > largestMaxRecord:
-		return fmt.Errorf("--max-record can be at most %s", text.Size(largestMaxRecord))
-	case len(j.RecordDelimiter) > format.MaxDelimiter:
-		return fmt.Errorf("--record-delimiter can be at most %s long", text.Size(format.MaxDelimiter))
-	case j.Resume && j.Restart:
-		return errors.New("--resume uses kept work and --restart discards it; give only one")
-	case j.Output == "" && j.Resume:
-		return errors.New("--resume needs -o: a job that prints to stdout keeps no work to resume")
-	case j.Output == "" && j.Overwrite:
-		return errors.New("--overwrite needs -o, the folder to replace")
-	case j.Output == "-":
-		return errors.New("-o names a folder; to print the results, leave it out")
-	}
-	for _, path := range []string{j.Output, j.TmpDir} {
-		if s3.IsURL(path) {
-			if err := s3.CheckURL(path); err != nil {
-				return err
-			}
-		} else if strings.Contains(path, "://") {
-			return errors.New("-o and --tmp-dir take paths on this machine and s3:// URLs, not other URLs")
-		}
-	}
-	for _, pair := range j.Env {
-		name, _, ok := strings.Cut(pair, "=")
-		if !ok || name == "" || strings.ContainsRune(pair, 0) {
-			return fmt.Errorf("--env %s: write it as NAME=value", pair)
-		}
-		if len(pair) > maxVariable {
-			return fmt.Errorf("--env %s is over the 128 KiB that one variable can hold; pass the value in a file", name)
-		}
-	}
-	return nil
 }

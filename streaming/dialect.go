@@ -30,8 +30,9 @@ func (j Job) compileDialect(d *dialect.Dialect, job *schedule.Job) error {
 		}
 		step.Combiner, step.Reducer = named(d.Combiner, given.Combiner), named(d.Reducer, given.Reducer)
 		spec := *d.Shuffle
-		spec.Wire, step.Shuffle = step.Reducer.In, &spec
-		if spec.Aggregates = step.Reducer.Fold.Op != ""; spec.Aggregates {
+		step.Shuffle = &spec
+		spec.Wire, spec.Aggregates = step.Reducer.In, step.Reducer.Fold.Op != ""
+		if spec.Aggregates {
 			step.Combiner = step.Reducer
 		}
 		spec.CombineByPartition = step.Combiner.IsProcess() || step.Combiner.Select.IsSet()

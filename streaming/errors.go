@@ -3,11 +3,8 @@ package streaming
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/task"
@@ -36,13 +33,10 @@ type TaskError struct {
 func (e *TaskError) Unwrap() error { return e.failure.Err }
 
 func (e *TaskError) Error() string {
-	lines := []string{text.Printable(e.failure.Err.Error())}
+	report := text.Printable(e.failure.Err.Error()) + "\n"
 	add := func(label string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				lines, label = append(lines, fmt.Sprintf("  %-8s %s", label, text.Printable(value))), ""
-			}
-		}
+		values = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
+		report += text.Rows(label, text.LabelWidth, values...)
 	}
 	add("command", strings.Split(e.Command, "\n")...)
 	if e.Exit != nil {
@@ -64,9 +58,9 @@ func (e *TaskError) Error() string {
 		if script, _ := errors.AsType[*task.ScriptError](e.failure.Err); script.Role != task.Mapper {
 			what = "key"
 		}
-		lines = append(lines, text.Printable(fmt.Sprintf("  find the %s with: mrstream replay %s", what, text.ShellWord(folder))))
+		report += fmt.Sprintf("  find the %s with: mrstream replay %s", what, text.Printable(text.ShellWord(folder)))
 	}
-	return strings.Join(lines, "\n")
+	return strings.TrimSuffix(report, "\n")
 }
 
 // jobError is any other failure of a job that had started.
@@ -78,6 +72,7 @@ type jobError struct {
 func (e *jobError) Error() string { return text.Printable(e.err.Error() + e.hint) }
 func (e *jobError) Unwrap() error { return e.err }
 
+// explain turns an error of the engine into one of Run's.
 func explain(err error, job schedule.Job, summary schedule.Summary) error {
 	if _, toStdout := errors.AsType[*schedule.StdoutError](err); !toStdout && schedule.IsDiskFull(err) {
 		return &jobError{err, diskFullHint(err, job, summary)}
@@ -99,49 +94,7 @@ func explain(err error, job schedule.Job, summary schedule.Summary) error {
 	}
 	if script, ok := errors.AsType[*task.ScriptError](err); ok {
 		program := spec.Program(script.Role)
-		e.Command, e.Exit, e.hints = program.Command, script.Exit, hints(program, script.Exit)
+		e.Command, e.Exit, e.hints = program.Command, script.Exit, scriptHints(program, script.Exit)
 	}
 	return e
-}
-
-func diskFullHint(err error, job schedule.Job, summary schedule.Summary) string {
-	folder := "the work folder"
-	if write, ok := errors.AsType[*fs.PathError](err); ok {
-		folder = filepath.Dir(write.Path)
-	}
-	hint := fmt.Sprintf("; the disk that holds %s is full. Free some space", folder)
-	if !strings.Contains(filepath.Base(folder), "scratch") && job.Target.Path != "" {
-		hint += ", or choose an output on another disk"
-	}
-	hint += ", or put temporary files on another disk with --tmp-dir"
-	if !job.CompressSpills && slices.ContainsFunc(job.Steps, func(step *task.Step) bool { return step.Shuffle != nil }) {
-		hint += ", or shrink the sorted runs with --compress-spills"
-	}
-	if summary.Kept != nil && summary.Kept.Resumable {
-		hint += "; then add --resume"
-	}
-	return hint
-}
-
-func hints(program task.Program, exit *pipes.Error) (hints []string) {
-	ended := func(signal syscall.Signal) bool { return exit.Signal == signal || exit.Status == 128+int(signal) }
-	said := func(words string) bool {
-		return slices.ContainsFunc(exit.Stderr, func(line string) bool { return strings.Contains(line, words) })
-	}
-	if ended(syscall.SIGKILL) {
-		hints = append(hints, "SIGKILL usually means that memory ran out; lower --jobs or --split-size, or have the script hold less")
-	}
-	if exit.OutputClosed {
-		hints = append(hints, "a later stage stopped reading, which Python takes for an error; start the script with: import signal; signal.signal(signal.SIGPIPE, signal.SIG_DFL)")
-	}
-	if ended(syscall.SIGPIPE) && exit.Stage == "" {
-		hints = append(hints, "inside a compound command, a stage that a later one cuts off (sort | head) counts as failed; make the pipeline the whole command")
-	}
-	if exit.Status == 1 && len(exit.Stderr) == 0 && strings.Contains(program.Command, "grep") {
-		hints = append(hints, "grep exits with 1 when nothing matches, which is forgiven only where grep is itself a stage of the command's pipeline")
-	}
-	if said("UnicodeDecodeError") {
-		hints = append(hints, "the input is not in the encoding that Python expects; read sys.stdin.buffer, or add --env PYTHONIOENCODING=utf-8:surrogateescape")
-	}
-	return hints
 }

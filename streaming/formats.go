@@ -57,7 +57,8 @@ func (j Job) compileInput(step *task.Step) error {
 	}
 	for i := range step.Mappers {
 		wire := &step.Mappers[i].In
-		if wire.Offsets = j.WithOffset; wire.Offsets && !wire.IsText() {
+		wire.Offsets = j.WithOffset
+		if j.WithOffset && !wire.IsText() {
 			return errors.New("--with-offset applies to lines; with binary --io, a record without a key has its offset for one")
 		}
 	}

@@ -90,11 +90,11 @@ type Job struct {
 	Resume  bool `json:"resume,omitempty"`
 	Restart bool `json:"restart,omitempty"`
 
-	dialectSlot
+	dialectSlot //nolint:unused // Package dialect reaches it.
 }
 
 // dialectSlot carries the settings of mrstream's Hadoop front end.
-type dialectSlot = dialect.Slot
+type dialectSlot = dialect.Slot //nolint:unused // See its field.
 
 // A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort or Reducers.
 type Step struct {

@@ -21,11 +21,11 @@ type Options struct {
 	// Progress is called several times a second, and at the end of each phase.
 	Progress func(Progress)
 
-	engineSlot
+	engineSlot //nolint:unused // Package intercept reaches it.
 }
 
 // engineSlot lets mrstream's own commands wrap or replace the engine.
-type engineSlot = intercept.Slot
+type engineSlot = intercept.Slot //nolint:unused // See its field.
 
 // A Level says what a Message is.
 type Level int

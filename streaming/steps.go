@@ -22,7 +22,7 @@ func (s Step) shuffles() bool {
 
 func (s Step) separator() string { return cmp.Or(s.Separator, "\t") }
 
-func (s Step) check(number int) error {
+func (s Step) validate(number int) error {
 	switch {
 	case s.Combiner != "" && s.Reducer == "":
 		return errors.New("a combiner may run any number of times, or never, so it needs a reducer; add -r")
@@ -56,7 +56,7 @@ func (s Step) wire() (record.Wire, error) {
 // compile sets a step's programs and its shuffle.
 func (s Step) compile(step *task.Step) error {
 	wire, err := s.wire()
-	if err = cmp.Or(s.check(step.Number), err); err != nil {
+	if err = cmp.Or(s.validate(step.Number), err); err != nil {
 		return err
 	}
 	program := func(command string) task.Program { return task.Program{Command: command, In: wire, Out: wire} }

@@ -13,25 +13,6 @@ type difference struct{ lost, gained records }
 
 func (d difference) isNone() bool { return len(d.lost)+len(d.gained) == 0 }
 
-// without returns r less one occurrence of each record of others.
-func (r records) without(others records) (rest records) {
-	counts := others.counts()
-	for _, one := range r {
-		if counts[one]--; counts[one] < 0 {
-			rest = append(rest, one)
-		}
-	}
-	return rest
-}
-
-func (r records) counts() map[string]int {
-	counts := map[string]int{}
-	for _, one := range r {
-		counts[one]++
-	}
-	return counts
-}
-
 // compare overlooks rounding, since fractions that are added in another order differ in their last digits.
 func compare(before, after records) (d difference) {
 	gained := after.without(before)

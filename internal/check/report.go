@@ -3,12 +3,10 @@ package check
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -95,7 +93,7 @@ func (r *report) conclude(complete bool) (faults int) {
 		}
 		r.printf("")
 		r.printf("%s: %s", kind, f.title)
-		r.printRows(slices.Concat([]row{{"command", slices.Collect(strings.Lines(f.command))}}, f.evidence, []row{{"fix", wrap(f.fix)}}))
+		r.printRows(slices.Concat([]row{{"command", slices.Collect(strings.Lines(f.command))}}, f.evidence, []row{{"fix", text.Fill(f.fix, adviceWidth)}}))
 	}
 	if complete && !r.quiet {
 		r.printf("")
@@ -117,19 +115,6 @@ func (r *report) printRows(rows []row) {
 	}
 }
 
-var wordOrQuote = regexp.MustCompile(`'[^']*'\S*|\S+`)
-
-func wrap(words string) (lines []string) {
-	for _, word := range wordOrQuote.FindAllString(words, -1) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < adviceWidth {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
-
 // rows shows what only one side of a difference has.
 func (d difference) rows(wire record.Wire, before, after string) []row {
 	side := func(only records) []string {
@@ -143,60 +128,4 @@ func (d difference) rows(wire record.Wire, before, after string) []row {
 		return lines
 	}
 	return []row{{before, side(d.lost)}, {after, side(d.gained)}}
-}
-
-// show is showPlain with brackets around the fields that a step groups by.
-func show(step *task.Step, all records, most int) (lines []string) {
-	wire := step.Reducer.In
-	if step.Shuffle == nil {
-		return showPlain(wire, all, most)
-	}
-	for _, one := range all[:min(len(all), most)] {
-		var fields []string
-		if wire.IsText() {
-			fields = strings.Split(asText(wire, one), wire.Separator)
-		} else {
-			key, value, _ := wire.Next([]byte(one))
-			fields = []string{string(key.AppendText(nil)), string(value.AppendText(nil))}
-		}
-		for _, n := range step.Shuffle.Order.KeyFields() {
-			if n <= len(fields) {
-				fields[n-1] = "[" + fields[n-1] + "]"
-			}
-		}
-		lines = append(lines, visible(strings.Join(fields, wire.Separator)))
-	}
-	return lines
-}
-
-func showPlain(wire record.Wire, all records, most int) (lines []string) {
-	for _, one := range all[:min(len(all), most)] {
-		lines = append(lines, visible(asText(wire, one)))
-	}
-	return lines
-}
-
-func asText(wire record.Wire, one string) string {
-	if !wire.IsText() {
-		key, value, _ := wire.Next([]byte(one))
-		one = string(record.Wire{Separator: wire.Separator}.Append(nil, key, value))
-	}
-	return strings.TrimSuffix(one, "\n")
-}
-
-func visible(line string) string {
-	if line == "" {
-		return "(empty line)"
-	}
-	return strings.ReplaceAll(clip(line), "\t", "→")
-}
-
-func clip(line string) string {
-	characters := 0
-	for i := range line {
-		if characters++; characters > shownWidth {
-			return line[:i] + "..."
-		}
-	}
-	return line
 }

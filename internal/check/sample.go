@@ -3,17 +3,14 @@ package check
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/task"
 )
 
 const (
@@ -28,9 +25,6 @@ const (
 	// tasksPerFile bounds the sample where --split-lines makes tasks small.
 	tasksPerFile = 4
 )
-
-// records are framed as a script reads or prints them. A line has its LF.
-type records []string
 
 // A piece is the input of one map task.
 type piece struct {
@@ -69,7 +63,8 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 	for _, source := range sources {
 		program, file := step.Mappers[source.Mapper], source.File()
 		most := quota{records: (options.Records + files[source.Mapper] - 1) / files[source.Mapper]}
-		if most.bytes = int64(most.records) * bytesPerRecord; file.Pipe {
+		most.bytes = int64(most.records) * bytesPerRecord
+		if file.Pipe {
 			most.time = patience / time.Duration(len(sources))
 		}
 		if splitLines > 0 {
@@ -163,13 +158,6 @@ func isEmpty(name string) bool {
 	return err == nil && info.Mode.IsRegular() && info.Size == 0
 }
 
-func (e *engine) reader(step *task.Step) format.Reader {
-	return format.Reader{
-		Options: step.Input, Context: e.ctx, Store: store.Store{}.With(e.ctx), Limits: step.Limits, Memory: e.job.Budget.Memory,
-		Room: memory.NewRoom(e.ctx, memory.NewGate(), step.Limits.Max),
-	}
-}
-
 // A quota ends the reading of a file. The zero quota never does.
 type quota struct {
 	records int
@@ -217,12 +205,3 @@ func readStart(reader format.Reader, file format.File, wire record.Wire, most qu
 	}
 	return p, stats, err
 }
-
-func (r records) size() (bytes int64) {
-	for _, one := range r {
-		bytes += int64(len(one))
-	}
-	return bytes
-}
-
-func (r records) reader() io.Reader { return strings.NewReader(strings.Join(r, "")) }

@@ -3,90 +3,17 @@ package check
 import (
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// A rerun is one way to compute an output again.
-type rerun func() (records, error)
-
-// checkRepeats runs each mapper and the reducer again on the very same input.
-func (c *checker) checkRepeats(t *trial) error {
-	for mapper, program := range t.step.Mappers {
-		if i, ok := t.largest(mapper); ok && program.IsProcess() {
-			again, err := c.mapPiece(t.step, t.pieces[i])
-			if err != nil {
-				return err
-			}
-			c.checkSame(t.step, task.Mapper, program, compare(t.mapped[i], again))
-		}
-	}
-	if !t.step.Reducer.IsProcess() {
-		return nil
-	}
-	again, err := c.reduce(t.step, slices.Concat(t.mapped...))
-	if err == nil {
-		c.checkSame(t.step, task.Reducer, t.step.Reducer, compare(t.reduced.result(), again.result()))
-	}
-	return err
-}
-
-func (c *checker) checkSame(step *task.Step, role task.Role, program task.Program, d difference) {
-	if !d.isNone() {
-		c.reportUnsteady(step, "the "+string(role)+" prints different records for the same input", program.Command, d.rows(program.Out, "one run", "another"))
-	}
-}
-
-func (c *checker) reportUnsteady(step *task.Step, title, command string, evidence []row) {
-	if c.unsteady[step] {
-		return
-	}
-	c.unsteady[step] = true
-	c.add(finding{
-		title: title, command: command, evidence: evidence,
-		fix: "derive random numbers and times from the records; until then results vary, and splits and combining cannot be checked",
-	})
-}
-
-// reproduces reports whether a difference shows again, just as it was, so that chance
-// is not its cause. It waits for the clock's next second, by which awk seeds and dates are told.
-func (c *checker) reproduces(t *trial, wire record.Wire, d difference, before, after rerun) (bool, error) {
-	const clockTick = 20 * time.Millisecond
-	time.Sleep(time.Until(t.began.Truncate(time.Second).Add(time.Second + clockTick)))
-	for range 2 {
-		first, err := before()
-		if err != nil {
-			return false, err
-		}
-		second, err := after()
-		if err != nil {
-			return false, err
-		}
-		again := compare(first, second)
-		if changed := compare(slices.Concat(d.lost, d.gained), slices.Concat(again.lost, again.gained)); !changed.isNone() {
-			c.reportUnsteady(t.step, "the job prints different records for the same input", "", changed.rows(wire, "one run", "another"))
-			return false, nil
-		}
-	}
-	return true, nil
-}
-
-// largest returns the index of a mapper's piece with the most records.
-func (t *trial) largest(mapper int) (int, bool) {
-	own := t.piecesOf(mapper)
-	if len(own) == 0 {
-		return 0, false
-	}
-	return slices.MaxFunc(own, func(a, b int) int { return len(t.pieces[a].records) - len(t.pieces[b].records) }), true
-}
-
 // unevenly returns the bounds of up to three parts of n records. Equal parts would hide
 // an average of averages, and even ones a script that pairs lines.
 func unevenly(n int) []int {
-	return slices.Compact([]int{0, min(n/7|1, n), min(max(n/2, n/7|1+1), n), n})
+	first := n/7 | 1
+	second := max(n/2, first+1)
+	return slices.Compact([]int{0, min(first, n), min(second, n), n})
 }
 
 func (c *checker) checkSplits(t *trial) error {
@@ -156,7 +83,8 @@ func (c *checker) checkSplit(t *trial, index int) error {
 	if d.isNone() {
 		return nil
 	}
-	if fault.title = "the mapper loses records where its input is split"; len(d.gained) > 0 {
+	fault.title = "the mapper loses records where its input is split"
+	if len(d.gained) > 0 {
 		fault.title = "the job's result depends on where the mapper's input is split"
 		if len(d.lost) == 0 && len(d.gained.counts()) == 1 && slices.Contains(mapped, d.gained[0]) {
 			fault.fix = "it prints " + text.Excerpt([]byte(strings.TrimSuffix(d.gained[0], "\n"))) + " for each split; send messages to stderr, and leave headers and totals to a reducer"

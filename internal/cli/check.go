@@ -20,9 +20,10 @@ var checkCommand = subcommand{
 		{name: "sample", value: "N", usage: "input records for each mapper (default: 1000)",
 			set: to(asCount(1), func(in *invocation) *int { return &in.sample })},
 	}}, stepFlags},
-	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags},
+	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Inputs = in.operands
+		in.job.Executor, in.job.Sbatch = "", nil // The sample is tried on this machine.
 		if readsTerminal(in.job) {
 			return usagef("check needs input to sample; name a file, or pipe some in")
 		}

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-
-	"github.com/mrstream/mrstream/internal/hadoop"
 )
 
 // listedCommands are those of the help, the completions and the manual, in their order.
@@ -68,20 +66,6 @@ func currentVersion() string {
 		return strings.TrimPrefix(info.Main.Version, "v")
 	}
 	return version
-}
-
-// streamingListing describes the command that has Hadoop's parser in place of ours.
-func streamingListing() subcommand {
-	own := streamingCommand()
-	var options []flag
-	for _, o := range hadoop.Options() {
-		options = append(options, flag{name: o.Name, value: o.Value, usage: o.Usage})
-	}
-	return subcommand{
-		name: own.Name, summary: own.Usage, operands: "[generic options] -input PATH -output DIR [options]",
-		examples: []string{"mrstream streaming -input logs -output out -mapper ./m.py -reducer ./r.py"},
-		groups:   []flagGroup{{"Options", options}}, foreign: own,
-	}
 }
 
 func helpCommand() subcommand {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -38,9 +40,9 @@ func (f flag) choices() []string {
 	case "io":
 		return []string{"text", "rawbytes", "typedbytes"}
 	case "input-format":
-		return []string{"text", "kv", "seqfile", "xml", "fixed", "csv"}
+		return format.Names()
 	case "output-format":
-		return []string{"text", "seqfile", "null"}
+		return output.Names()
 	case "input-codec":
 		return append(codec.Names(), "none")
 	case "compress":
@@ -91,8 +93,10 @@ func bashCompletion() string {
 		var names []string
 		for _, f := range s.completedFlags() {
 			spellings := s.spellings(f)
-			if names = append(names, spellings[len(spellings)-1]); f.choices() != nil {
-				fmt.Fprintf(&values, "\t'%s %s') words='%s' ;;\n", s.name, names[len(names)-1], strings.Join(f.choices(), " "))
+			longest := spellings[len(spellings)-1]
+			names = append(names, longest)
+			if f.choices() != nil {
+				fmt.Fprintf(&values, "\t'%s %s') words='%s' ;;\n", s.name, longest, strings.Join(f.choices(), " "))
 			}
 		}
 		fmt.Fprintf(&flags, "\t\t%s' -'*) words='%s' ;;\n", s.name, strings.Join(names, " "))
@@ -142,7 +146,8 @@ func zshCompletion() string {
 				if f.value != "" && strings.HasPrefix(spec, "--") {
 					spec += "="
 				}
-				if spec += "[" + escape(f.usage) + "]"; f.value != "" {
+				spec += "[" + escape(f.usage) + "]"
+				if f.value != "" {
 					spec += ":" + escape(f.value) + ":" + action(f.choices(), f.takesPath())
 				}
 				if f.repeats || f.perStep || s.foreign != nil {

@@ -160,5 +160,5 @@ func sbatchOption(prefix string) func(*invocation, string) error {
 var jobFlags = []flagGroup{stepFlags, inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, clusterFlags}
 
 func flagsNamed(names ...string) []flag {
-	return slices.DeleteFunc(subcommand{groups: jobFlags}.flags(), func(f flag) bool { return !slices.Contains(names, f.name) })
+	return slices.DeleteFunc(flagsOf(jobFlags), func(f flag) bool { return !slices.Contains(names, f.name) })
 }

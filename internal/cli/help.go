@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 const (
@@ -44,9 +46,8 @@ func (s subcommand) help(all bool) string {
 		return full
 	}
 	// A flag that is the command's own is one that its users need.
-	ofJobs := subcommand{groups: jobFlags}.flags()
 	return s.helpDescribing(func(f flag) bool {
-		return slices.Contains(everydayFlags, f.name) || !slices.ContainsFunc(ofJobs, func(other flag) bool { return other.name == f.name })
+		return slices.Contains(everydayFlags, f.name) || len(flagsNamed(f.name)) == 0
 	}) + fmt.Sprintf("mrstream %s --help-all describes every flag.\n", s.name)
 }
 
@@ -100,17 +101,9 @@ func (f flag) synopsis() string {
 func sentence(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] + "." }
 
 // wrap fills lines with words, under the first of them.
-func wrap(lead, words string) (lines string) {
-	line := lead
-	for i, word := range strings.Fields(words) {
-		if i > 0 && len(line)+1+len(word) > helpWidth {
-			lines, line = lines+line+"\n", strings.Repeat(" ", len(lead))
-		} else if i > 0 {
-			line += " "
-		}
-		line += word
-	}
-	return lines + line + "\n"
+func wrap(lead, words string) string {
+	indent := strings.Repeat(" ", len(lead))
+	return lead + strings.Join(text.Fill(words, helpWidth-len(lead)), "\n"+indent) + "\n"
 }
 
 // wrapCommand breaks a long example before a flag outside quotes, so that it can still be pasted.

@@ -81,14 +81,16 @@ type helpRequest struct{ all bool }
 
 func (helpRequest) Error() string { return "help was asked for" }
 
-func (s subcommand) flags() (flags []flag) {
-	for _, group := range slices.Concat(s.groups, s.unlisted) {
+func flagsOf(groups []flagGroup) (flags []flag) {
+	for _, group := range groups {
 		flags = append(flags, group.flags...)
 	}
 	return flags
 }
 
-func (s subcommand) listedFlags() []flag { return subcommand{groups: s.groups}.flags() }
+func (s subcommand) flags() []flag { return flagsOf(slices.Concat(s.groups, s.unlisted)) }
+
+func (s subcommand) listedFlags() []flag { return flagsOf(s.groups) }
 
 func (s subcommand) parse(args []string) (*invocation, error) {
 	in := &invocation{job: streaming.Job{Steps: []streaming.Step{{}}}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"syscall"
 
 	"github.com/mrstream/mrstream/internal/replay"
 	"github.com/mrstream/mrstream/internal/text"
@@ -21,7 +22,7 @@ var replayCommand = subcommand{
 		{name: "save-input", value: "FILE", usage: "only write the task's input to FILE (- for stdout)",
 			set: to(asGiven, func(in *invocation) *string { return &in.saveInput })},
 	}}},
-	action: func(ctx context.Context, in *invocation) (err error) {
+	action: func(ctx context.Context, in *invocation) error {
 		if len(in.operands) != 1 {
 			return usagef("replay takes one work folder, such as .out.work; a failed job's report ends with it")
 		}
@@ -34,20 +35,33 @@ var replayCommand = subcommand{
 			return usagef("%w", err)
 		}
 		defer folder.Close()
-		if in.saveInput == "" {
-			reproduced, err := replay.Narrow(ctx, failure, os.Stdout)
-			if err == nil && reproduced {
-				err = exitStatus(exitFailed)
-			}
-			return err
+		if in.saveInput != "" {
+			return saveInput(ctx, failure, in.saveInput)
 		}
-		if in.saveInput == "-" {
-			return replay.WriteInput(ctx, failure, os.Stdout)
+		reproduced, err := replay.Narrow(ctx, failure, os.Stdout)
+		if err == nil && reproduced {
+			err = exitStatus(exitFailed)
 		}
-		file, err := os.OpenFile(in.saveInput, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
-			return usagef("cannot save the input: %w", err)
-		}
-		return errors.Join(replay.WriteInput(ctx, failure, file), file.Close())
+		return err
 	},
+}
+
+// saveInput leaves no file that holds less than the whole input.
+func saveInput(ctx context.Context, failure workdir.Failure, name string) error {
+	if name == "-" {
+		return replay.WriteInput(ctx, failure, os.Stdout)
+	}
+	here, err := syscall.Getwd() // Replay leaves it for the job's folder.
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return usagef("cannot save the input: %w", err)
+	}
+	err = errors.Join(replay.WriteInput(ctx, failure, file), file.Close())
+	if err != nil && os.Chdir(here) == nil {
+		_ = os.Remove(name) // The first error says more.
+	}
+	return err
 }

@@ -50,7 +50,7 @@ func runJob(ctx context.Context, in *invocation, engine intercept.Engine) (run r
 		screen.message(streaming.Message{Level: streaming.Warning, Text: warning})
 	}
 	if readsTerminal(in.job) {
-		screen.readsTerminal()
+		screen.prompt()
 	}
 	options := screen.options()
 	intercept.Set(&options, func(ctx context.Context, job schedule.Job, env schedule.Env) (_ schedule.Summary, err error) {

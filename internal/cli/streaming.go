@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/hadoop"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
@@ -26,14 +24,6 @@ func streamingCommand() *cli.Command {
 	}
 }
 
-// propertyFlags returns the flags of run that no option or property of Hadoop's stands in the place of.
-func propertyFlags() []flag {
-	others := []string{"split-size", "max-record", "skip-long-records", "overwrite", "no-sync", "report", "quiet"}
-	return slices.Concat(
-		slices.DeleteFunc(runCommand.flags(), func(f flag) bool { return !slices.Contains(others, f.name) }),
-		resourceFlags.flags, faultFlags.flags, clusterFlags.flags)
-}
-
 func streamingHelp() string {
 	help := hadoop.Usage() + "\nFlags of mrstream run, each given with -D:\n"
 	for _, f := range propertyFlags() {
@@ -44,13 +34,6 @@ func streamingHelp() string {
 
 // presetNote is run's default, which is not always Hadoop's.
 var presetNote = regexp.MustCompile(` \(default: .*\)`)
-
-func asProperty(f flag) string {
-	if f.value == "" {
-		return "mrstream." + f.name + "=true"
-	}
-	return "mrstream." + f.name + "=" + f.value
-}
 
 func runStreaming(ctx context.Context, args []string) error {
 	switch {
@@ -114,45 +97,16 @@ func reportAsHadoop(err error) error {
 	return exitStatus(hadoop.ExitStatus(err))
 }
 
-// applyProperties lets -D mrstream.NAME win over Hadoop's own settings.
-func applyProperties(in *invocation, given []hadoop.Flag) error {
-	flags := propertyFlags()
-	for _, property := range given {
-		i := slices.IndexFunc(flags, func(f flag) bool { return f.name == property.Name })
-		if i < 0 {
-			return usagef("unknown property mrstream.%s; mrstream streaming -help lists the flags that it takes", property.Name)
-		}
-		if isSwitch := flags[i].value == ""; isSwitch && strings.EqualFold(property.Value, "false") {
-			continue
-		} else if isSwitch && !strings.EqualFold(property.Value, "true") {
-			return usagef("mrstream.%s is true or false, not %s", property.Name, property.Value)
-		}
-		if err := flags[i].set(in, property.Value); err != nil {
-			return usagef("mrstream.%s: %w", property.Name, err)
-		}
-		switch property.Name {
-		case "attempts":
-			dialect.Of(&in.job).ReduceAttempts = 0
-		case "split-size":
-			dialect.Of(&in.job).Splitting.Size, in.job.SplitSize = in.job.SplitSize, 0
-		}
+// streamingListing describes the command that has Hadoop's parser in place of ours.
+func streamingListing() subcommand {
+	own := streamingCommand()
+	var options []flag
+	for _, o := range hadoop.Options() {
+		options = append(options, flag{name: o.Name, value: o.Value, usage: o.Usage})
 	}
-	return nil
-}
-
-var flagMention = regexp.MustCompile(`--[a-z-]+`)
-
-// flagHint respells the flags of run that a failure's messages advise.
-func flagHint(err error, resumable bool) string {
-	mentioned := flagMention.FindAllString(err.Error(), -1)
-	var spellings []string
-	for _, f := range propertyFlags() {
-		if slices.Contains(mentioned, "--"+f.name) || resumable && f.name == "resume" {
-			spellings = append(spellings, "--"+f.name+" is -D "+asProperty(f))
-		}
+	return subcommand{
+		name: own.Name, summary: own.Usage, operands: "[generic options] -input PATH -output DIR [options]",
+		examples: []string{"mrstream streaming -input logs -output out -mapper ./m.py -reducer ./r.py"},
+		groups:   []flagGroup{{"Options", options}}, foreign: own,
 	}
-	if len(spellings) == 0 {
-		return ""
-	}
-	return "here " + strings.Join(spellings, ", and ") + ", before the other options"
 }

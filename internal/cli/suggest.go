@@ -59,7 +59,7 @@ func closest(word string, names []string) (best string) {
 	least := max(len(word)/3, 1) + 1
 	for _, name := range names {
 		distance := smetrics.WagnerFischer(word, name, 1, 1, 1)
-		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(name)))) {
+		if distance == 2 && sortedBytes(word) == sortedBytes(name) {
 			distance = 1 // Two letters changed places.
 		}
 		if distance < least {
@@ -76,3 +76,5 @@ func closest(word string, names []string) (best string) {
 	}
 	return ""
 }
+
+func sortedBytes(s string) string { return string(slices.Sorted(slices.Values([]byte(s)))) }

@@ -8,100 +8,6 @@ import (
 	"strings"
 )
 
-// An arity is how an option takes values.
-type arity int
-
-const (
-	none  arity = iota
-	first       // one; of several uses, the first counts
-	each        // one at each use
-	words       // every word up to the next option, at each use
-)
-
-// An option is one row of the table from which come both parsing and help.
-type option struct {
-	name, value string
-	arity       arity
-	usage       string
-}
-
-var genericOptions = []option{
-	{"D", "NAME=VALUE", each, "set a property"},
-	{"conf", "FILE", each, "read properties from an XML file"},
-	{"files", "A,B#NAME", first, "put files or folders in the task folder"},
-	{"archives", "A,B#NAME", first, "unpack archives in the task folder"},
-	{"fs", "URI", first, "the file system: local or file:///"},
-	{"jt", "ADDRESS", first, "ignored"},
-	{"libjars", "A,B", first, "ignored"},
-	{"tokenCacheFile", "FILE", first, "ignored"},
-}
-
-var streamingOptions = []option{
-	{"input", "PATH...", words, "files, folders or globs (required)"},
-	{"output", "DIR", first, "the folder to make (required)"},
-	{"mapper", "CMD", first, "a command, run without a shell, or a class"},
-	{"combiner", "CMD", first, "a command or class to run on sorted map output"},
-	{"reducer", "CMD", first, "a command, a class, NONE or aggregate"},
-	{"numReduceTasks", "N", first, "reducers; 0 for a map-only job (default: 1)"},
-	{"inputformat", "CLASS", first, "default: TextInputFormat"},
-	{"inputreader", "CLASS,K=V", first, "as in StreamXmlRecordReader,begin=<r>,end=</r>"},
-	{"outputformat", "CLASS", first, "default: TextOutputFormat"},
-	{"partitioner", "CLASS", first, "default: HashPartitioner"},
-	{"io", "ID", first, "text, keyonlytext, rawbytes or typedbytes"},
-	{"file", "PATH...", words, "put files in the task folder"},
-	{"cmdenv", "NAME=VALUE", each, "a variable for the commands"},
-	{"jobconf", "NAME=VALUE", each, "like -D, and wins over it"},
-	{"lazyOutput", "", none, "write no empty parts"},
-	{"cacheFile", "URI#NAME...", words, "like -files"},
-	{"cacheArchive", "URI#NAME...", words, "like -archives"},
-	{"additionalconfspec", "FILE", first, "like -conf"},
-	{"dfs", "URI", first, "like -fs"},
-	{"mapdebug", "CMD", first, "run when a map task fails the job"},
-	{"reducedebug", "CMD", first, "run when a reduce task fails the job"},
-	{"verbose", "", none, "ignored"},
-	{"debug", "", none, "ignored"},
-	{"background", "", none, "ignored"},
-	{"help", "", none, "show this"},
-	{"info", "", none, "show this"},
-}
-
-// An Option is what help says of one. Name has no dash, and Value is empty for a switch.
-type Option struct{ Name, Value, Usage string }
-
-// Options lists the generic options, then the streaming ones.
-func Options() (list []Option) {
-	for _, o := range slices.Concat(genericOptions, streamingOptions) {
-		list = append(list, Option{o.name, o.value, o.usage})
-	}
-	return list
-}
-
-// Usage returns the help text.
-func Usage() string {
-	var help strings.Builder
-	help.WriteString(`Usage: mrstream streaming [generic options] -input PATH -output DIR [options]
-       mrstream streaming dumptb GLOB    print files as typed bytes
-       mrstream streaming loadtb FILE    store typed bytes as a SequenceFile
-
-Run a Hadoop Streaming command on this machine, to the same output.
-
-Examples:
-  mrstream streaming -files m.py,r.py -input logs -output out \
-      -mapper m.py -reducer r.py
-  mrstream streaming -D mrstream.jobs=4 -input logs -output out \
-      -mapper ./m -reducer aggregate
-`)
-	list := func(title string, options []option) {
-		fmt.Fprintf(&help, "\n%s:\n", title)
-		for _, o := range options {
-			fmt.Fprintf(&help, "  %-26s %s\n", "-"+o.name+" "+o.value, o.usage)
-		}
-	}
-	list("Generic options, which come first", genericOptions)
-	list("Streaming options", streamingOptions)
-	return help.String()
-}
-
 // ErrHelp is Parse's answer to -help and -info.
 var ErrHelp = errors.New("help was asked for")
 
@@ -136,16 +42,16 @@ func TrimLauncher(args []string) []string {
 	return args
 }
 
-func findOption(table []option, word string) (option, bool) {
-	i := slices.IndexFunc(table, func(o option) bool { return word == "-"+o.name || word == "--"+o.name })
+func findOption(table []Option, word string) (Option, bool) {
+	i := slices.IndexFunc(table, func(o Option) bool { return word == "-"+o.Name || word == "--"+o.Name })
 	if i < 0 {
-		return option{}, false
+		return Option{}, false
 	}
 	return table[i], true
 }
 
 // findGeneric also reads -Dname=value and -files=list, whose value it returns.
-func findGeneric(word string) (o option, glued []string, ok bool) {
+func findGeneric(word string) (o Option, glued []string, ok bool) {
 	if o, ok = findOption(genericOptions, word); ok {
 		return o, nil, true
 	}
@@ -165,7 +71,7 @@ func parseArguments(args []string) (arguments, error) {
 		args = args[1:]
 		o, values, isGeneric := findGeneric(word)
 		if isGeneric && !genericAllowed {
-			return nil, fmt.Errorf("-%s is a generic option; move it before -input and the other streaming options", o.name)
+			return nil, fmt.Errorf("-%s is a generic option; move it before -input and the other streaming options", o.Name)
 		}
 		if !isGeneric {
 			var known bool
@@ -175,22 +81,22 @@ func parseArguments(args []string) (arguments, error) {
 			genericAllowed, values = false, nil
 		}
 		switch {
-		case o.name == "help" || o.name == "info":
+		case o.Name == "help" || o.Name == "info":
 			return nil, ErrHelp
 		case o.arity == none:
 			values = []string{""}
 		case values == nil:
 			if values = args[:o.countValues(args)]; len(values) == 0 {
-				return nil, fmt.Errorf("-%s needs a value, as in -%[1]s %s", o.name, o.value)
+				return nil, fmt.Errorf("-%s needs a value, as in -%[1]s %s", o.Name, o.Value)
 			}
 			args = args[len(values):]
 		}
-		given[o.name] = append(given[o.name], values...)
+		given[o.Name] = append(given[o.Name], values...)
 	}
 	return given, nil
 }
 
-func (o option) countValues(args []string) int {
+func (o Option) countValues(args []string) int {
 	if o.arity == words {
 		if next := slices.IndexFunc(args, func(word string) bool { return strings.HasPrefix(word, "-") }); next >= 0 {
 			return next
@@ -226,9 +132,9 @@ func (b *builder) checkArguments() {
 	if !b.args.has("input") || b.args.value("output") == "" {
 		b.failf("-input and -output are both required; see mrstream streaming -help")
 	}
-	for _, o := range slices.Concat(genericOptions, streamingOptions) {
-		if o.arity == first && len(b.args[o.name]) > 1 {
-			b.warnf("-%s is given more than once; as in Hadoop, only the first counts: %s", o.name, b.args.value(o.name))
+	for _, o := range Options() {
+		if o.arity == first && len(b.args[o.Name]) > 1 {
+			b.warnf("-%s is given more than once; as in Hadoop, only the first counts: %s", o.Name, b.args.value(o.Name))
 		}
 	}
 	if b.args.has("libjars") {

@@ -68,38 +68,34 @@ func (b *builder) declaredTypes(mapper, reducer program, mapOnly bool) (mapTypes
 	return types{read(mapKeyClass, jobTypes.key), read(mapValueClass, jobTypes.value)}, jobTypes
 }
 
-// declaration returns the options that declare the types got in the place of want.
-func declaration(got, want types, key, value *property) string {
-	var options []string
-	if got.key != want.key {
-		options = append(options, "-D "+key.name+"="+got.key.JavaName())
+// remedy says how to make the types that a job declares those that it has got. They
+// come from the framing, if that property is set, and else from key and value.
+func (b *builder) remedy(got, declared types, framing, key, value *property) string {
+	if b.isSet(framing) {
+		return "leave out -io and " + framing.name
 	}
-	if got.value != want.value {
-		options = append(options, "-D "+value.name+"="+got.value.JavaName())
+	fix := "declare them with"
+	if got.key != declared.key {
+		fix += " -D " + key.name + "=" + got.key.JavaName()
 	}
-	return strings.Join(options, " ")
+	if got.value != declared.value {
+		fix += " -D " + value.name + "=" + got.value.JavaName()
+	}
+	return fix
 }
 
 // checkMapTypes refuses the pairs that Hadoop's shuffle would fail on.
 func (b *builder) checkMapTypes(got, declared types) {
-	if got == declared {
-		return
+	if got != declared {
+		b.failf("type mismatch: the mapper gives %s pairs, but the job declares %s; to pass lines on use -mapper cat, or else %s",
+			got, declared, b.remedy(got, declared, mapStreams.output, mapKeyClass, mapValueClass))
 	}
-	fix := "declare them with " + declaration(got, declared, mapKeyClass, mapValueClass)
-	if b.isSet(mapStreams.output) {
-		fix = "leave out -io and " + mapStreams.output.name
-	}
-	b.failf("type mismatch: the mapper gives %s pairs, but the job declares %s; to pass lines on use -mapper cat, or else %s", got, declared, fix)
 }
 
 // checkOutputTypes refuses the pairs that Hadoop could not put in the job's SequenceFiles.
 func (b *builder) checkOutputTypes(got, declared types) {
-	if got == declared {
-		return
+	if got != declared {
+		b.failf("type mismatch: the output has %s pairs, but the job declares a SequenceFile of %s; %s",
+			got, declared, b.remedy(got, declared, reduceStreams.output, jobKeyClass, jobValueClass))
 	}
-	fix := "declare them with " + declaration(got, declared, jobKeyClass, jobValueClass)
-	if b.isSet(reduceStreams.output) {
-		fix = "leave out -io and " + reduceStreams.output.name
-	}
-	b.failf("type mismatch: the output has %s pairs, but the job declares a SequenceFile of %s; %s", got, declared, fix)
 }

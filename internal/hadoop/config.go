@@ -8,12 +8,9 @@ import (
 	"maps"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/xrash/smetrics"
 )
 
 // flagPrefix starts the properties that stand for flags of mrstream run.
@@ -24,7 +21,11 @@ func (b *builder) configure() {
 	b.settings = map[string]string{}
 	b.set(userName.name, os.Getenv("USER"))
 	final := map[string]bool{}
-	for _, path := range slices.Concat(b.args["conf"], b.args["additionalconfspec"][:min(1, len(b.args["additionalconfspec"]))]) {
+	files := b.args["conf"]
+	if b.args.has("additionalconfspec") {
+		files = append(files, b.args.value("additionalconfspec"))
+	}
+	for _, path := range files {
 		if err := b.readConfiguration(path, final); err != nil {
 			b.failf("cannot read the configuration %s: %w", path, err)
 		}
@@ -136,130 +137,4 @@ func (b *builder) checkSettings() {
 	if uri := strings.TrimSpace(b.text(fileSystem)); uri != "local" && !strings.HasPrefix(uri, "file:") {
 		b.failf("the file system %s is not supported; %s", uri, supportedPaths)
 	}
-}
-
-// nearestProperty returns the known name that this one misses by its case, a letter or two,
-// one dropped word, or mapred in the place of mapreduce.
-func nearestProperty(name string) (nearest string) {
-	simplify := func(name string) string { return strings.Replace(strings.ToLower(name), "mapreduce.", "mapred.", 1) }
-	name = simplify(name)
-	best := math.MaxInt
-	for _, known := range slices.Sorted(maps.Keys(properties)) {
-		simple, distance := simplify(known), math.MaxInt
-		allowed := min(len(simple)/10, 2)
-		if len(name) <= len(simple)+allowed {
-			distance = smetrics.WagnerFischer(name, simple, 1, 1, 1)
-		}
-		if distance < best && (distance <= allowed || dropsOneWord(simple, name)) {
-			nearest, best = known, distance
-		}
-	}
-	return nearest
-}
-
-// dropsOneWord ignores names so short that the rest could be anybody's.
-func dropsOneWord(full, short string) bool {
-	words := strings.Split(full, ".")
-	for i := range words {
-		if len(words) > 4 && strings.Join(slices.Concat(words[:i], words[i+1:]), ".") == short {
-			return true
-		}
-	}
-	return false
-}
-
-func (b *builder) isSet(p *property) bool { return b.settings[p.name] != "" }
-
-func (b *builder) text(p *property) string {
-	return cmp.Or(b.expand(b.settings[p.name]), p.preset)
-}
-
-// boolean takes anything but true and false for no value at all.
-func (b *builder) boolean(p *property, otherwise bool) bool {
-	switch value := strings.ToLower(strings.TrimSpace(b.text(p))); value {
-	case "true", "false":
-		return value == "true"
-	case "":
-	default:
-		b.warnf("%s=%s is neither true nor false, so it is taken as %t", p, b.text(p), otherwise)
-	}
-	return otherwise
-}
-
-func (b *builder) enabled(p *property) bool { return b.boolean(p, p.preset == "true") }
-
-// number returns least after a failure.
-func (b *builder) number(p *property, least, most int64) int64 {
-	digits, base := strings.ToLower(strings.TrimSpace(b.text(p))), 10
-	if strings.HasPrefix(strings.TrimPrefix(digits, "-"), "0x") {
-		digits, base = strings.Replace(digits, "0x", "", 1), 16
-	}
-	switch n, err := strconv.ParseInt(digits, base, 64); {
-	case err != nil:
-		b.failf("%s=%s: give a whole number, with no unit", p, b.text(p))
-	case n < least:
-		b.failf("%s must be at least %d, not %d", p, least, n)
-	case n > most:
-		b.failf("%s can be at most %d, not %d", p, most, n)
-	default:
-		return n
-	}
-	return least
-}
-
-func (b *builder) integer(p *property, least int) int {
-	return int(b.number(p, int64(least), math.MaxInt32))
-}
-
-var reference = regexp.MustCompile(`\$\{[^}$ ]+\}`)
-
-// An expansion past these limits is taken for a loop.
-const (
-	maxReferences = 200
-	maxExpansion  = 1 << 20
-)
-
-// expand replaces ${name} and ${env.NAME}. A name that is unknown, or whose value
-// holds that very reference, stays as written.
-func (b *builder) expand(text string) string {
-	expanded := text
-	for range maxReferences {
-		before := expanded
-		for _, at := range reference.FindAllStringIndex(expanded, -1) {
-			written := expanded[at[0]:at[1]]
-			if value, ok := b.lookUp(written[2 : len(written)-1]); ok && !strings.Contains(value, written) {
-				expanded = expanded[:at[0]] + value + expanded[at[1]:]
-				break
-			}
-		}
-		if expanded == before {
-			return expanded
-		}
-		if len(expanded) > len(text)+maxExpansion {
-			break
-		}
-	}
-	b.failf("the ${...} references in %q form a loop, or are too many", text)
-	return text
-}
-
-// javaProperties are the system properties that people refer to, and the variables with their values.
-var javaProperties = map[string]string{"user.name": "USER", "user.home": "HOME", "user.dir": "PWD"}
-
-func (b *builder) lookUp(name string) (string, bool) {
-	if variable, ok := strings.CutPrefix(name, "env."); ok {
-		if variable, fallback, ok := strings.Cut(variable, ":-"); ok {
-			return cmp.Or(os.Getenv(variable), fallback), true
-		}
-		variable, fallback, hasFallback := strings.Cut(variable, "-")
-		if value, ok := os.LookupEnv(variable); ok {
-			return value, true
-		}
-		return fallback, hasFallback
-	}
-	value := cmp.Or(b.settings[currentName(name)], os.Getenv(javaProperties[name]))
-	if p := properties[name]; p != nil && p.traits&announced != 0 {
-		value = cmp.Or(value, p.preset)
-	}
-	return value, value != ""
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 var notInVariableName = regexp.MustCompile(`[^A-Za-z0-9]`)
@@ -22,9 +24,14 @@ func (b *builder) environment() (env []string) {
 	}
 	limit := b.integer(truncateLimit, math.MinInt32)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !strings.HasPrefix(name, flagPrefix) {
-			env = append(env, notInVariableName.ReplaceAllString(name, "_")+"="+truncate(b.expand(values[name]), limit))
+		if strings.HasPrefix(name, flagPrefix) {
+			continue
 		}
+		value := b.expand(values[name])
+		if limit >= 0 {
+			value = text.Head(value, limit)
+		}
+		env = append(env, notInVariableName.ReplaceAllString(name, "_")+"="+value)
 	}
 	env = append(env, "HADOOP_ROOT_LOGGER=")
 	for _, setting := range b.args["cmdenv"] {
@@ -41,15 +48,4 @@ func (b *builder) environment() (env []string) {
 		env = append(env, "TMPDIR="+os.TempDir())
 	}
 	return env
-}
-
-// truncate keeps that many characters, or all if the count is negative.
-func truncate(value string, characters int) string {
-	for i := range value {
-		if characters == 0 {
-			return value[:i]
-		}
-		characters--
-	}
-	return value
 }

@@ -3,12 +3,10 @@ package hadoop
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/mrstream/mrstream/internal/stage"
 )
@@ -117,8 +115,4 @@ func descend(folders []string, element string) (paths []string, err error) {
 		}
 	}
 	return paths, nil
-}
-
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

@@ -2,7 +2,6 @@ package hadoop
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 	"math"
 	"os"
@@ -54,7 +53,8 @@ func (b *builder) inputFormat() inputFormat {
 	case "StreamInputFormat":
 		class = streamingPackage + class
 	case "":
-		if class = mapredPackage + "TextInputFormat"; hasReader {
+		class = mapredPackage + "TextInputFormat"
+		if hasReader {
 			class = streamingPackage + "StreamInputFormat"
 		}
 	}
@@ -77,6 +77,7 @@ func (b *builder) inputOptions(in inputFormat, files []string) format.Options {
 	}
 	switch in.format {
 	case format.KV:
+		// Hadoop keeps only the low byte of the first character.
 		firstUnit := utf16.Encode([]rune(b.text(inputSeparator)))[0]
 		o.KeySeparator = string([]byte{byte(firstUnit)})
 		fallthrough
@@ -105,7 +106,11 @@ func (b *builder) splitting(in inputFormat, total int64) plan.Splitting {
 	size := func(p *property) int64 { return b.number(p, math.MinInt64, math.MaxInt64) }
 	if in.packed {
 		const everything = 1 << 60
-		return plan.Splitting{Upfront: true, Pack: true, Size: min(cmp.Or(max(size(maxSplit), 0), everything), everything)}
+		most := size(maxSplit)
+		if most <= 0 || most > everything {
+			most = everything
+		}
+		return plan.Splitting{Upfront: true, Pack: true, Size: most}
 	}
 	if b.isSet(maxSplit) {
 		b.warnf("%s is ignored, as in Hadoop Streaming; for smaller splits raise %s or lower %s", maxSplit, mapCount, blockSize)

@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/dialect"
-	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
@@ -37,12 +33,11 @@ type Flag struct{ Name, Value string }
 // setting can be read in one expression.
 type builder struct {
 	Command
-	args        arguments
-	settings    map[string]string // by current name, not yet expanded
-	shipped     []stage.Item
-	err         error
-	store       store.Store
-	warnedOfS3A bool
+	args     arguments
+	settings map[string]string // by current name, not yet expanded
+	shipped  []stage.Item
+	err      error
+	store    store.Store
 }
 
 func (b *builder) fail(err error) {
@@ -68,7 +63,8 @@ func Parse(files store.Store, args []string) (Command, error) {
 	}
 	b := &builder{args: given, store: files}
 	for _, step := range []func(){b.checkArguments, b.configure, b.gatherShipped, b.build} {
-		if step(); b.err != nil {
+		step()
+		if b.err != nil {
 			return Command{}, b.err
 		}
 	}
@@ -112,40 +108,4 @@ func (b *builder) build() {
 	}
 	b.Job.Env = b.environment()
 	dialect.Set(&b.Job, d)
-}
-
-// connectPrograms follows the kinds of pair from the input to the output.
-func (b *builder) connectPrograms(d *dialect.Dialect, in inputFormat, pairs []types) {
-	partitions := b.integer(reduces, 0)
-	hash := choose(b, "-partitioner", b.text(partitionerClass), partitioners)
-	mapper, combiner, reducer := b.mapper(in == textInput), identity, identity
-	if partitions > 0 {
-		if reducer = b.reducer("reducer", reducerClass); reducer.Fold.Op != fold.Aggregate {
-			combiner = b.reducer("combiner", combinerClass)
-		}
-	}
-	mapTypes, jobTypes := b.declaredTypes(mapper, reducer, partitions == 0)
-	pairs = mapper.gives(pairs)
-	if partitions > 0 {
-		for _, got := range pairs {
-			b.checkMapTypes(got, mapTypes)
-			b.checkTakes(combiner, got)
-			b.checkTakes(reducer, got)
-			if combiner.prints != nil && *combiner.prints != got {
-				b.failf("type mismatch: the combiner prints %s pairs, but must give back the mapper's %s; set %s as %s is, or leave out -combiner",
-					combiner.prints, got, reduceStreams.output, mapStreams.output)
-			}
-		}
-		d.Shuffle = b.shuffleSpec(partitions, hash, mapTypes.key, mapper.Out)
-		pairs = reducer.gives(pairs)
-	}
-	d.Output = b.outputSpec(jobTypes, pairs)
-	d.Mapper, d.Combiner, d.Reducer = mapper.Program, combiner.Program, reducer.Program
-
-	// Text that no reducer changes goes through the shuffle as the very lines of the output, which is faster.
-	lines := record.Wire{Framing: record.Pairs, Separator: d.Output.Separator}
-	staysText := mapper.Out.Framing == record.Pairs && (combiner.prints == nil || combiner.In == lines && combiner.Out.Framing == record.Pairs)
-	if reducer.prints == nil && staysText && d.Output.Format == output.Text && !strings.ContainsAny(lines.Separator, "\r\n") {
-		d.Reducer.In, d.Reducer.Out = lines, lines
-	}
 }

@@ -139,10 +139,10 @@ func TestEveryOption(t *testing.T) {
 		{"-mapdebug cat~-n -reducedebug wc", "Debug [cat -n] [wc]"},
 	}
 	expectShown(t, cases)
-	for _, o := range slices.Concat(genericOptions, streamingOptions) {
-		_, err := parseLine("-" + o.name)
-		if !errors.Is(err, ErrHelp) && !slices.ContainsFunc(cases, func(c [2]string) bool { return slices.Contains(strings.Fields(c[0]), "-"+o.name) }) {
-			t.Errorf("-%s has no case", o.name)
+	for _, o := range Options() {
+		_, err := parseLine("-" + o.Name)
+		if !errors.Is(err, ErrHelp) && !slices.ContainsFunc(cases, func(c [2]string) bool { return slices.Contains(strings.Fields(c[0]), "-"+o.Name) }) {
+			t.Errorf("-%s has no case", o.Name)
 		}
 	}
 }

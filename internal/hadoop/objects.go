@@ -2,7 +2,6 @@ package hadoop
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -21,8 +20,7 @@ func (b *builder) isObject(uri string) bool {
 		b.fail(pathError{err})
 	}
 	for _, name := range []string{"fs.s3a.endpoint", "fs.s3a.access.key"} {
-		if _, ok := b.settings[name]; ok && !b.warnedOfS3A {
-			b.warnedOfS3A = true
+		if _, ok := b.settings[name]; ok {
 			b.warnf("the fs.s3a.* properties are ignored; the server and keys come from AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and the other AWS variables")
 		}
 	}
@@ -116,10 +114,6 @@ func (l *listing) addObjectFolder(folder string, inside []s3.Object) error {
 		}
 	}
 	return nil
-}
-
-func errInnerFolder(path string) error {
-	return fmt.Errorf("%s is a folder; read it with -D %s=true, or skip it with -D %s=true", path, recursive, ignoreSubdirs)
 }
 
 // head is readHead for an input that may be an object.

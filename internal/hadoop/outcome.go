@@ -1,20 +1,15 @@
 package hadoop
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/commit"
 	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/pipes"
 	"github.com/mrstream/mrstream/streaming"
 )
 
@@ -71,55 +66,11 @@ func (c Command) ShellHint(err error) string {
 		if !wantsShell {
 			continue
 		}
-		if failed != nil && failed.Command == command || failed == nil && strings.Contains(err.Error(), "program "+words[0]+" ") {
+		ranAndFailed := failed != nil && failed.Command == command
+		notFound := failed == nil && strings.Contains(err.Error(), "program "+words[0]+" ")
+		if ranAndFailed || notFound {
 			return "as in Hadoop there is no shell, so | < > ; and & are plain text; put the command in a script, or inside sh -c '...'"
 		}
 	}
 	return ""
-}
-
-// Debug runs the command of -mapdebug or -reducedebug, if that kind of task has failed.
-// As in Hadoop, it gets four files: the task's stdout, stderr and log, and the job's settings.
-func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
-	failed, ok := errors.AsType[*streaming.TaskError](cause)
-	if !ok {
-		return nil
-	}
-	words := c.mapDebug
-	if strings.HasPrefix(failed.Task, "reduce") {
-		words = c.reduceDebug
-	}
-	if len(words) == 0 {
-		return nil
-	}
-	folder, err := os.MkdirTemp("", "mrstream-debug-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	var stderr []string
-	if failed.Exit != nil {
-		stderr = failed.Exit.Stderr
-	}
-	args := words[1:len(words):len(words)]
-	for _, file := range []struct {
-		name  string
-		lines []string
-	}{{"stdout", nil}, {"stderr", stderr}, {"syslog", []string{failed.Error()}}, {"jobconf", c.Job.Env}} {
-		path := filepath.Join(folder, file.name)
-		if err := os.WriteFile(path, []byte(strings.Join(append(file.lines, ""), "\n")), 0o600); err != nil {
-			return err
-		}
-		args = append(args, path)
-	}
-	command := pipes.Exec(words[0], args...)
-	command.Dir, command.Env = filepath.Join(folder, "task"), c.Job.Env
-	if err := stage.Build(command.Dir, dialect.Of(&c.Job).Ship); err != nil {
-		return err
-	}
-	_, err = pipes.Run(ctx, command, pipes.Options{
-		Stdout: out, Stderr: func(line []byte) { fmt.Fprintln(out, text.Printable(string(line))) },
-		ExactStatus: true, Timeout: c.Job.Timeout,
-	})
-	return err
 }

@@ -5,8 +5,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/fieldsel"
 	"github.com/mrstream/mrstream/internal/fold"
+	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/writable"
@@ -139,26 +141,38 @@ func (b *builder) checkTakes(p program, pairs types) {
 	}
 }
 
-// splitCommand cuts at spaces and at quotes, and drops empty words. It also says whether
-// a character that only a shell would act on stands outside the quotes.
-func splitCommand(command string) (words []string, wantsShell bool) {
-	for command != "" {
-		var word string
-		switch end := strings.IndexAny(command, ` '"`); {
-		case end == 0 && command[0] == ' ':
-			command = command[1:]
-		case end == 0:
-			word, command, _ = strings.Cut(command[1:], command[:1])
-		default:
-			if end < 0 {
-				end = len(command)
-			}
-			word, command = command[:end], command[end:]
-			wantsShell = wantsShell || strings.ContainsAny(word, "|<>;&")
-		}
-		if word != "" {
-			words = append(words, word)
+// connectPrograms follows the kinds of pair from the input to the output.
+func (b *builder) connectPrograms(d *dialect.Dialect, in inputFormat, pairs []types) {
+	partitions := b.integer(reduces, 0)
+	hash := choose(b, "-partitioner", b.text(partitionerClass), partitioners)
+	mapper, combiner, reducer := b.mapper(in == textInput), identity, identity
+	if partitions > 0 {
+		if reducer = b.reducer("reducer", reducerClass); reducer.Fold.Op != fold.Aggregate {
+			combiner = b.reducer("combiner", combinerClass)
 		}
 	}
-	return words, wantsShell
+	mapTypes, jobTypes := b.declaredTypes(mapper, reducer, partitions == 0)
+	pairs = mapper.gives(pairs)
+	if partitions > 0 {
+		for _, got := range pairs {
+			b.checkMapTypes(got, mapTypes)
+			b.checkTakes(combiner, got)
+			b.checkTakes(reducer, got)
+			if combiner.prints != nil && *combiner.prints != got {
+				b.failf("type mismatch: the combiner prints %s pairs, but must give back the mapper's %s; set %s as %s is, or leave out -combiner",
+					combiner.prints, got, reduceStreams.output, mapStreams.output)
+			}
+		}
+		d.Shuffle = b.shuffleSpec(partitions, hash, mapTypes.key, mapper.Out)
+		pairs = reducer.gives(pairs)
+	}
+	d.Output = b.outputSpec(jobTypes, pairs)
+	d.Mapper, d.Combiner, d.Reducer = mapper.Program, combiner.Program, reducer.Program
+
+	// Text that no reducer changes goes through the shuffle as the very lines of the output, which is faster.
+	lines := record.Wire{Framing: record.Pairs, Separator: d.Output.Separator}
+	staysText := mapper.Out.Framing == record.Pairs && (combiner.prints == nil || combiner.In == lines && combiner.Out.Framing == record.Pairs)
+	if reducer.prints == nil && staysText && d.Output.Format == output.Text && !strings.ContainsAny(lines.Separator, "\r\n") {
+		d.Reducer.In, d.Reducer.Out = lines, lines
+	}
 }

@@ -5,12 +5,9 @@ import (
 	"errors"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/stage"
 )
@@ -88,63 +85,4 @@ func (b *builder) shippedAs(name string) (stage.Item, bool) {
 		return stage.Item{}, false
 	}
 	return b.shipped[i], true
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func (b *builder) isProgram(name string) bool {
-	_, isShipped := b.shippedAs(name)
-	_, err := exec.LookPath(name)
-	return isShipped || isFile(name) || err == nil
-}
-
-// commandWords returns the words of an option's command, as they must be in the task folder.
-func (b *builder) commandWords(option string) []string {
-	words, _ := splitCommand(b.args.value(option))
-	if len(words) == 0 {
-		b.failf("-%s is empty; give a command, or leave it out", option)
-		return nil
-	}
-	words[0] = b.locateProgram(words[0])
-	for i, word := range words {
-		// The task folder shows what the caller's holds, but not what lies above that.
-		if _, err := os.Stat(word); err == nil && strings.HasPrefix(word, "../") {
-			words[i] = absolute(word)
-		}
-	}
-	return words
-}
-
-// locateProgram prefers the task folder to PATH, and ships a file of the caller's that
-// only a copy can make executable.
-func (b *builder) locateProgram(program string) string {
-	name := filepath.Clean(program)
-	if b.isFileOption(program) {
-		name = filepath.Base(program)
-	}
-	item, isShipped := b.shippedAs(name)
-	switch {
-	case isShipped && (name != item.Name || !item.Unpack && isFile(item.Source)):
-		return "./" + name
-	case isShipped || filepath.IsAbs(name) || !isFile(name):
-		return program
-	case unix.Access(name, unix.X_OK) != nil:
-		if !filepath.IsLocal(name) {
-			name = filepath.Join(".shipped", strings.ReplaceAll(name, "../", "up/"))
-		}
-		b.ship("the program", program, name, false)
-	case !filepath.IsLocal(name):
-		return name
-	}
-	return "./" + name
-}
-
-func (b *builder) isFileOption(program string) bool {
-	return slices.ContainsFunc(b.args["file"], func(uri string) bool {
-		source, err := shippedSource(uri)
-		return err == nil && source == absolute(program)
-	})
 }

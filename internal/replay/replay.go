@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
@@ -63,65 +62,4 @@ func Narrow(ctx context.Context, failure workdir.Failure, out io.Writer) (reprod
 		return false, report.write(nil, finding{})
 	}
 	return reproduced, err
-}
-
-// A finding is a stretch of units [from, to) on which the program fails, and on no
-// part of which it was seen to. It is empty if the program fails whatever it reads.
-type finding struct {
-	from, to int64
-	failure  *task.ScriptError
-	// typical is set if a sample of the other units all fail too.
-	typical bool
-}
-
-func bisect(s *task.Specimen) (finding, error) {
-	var best finding
-	var err error
-	fails := func(from, to int64) bool {
-		var failure *task.ScriptError
-		if err == nil {
-			failure, err = s.Try(from, to)
-		}
-		if failure != nil {
-			best = finding{from: from, to: to, failure: failure}
-		}
-		return failure != nil
-	}
-	if !fails(0, s.Units) {
-		return best, err
-	}
-	for best.to-best.from > 1 {
-		if from, middle, to := best.from, (best.from+best.to)/2, best.to; !fails(from, middle) && !fails(middle, to) {
-			// It takes units of both halves. Draw in each end as far as it will go.
-			for passes := middle; best.to-passes > 1; {
-				if try := (passes + best.to) / 2; !fails(best.from, try) {
-					passes = try
-				}
-			}
-			for passes := middle; passes-best.from > 1; {
-				if try := (best.from + passes) / 2; !fails(try, best.to) {
-					passes = try
-				}
-			}
-			return best, err
-		}
-	}
-	if best.from == 0 && best.to == 1 && err == nil {
-		var always bool
-		// A program that passes on no input at all has a quarrel with the records.
-		if always, err = s.FailsOnAll(); always && !fails(0, 0) {
-			best.typical = true
-		}
-	}
-	return best, err
-}
-
-// places returns where a mapper's units stand in their files.
-func places(ctx context.Context, spec task.Spec, records []task.BadRecord) ([]format.Place, error) {
-	found := make([]format.Place, len(records))
-	for i, record := range records {
-		found[i] = record.Place
-	}
-	reader := format.Reader{Options: spec.Step.Input, Context: ctx, Store: store.Store{}.With(ctx), Memory: spec.Share.Decoder}
-	return found, reader.Resolve(found)
 }

@@ -4,10 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/internal/workdir"
@@ -25,10 +28,7 @@ func (r *reporter) headline(format string, args ...any) {
 }
 
 func (r *reporter) field(label string, values ...string) {
-	for _, value := range values {
-		fmt.Fprintf(&r.text, "  %-8s %s\n", label, text.Printable(value))
-		label = ""
-	}
+	r.text.WriteString(text.Rows(label, text.LabelWidth, values...))
 }
 
 func (r *reporter) write(s *task.Specimen, found finding) (err error) {
@@ -119,9 +119,11 @@ func groupLines(s *task.Specimen, group int64) ([]string, error) {
 				lines = append(lines, strings.TrimSuffix(string(line), "\n"))
 			}
 		}
-		if continued = err == bufio.ErrBufferFull; err == io.EOF { //nolint:errorlint // ReadSlice returns these as they are.
+		continued = errors.Is(err, bufio.ErrBufferFull)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil && !continued {
+		}
+		if err != nil && !continued {
 			return nil, err
 		}
 	}
@@ -129,4 +131,14 @@ func groupLines(s *task.Specimen, group int64) ([]string, error) {
 		lines = append(lines, fmt.Sprintf("... and %s more", text.Number(count-shownLines)))
 	}
 	return lines, nil
+}
+
+// places returns where a mapper's units stand in their files.
+func places(ctx context.Context, spec task.Spec, records []task.BadRecord) ([]format.Place, error) {
+	found := make([]format.Place, len(records))
+	for i, record := range records {
+		found[i] = record.Place
+	}
+	reader := format.Reader{Options: spec.Step.Input, Context: ctx, Store: store.Store{}.With(ctx), Memory: spec.Share.Decoder}
+	return found, reader.Resolve(found)
 }

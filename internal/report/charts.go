@@ -91,7 +91,8 @@ func (p page) Timeline() chart {
 			} else if b.Width > thinnest && height >= 6 {
 				b.Class += " apart"
 			}
-			if row = row[n:]; first.Status == failed {
+			row = row[n:]
+			if first.Status == failed {
 				failures = append(failures, b)
 			} else {
 				c.Boxes = append(c.Boxes, b)

@@ -38,13 +38,14 @@ func Prepare(name string, job streaming.Job) (File, error) {
 	default:
 		return f, fmt.Errorf("--report %s: the name must end in .json or .html", name)
 	}
-	if err := f.check(job); err != nil {
+	if err := f.settle(job); err != nil {
 		return f, fmt.Errorf("--report %s: %w", name, err)
 	}
 	return f, nil
 }
 
-func (f *File) check(job streaming.Job) error {
+// settle follows a link to the file, and refuses a place that won't do.
+func (f *File) settle(job streaming.Job) error {
 	if target, err := filepath.EvalSymlinks(f.name); err == nil {
 		f.path = target
 	}

@@ -24,7 +24,8 @@ func (r *Report) hint() (best string) {
 	longest := seconds(-1)
 	consider := func(s step, phase, advice string) {
 		if took, _ := r.phaseTimes(s, phase); advice != "" && took > longest {
-			if longest, best = took, advice; len(r.Steps) > 1 {
+			longest, best = took, advice
+			if len(r.Steps) > 1 {
 				best = fmt.Sprintf("step %d: %s", s.Number, advice)
 			}
 		}
@@ -91,8 +92,9 @@ func (s step) skew() string {
 	}
 	largest, total := s.largestPartition()
 	share, of := portion(largest.Bytes, total), "bytes"
-	if fullest := slices.MaxFunc(s.Partitions, func(a, b partition) int { return cmp.Compare(a.Records, b.Records) }); portion(fullest.Records, s.ReduceIn) >= share {
-		largest, share, of = fullest, portion(fullest.Records, s.ReduceIn), "records"
+	fullest := slices.MaxFunc(s.Partitions, func(a, b partition) int { return cmp.Compare(a.Records, b.Records) })
+	if ofRecords := portion(fullest.Records, s.ReduceIn); ofRecords >= share {
+		largest, share, of = fullest, ofRecords, "records"
 	}
 	// One of two partitions always has half.
 	if share <= max(50, 150/float64(len(s.Partitions))) {
@@ -133,7 +135,7 @@ func (p partition) hasOneMainKey() bool {
 }
 
 func (k hotKey) quoted() string {
-	if short := fmt.Sprintf("%.40s", k.Key); short != k.Key {
+	if short := text.Head(k.Key, 40); short != k.Key {
 		return strconv.Quote(short) + "..."
 	}
 	return strconv.Quote(k.Key)

@@ -1,0 +1,145 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// A trial is a step's plain run on the sample, against which its other runs are measured.
+type trial struct {
+	step    *task.Step
+	pieces  []piece
+	mapped  []records // for each piece
+	reduced reduction
+	began   time.Time
+	// stray has the skeletons of the lines of the mappers' output that have been reported as no records.
+	stray map[string]bool
+}
+
+func (c *checker) checkStep(step *task.Step, pieces []piece) (records, error) {
+	c.beginStep(step.Number)
+	t := &trial{step: step, pieces: pieces, mapped: make([]records, len(pieces)), began: time.Now(), stray: map[string]bool{}}
+	for mapper := range step.Mappers {
+		if err := c.showMapper(t, mapper); err != nil {
+			return nil, err
+		}
+	}
+	err := c.showCombiner(t)
+	if err != nil {
+		c.checkSeparator(t, true)
+		return nil, err
+	}
+	c.heard = remarks{}
+	t.reduced, err = c.reduce(step, slices.Concat(t.mapped...))
+	c.showReducer(t, err == nil)
+	c.checkSeparator(t, err != nil)
+	if err != nil {
+		return nil, err
+	}
+	result := t.reduced.result()
+	if step.Reducer.IsProcess() {
+		c.checkPrinted(step, task.Reducer, step.Reducer, t.reduced.input(), result)
+	}
+	for _, check := range []func(*trial) error{c.checkRepeats, c.checkSplits, c.checkCombiner, c.checkLastGroup} {
+		if err := check(t); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+// showMapper runs one of a step's mappers on its pieces.
+func (c *checker) showMapper(t *trial, mapper int) error {
+	own := t.piecesOf(mapper)
+	if len(own) == 0 {
+		return nil
+	}
+	program := t.step.Mappers[mapper]
+	if t.step.Number == 1 {
+		c.showInput(t, own)
+	}
+	c.heard = remarks{}
+	for _, i := range own {
+		var err error
+		if t.mapped[i], err = c.mapSkipping(t.step, &t.pieces[i]); err != nil {
+			return err
+		}
+	}
+	if !program.IsProcess() {
+		return nil
+	}
+	read, printed := t.traffic(mapper)
+	c.stage("mapper output", program.Command, len(printed), show(t.step, printed, shownLines), c.heard.stderr)
+	if len(printed) == 0 && len(read) > 0 {
+		c.note("the mapper printed nothing, so what follows was not tried on its records; a larger --sample may help")
+	}
+	for _, line := range c.checkPrinted(t.step, task.Mapper, program, read, printed) {
+		t.stray[skeleton(line)] = true
+	}
+	return nil
+}
+
+func (c *checker) showInput(t *trial, own []int) {
+	first, count := t.pieces[own[0]], 0
+	names := map[string]bool{}
+	for _, i := range own {
+		count, names[t.pieces[i].name] = count+len(t.pieces[i].records), true
+	}
+	source := first.name
+	if len(names) > 1 {
+		source += " and " + text.Count(len(names)-1, "more file")
+	}
+	wire := t.step.Mappers[first.mapper].In
+	lines := showPlain(wire, first.records, shownLines)
+	if first.header != "" {
+		lines = slices.Insert(lines, 0, showPlain(wire, records{first.header}, 1)[0]+"   (header)")
+	}
+	c.stage("input", source, count, lines, nil)
+}
+
+func (c *checker) showReducer(t *trial, succeeded bool) {
+	if t.step.Shuffle == nil {
+		return
+	}
+	input, result := t.reduced.input(), t.reduced.result()
+	if succeeded || len(input) > 0 {
+		c.stage("reducer input", text.Count(len(groups(t.step, input)), "key"), len(input), show(t.step, input, shownLines), nil)
+	}
+	if succeeded {
+		c.stage("result", t.step.Reducer.Command, len(result), showPlain(t.step.Reducer.Out, result, shownLines), c.heard.stderr)
+	}
+	c.checkOddities(t.step, c.heard.oddities)
+}
+
+// piecesOf returns the indexes of a mapper's pieces.
+func (t *trial) piecesOf(mapper int) (own []int) {
+	for i, p := range t.pieces {
+		if p.mapper == mapper {
+			own = append(own, i)
+		}
+	}
+	return own
+}
+
+// traffic returns all that a mapper read and printed.
+func (t *trial) traffic(mapper int) (read, printed records) {
+	for _, i := range t.piecesOf(mapper) {
+		if header := t.pieces[i].header; header != "" {
+			read = append(read, header)
+		}
+		read, printed = append(read, t.pieces[i].records...), append(printed, t.mapped[i]...)
+	}
+	return read, printed
+}
+
+// largest returns the index of a mapper's piece with the most records.
+func (t *trial) largest(mapper int) (int, bool) {
+	own := t.piecesOf(mapper)
+	if len(own) == 0 {
+		return 0, false
+	}
+	return slices.MaxFunc(own, func(a, b int) int { return len(t.pieces[a].records) - len(t.pieces[b].records) }), true
+}

@@ -1,0 +1,51 @@
+package streaming
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// validate refuses job settings that are out of range or contradict each other.
+func (j Job) validate() error {
+	switch {
+	case min(int64(j.Jobs), j.Memory, j.SplitSize, j.MaxRecord, int64(j.Attempts), int64(j.Timeout), int64(j.SkipBadRecords),
+		int64(j.SplitLines), int64(j.RouteBy), int64(j.CSVSkipLines), j.RecordLength) < 0:
+		return errors.New("a count, size or time is negative")
+	case j.MaxRecord > largestMaxRecord:
+		return fmt.Errorf("--max-record can be at most %s", text.Size(largestMaxRecord))
+	case len(j.RecordDelimiter) > format.MaxDelimiter:
+		return fmt.Errorf("--record-delimiter can be at most %s long", text.Size(format.MaxDelimiter))
+	case j.Resume && j.Restart:
+		return errors.New("--resume uses kept work and --restart discards it; give only one")
+	case j.Output == "" && j.Resume:
+		return errors.New("--resume needs -o: a job that prints to stdout keeps no work to resume")
+	case j.Output == "" && j.Overwrite:
+		return errors.New("--overwrite needs -o, the folder to replace")
+	case j.Output == "-":
+		return errors.New("-o names a folder; to print the results, leave it out")
+	}
+	for _, path := range []string{j.Output, j.TmpDir} {
+		if s3.IsURL(path) {
+			if err := s3.CheckURL(path); err != nil {
+				return err
+			}
+		} else if strings.Contains(path, "://") {
+			return errors.New("-o and --tmp-dir take paths on this machine and s3:// URLs, not other URLs")
+		}
+	}
+	for _, pair := range j.Env {
+		name, _, ok := strings.Cut(pair, "=")
+		if !ok || name == "" || strings.ContainsRune(pair, 0) {
+			return fmt.Errorf("--env %s: write it as NAME=value", pair)
+		}
+		if len(pair) > maxVariable {
+			return fmt.Errorf("--env %s is over the 128 KiB that one variable can hold; pass the value in a file", name)
+		}
+	}
+	return nil
+}

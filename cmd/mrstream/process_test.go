@@ -7,82 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
-
-// A jobFolder is a place to run mrstream in, for tests that act while it runs.
-type jobFolder struct {
-	*testing.T
-	dir string
-}
-
-func newJobFolder(t *testing.T) jobFolder { return jobFolder{t, t.TempDir()} }
-
-func (f jobFolder) path(name string) string { return filepath.Join(f.dir, name) }
-
-func (f jobFolder) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
-func (f jobFolder) write(name, content string) {
-	f.Helper()
-	f.must(os.WriteFile(f.path(name), []byte(content), 0o666))
-}
-
-// read returns "" for a missing file.
-func (f jobFolder) read(name string) string {
-	content, _ := os.ReadFile(f.path(name))
-	return string(content)
-}
-
-func (f jobFolder) exists(name string) bool {
-	_, err := os.Lstat(f.path(name))
-	return err == nil
-}
-
-func (f jobFolder) await(what string, done func() bool) {
-	f.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.Fatalf("waited in vain for %s", what)
-		}
-	}
-}
-
-type startedJob struct {
-	*exec.Cmd
-	stderr strings.Builder
-}
-
-func (f jobFolder) command(args ...string) *startedJob {
-	job := &startedJob{Cmd: exec.CommandContext(f.Context(), "mrstream", append([]string{"run"}, args...)...)}
-	job.Dir, job.Stderr, job.Env = f.dir, &job.stderr, append(os.Environ(), "TMPDIR="+f.dir)
-	return job
-}
-
-func (f jobFolder) start(args ...string) *startedJob {
-	f.Helper()
-	job := f.command(args...)
-	f.must(job.Start())
-	return job
-}
-
-// expect waits for the job. The status of one that was killed is -1.
-func (f jobFolder) expect(job *startedJob, status int, says string) {
-	f.Helper()
-	_ = job.Wait()
-	if got := job.ProcessState.ExitCode(); got != status || !strings.Contains(job.stderr.String(), says) {
-		f.Fatalf("exit status %d, want %d and %q; stderr:\n%s", got, status, says, &job.stderr)
-	}
-}
 
 // watchDescendants writes family.sh, whose processes all hold a FIFO open. The function
 // that it returns waits until they have all let go.

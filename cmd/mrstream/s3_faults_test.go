@@ -226,7 +226,7 @@ func TestS3FailedCommitTakesItsPartsBack(t *testing.T) {
 func TestS3FailedJobIsReplayedAndHarmsNoOutput(t *testing.T) {
 	f := newS3Folder(t)
 	f.bucket.Put("in", "a\nbad\nc\n")
-	f.bucket.Put("packed.gz", s3Gzip("a\nbad\nc\n"))
+	f.bucket.Put("packed.gz", gzipped("a\nbad\nc\n"))
 	f.ends(0, "", "run", "@/in", "-o", "@/out")
 	const picky = "awk '/bad/ { exit 3 } { print }'"
 	for _, job := range [][]string{{"@/in", "-m", picky}, {"@/packed.gz", "-m", picky}, {"@/in", "-r", picky}} {

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"net/http"
@@ -87,17 +84,11 @@ func (f s3Folder) expectKeys(prefix string, want ...string) {
 // expectSame compares a prefix with a local folder.
 func (f s3Folder) expectSame(prefix, folder string) {
 	f.Helper()
-	objects, files := map[string]string{}, map[string]string{}
+	objects, files := map[string]string{}, f.tree(folder)
 	for _, key := range f.bucket.Keys(prefix + "/") {
 		objects[strings.TrimPrefix(key, prefix+"/")] = f.bucket.Get(key)
 	}
-	f.must(fs.WalkDir(os.DirFS(f.path(folder)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[name] = f.read(folder + "/" + name)
-		}
-		return err
-	}))
-	if !maps.Equal(objects, files) {
+	if len(files) == 0 || !maps.Equal(objects, files) {
 		f.Fatalf("%s, with %q, differs from %s, with %q", prefix, slices.Sorted(maps.Keys(objects)), folder, slices.Sorted(maps.Keys(files)))
 	}
 }
@@ -116,14 +107,6 @@ func s3Lines(n int) string {
 	return lines.String()
 }
 
-func s3Gzip(content string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write([]byte(content))
-	w.Close()
-	return packed.String()
-}
-
 var s3Jobs = map[string][]string{
 	"map-only":   {"-m", "cut -f1,2", "--split-size", "100K"},
 	"hashed":     {"-m", "cut -f1", "-r", "uniq -c", "--reducers", "3", "--split-size", "100K"},
@@ -136,7 +119,7 @@ var s3Jobs = map[string][]string{
 
 func (f s3Folder) writeInputs() {
 	f.both("in/plain.txt", s3Lines(12_000))
-	f.both("in/packed.gz", s3Gzip(s3Lines(5000)))
+	f.both("in/packed.gz", gzipped(s3Lines(5000)))
 	f.both("in/deep/empty", "")
 }
 

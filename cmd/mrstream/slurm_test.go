@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -44,18 +41,6 @@ func (f slurmFolder) sh(program string, args ...string) string {
 	return string(out)
 }
 
-// tree returns the content of each file under a folder.
-func (f slurmFolder) tree(name string) map[string]string {
-	files := map[string]string{}
-	_ = fs.WalkDir(os.DirFS(f.path(name)), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[path] = f.read(filepath.Join(name, path))
-		}
-		return nil
-	})
-	return files
-}
-
 // slurmLines returns n lines of ten bytes.
 func slurmLines(n int) string {
 	var lines strings.Builder
@@ -67,13 +52,10 @@ func slurmLines(n int) string {
 
 func (f slurmFolder) writeSamples() {
 	lines := slurmLines(2000)
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	_, _ = zipper.Write([]byte(lines))
-	f.must(zipper.Close())
+	zipped := gzipped(lines)
 	f.write("in", lines)
-	f.write("in.gz", zipped.String())
-	f.write("cut.gz", zipped.String()[:zipped.Len()/2])
+	f.write("in.gz", zipped)
+	f.write("cut.gz", zipped[:len(zipped)/2])
 	f.write("in.csv", "name,note\r\n"+strings.Repeat("a,\"two\nlines\"\r\nb,plain\r\n", 400))
 	f.write("in.xml", strings.Repeat("<p>one\ntwo</p> <p>three</p>\n", 400))
 	f.write("count.sh", `awk '{ print; n++ } END { print "reporter:counter:g,"role","n+0 >"/dev/stderr"; print role " saw " n+0 >"/dev/stderr" }' role="$1"`)
@@ -243,14 +225,6 @@ func TestSlurmRefusals(t *testing.T) {
 			f.must(os.WriteFile(local+"/script", []byte("#!/bin/sh\ncat\n"), 0o777))
 			f.expectMatch(f.submit(c.args...), c.status, c.says)
 		})
-	}
-}
-
-func (f slurmFolder) expectMatch(job *startedJob, status int, pattern string) {
-	f.Helper()
-	f.expect(job, status, "")
-	if !regexp.MustCompile(pattern).MatchString(job.stderr.String()) {
-		f.Fatalf("want %s in:\n%s", pattern, &job.stderr)
 	}
 }
 

@@ -86,11 +86,12 @@ func (p *pairLayout) begin(key []byte) (accumulator, error) {
 	return p.accumulators[kind], nil
 }
 
-func (p *pairLayout) appendResult(dst, key, result []byte) []byte {
-	if !p.folder.partial {
+func (p *pairLayout) putResult(result []byte) {
+	f, key := p.folder, p.folder.key
+	if !f.partial {
 		key = key[bytes.IndexByte(key, ':')+1:]
 	}
-	return classed.Append(dst, writable.Value{Content: key}, writable.Value{Content: result})
+	f.pending = classed.Append(f.pending, writable.Value{Content: key}, writable.Value{Content: result})
 }
 
 func (p *pairLayout) reject(record []byte, complaint error) error {

@@ -40,11 +40,12 @@ func (s Spec) Combines() bool { return s.Op != Count }
 
 // A layout is how records are taken apart and results are written.
 type layout interface {
-	// cut returns slices that last until the next call.
+	// cut returns slices that last until the next call. Records of one group have one key.
 	cut(record []byte) (key, value []byte)
 	// begin starts a group with the record that was last cut.
 	begin(key []byte) (accumulator, error)
-	appendResult(dst, key, result []byte) []byte
+	// putResult ends one of the group's records of output.
+	putResult(result []byte)
 	// reject words an accumulator's complaint about the record that was last cut.
 	reject(record []byte, complaint error) error
 }
@@ -57,9 +58,6 @@ type accumulator interface {
 
 // A Folder folds one sorted stream.
 type Folder struct {
-	// Groups counts the keys so far.
-	Groups int64
-
 	layout  layout
 	partial bool
 	key     []byte
@@ -72,9 +70,9 @@ type Folder struct {
 
 const flushSize = 64 << 10
 
-// New returns a folder that writes blocks of whole records to out: lines, or for
-// Aggregate, Text pairs in the Classed framing. A partial folder is a combiner, whose
-// output is valid input for the same operation.
+// New returns a folder that writes lines to out or, for Aggregate, Text pairs in the
+// Classed framing. A partial folder is a combiner, whose output is valid input for the
+// same operation.
 func (s Spec) New(out io.Writer, partial bool) *Folder {
 	f := &Folder{out: out, partial: partial}
 	if s.Op == Aggregate {
@@ -92,7 +90,6 @@ func (f *Folder) Add(record []byte, count int) (err error) {
 	if f.group == nil || !bytes.Equal(key, f.key) {
 		f.endGroup()
 		f.key = append(f.key[:0], key...)
-		f.Groups++
 		if f.group, err = f.layout.begin(f.key); err != nil {
 			return err
 		}
@@ -119,19 +116,24 @@ func (f *Folder) endGroup() {
 
 // emit writes a result under the group's key.
 func (f *Folder) emit(result []byte) {
-	f.pending = f.layout.appendResult(f.pending, f.key, result)
+	f.layout.putResult(result)
 	f.flushIfFull()
 }
 
 // pass writes a record as it came.
 func (f *Folder) pass(record []byte) {
-	if len(record) < flushSize {
-		f.pending = append(f.pending, record...)
-		f.flushIfFull()
+	f.put(record)
+	f.flushIfFull()
+}
+
+// put adds a piece of a record to the output. A long one is written from where it lies.
+func (f *Folder) put(piece []byte) {
+	if len(f.pending)+len(piece) <= 2*flushSize {
+		f.pending = append(f.pending, piece...)
 		return
 	}
 	f.flush()
-	f.write(record)
+	f.write(piece)
 }
 
 func (f *Folder) flushIfFull() {

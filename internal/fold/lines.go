@@ -3,6 +3,7 @@ package fold
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"slices"
 	"strconv"
 
@@ -11,6 +12,9 @@ import (
 )
 
 // lineLayout is that of the built-in reducers. The value is the field after the highest key field.
+//
+// It never copies a long key. A result's key is written when its group begins, and later
+// records are compared with the key's digest.
 type lineLayout struct {
 	folder    *Folder
 	op        string
@@ -18,15 +22,14 @@ type lineLayout struct {
 	keyFields []int
 	isKey     []bool // for each field before the value
 	group     accumulator
+	// keepsLines is set where a result is one of the group's own lines.
+	keepsLines bool
 
 	// Of the line that was last cut. Only the first found of its fields are really there.
 	line   []byte
 	fields [][]byte
 	found  int
 	joined []byte
-
-	// head is the group's first line up to its value, which keeps a partial sum's key fields in their places.
-	head []byte
 }
 
 func newLineLayout(f *Folder, spec Spec) *lineLayout {
@@ -43,8 +46,9 @@ func newLineLayout(f *Folder, spec Spec) *lineLayout {
 		l.group = &decimalSum{folder: f}
 	case Min, Max:
 		l.group = &extreme{folder: f, greatest: spec.Op == Max, rank: rankNumber, show: appendTrimmed}
+		l.keepsLines = f.partial
 	case First:
-		l.group = &first{layout: l}
+		l.group, l.keepsLines = &first{layout: l}, true
 	default:
 		panic("fold: unknown operation " + spec.Op)
 	}
@@ -59,6 +63,9 @@ func (l *lineLayout) cut(record []byte) (key, value []byte) {
 	}
 	clear(l.fields[l.found:])
 	value = l.fields[len(l.isKey)]
+	if len(l.line) >= longKey && l.keyLen() >= longKey {
+		return l.keyDigest(), value
+	}
 	if len(l.keyFields) == 1 {
 		return l.fields[l.keyFields[0]-1], value
 	}
@@ -67,6 +74,25 @@ func (l *lineLayout) cut(record []byte) (key, value []byte) {
 		l.joined = append(append(l.joined, l.fields[number-1]...), l.separator...)
 	}
 	return l.joined[:len(l.joined)-len(l.separator)], value
+}
+
+const longKey = 64 << 10
+
+func (l *lineLayout) keyLen() (n int) {
+	for _, number := range l.keyFields {
+		n += len(l.fields[number-1])
+	}
+	return n
+}
+
+// keyDigest starts with an LF, as no key does.
+func (l *lineLayout) keyDigest() []byte {
+	digest := sha256.New()
+	for _, number := range l.keyFields {
+		digest.Write(l.fields[number-1])
+		digest.Write(l.separator)
+	}
+	return digest.Sum([]byte{'\n'})
 }
 
 // headLen returns the length of the line's fields before the value, less the separator after them.
@@ -79,26 +105,33 @@ func (l *lineLayout) headLen() int {
 }
 
 func (l *lineLayout) begin([]byte) (accumulator, error) {
-	if l.keepsHead() {
-		l.head = append(l.head[:0], l.line[:l.headLen()]...)
+	switch f := l.folder; {
+	case l.keepsLines:
+	case f.partial:
+		f.put(l.line[:l.headLen()]) // The key's fields must stay in their places.
+	default:
+		l.putKey()
 	}
 	return l.group, nil
 }
 
-// keepsHead reports whether a result needs more of its first line than the key.
-func (l *lineLayout) keepsHead() bool {
-	return l.folder.partial && l.op == Sum && !slices.Equal(l.keyFields, []int{1})
+func (l *lineLayout) putKey() {
+	f := l.folder
+	if len(l.line) < longKey {
+		f.pending = append(f.pending, f.key...) // A short line's key is no digest.
+		return
+	}
+	for i, number := range l.keyFields {
+		if i > 0 {
+			f.put(l.separator)
+		}
+		f.put(l.fields[number-1])
+	}
 }
 
-func (l *lineLayout) appendResult(dst, key, result []byte) []byte {
-	if l.keepsHead() {
-		key = l.head
-	}
-	if need := len(dst) + len(key) + len(l.separator) + len(result) + 1; len(key) >= flushSize && need > cap(dst) {
-		// Growing again for the result would copy a huge key twice.
-		dst = append(make([]byte, 0, need), dst...)
-	}
-	return append(append(append(append(dst, key...), l.separator...), result...), '\n')
+func (l *lineLayout) putResult(result []byte) {
+	f := l.folder
+	f.pending = append(append(append(f.pending, l.separator...), result...), '\n')
 }
 
 func (l *lineLayout) reject(_ []byte, complaint error) error {
@@ -141,14 +174,14 @@ func (a *first) add(record, _ []byte, _ int) error {
 		f.pass(record)
 		return nil
 	}
-	f.pending = append(f.pending, f.key...)
+	l.putKey()
 	for i, field := range l.fields[:min(l.found, len(l.isKey))] {
 		if !l.isKey[i] {
-			f.pending = append(append(f.pending, l.separator...), field...)
+			f.put(l.separator)
+			f.put(field)
 		}
 	}
-	f.pending = append(f.pending, record[l.headLen():]...)
-	f.flushIfFull()
+	f.pass(record[l.headLen():])
 	return nil
 }
 

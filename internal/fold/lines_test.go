@@ -222,16 +222,48 @@ func FuzzSum(f *testing.F) {
 	})
 }
 
-func TestHugeKeyIsCopiedOnlyToCompareAndToWrite(t *testing.T) {
-	line := append(bytes.Repeat([]byte{'k'}, 4<<20), ",1\n"...)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f := lineSpec(Sum).New(io.Discard, true)
-	if err := errors.Join(f.Add(line, 1), f.Finish()); err != nil {
-		t.Fatal(err)
+func TestLongKeysAreToldApartAndNeverCopied(t *testing.T) {
+	const size = 1 << 20
+	long := strings.NewReplacer("K", strings.Repeat("k", size)).Replace
+	const in = "a,Kx,1\na,Kx,2,K\na,Ky,3\nb,k,4\nb,k,5,K\n"
+	for _, c := range []struct {
+		spec    Spec
+		partial bool
+		want    string
+	}{
+		{lineSpec(Count, 2), false, "Kx,2\nKy,1\nk,2\n"},
+		{lineSpec(Sum, 2, 1), false, "Kx,a,3\nKy,a,3\nk,b,9\n"},
+		{lineSpec(Sum, 2, 1), true, "a,Kx,3\na,Ky,3\nb,k,9\n"},
+		{lineSpec(Max, 1, 2), false, "a,Kx,2\na,Ky,3\nb,k,5\n"},
+		{lineSpec(First, 2), false, "Kx,a,1\nKy,a,3\nk,b,4\n"},
+	} {
+		records, out := []byte(long(in)), bytes.NewBuffer(make([]byte, 0, 3*size))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		f := c.spec.New(out, c.partial)
+		var err error
+		for line := range bytes.Lines(records) {
+			err = errors.Join(err, f.Add(line, 1))
+		}
+		err = errors.Join(err, f.Finish())
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || out.String() != long(c.want) || allocated > size/2 {
+			t.Errorf("@%s by %v: %d bytes of %d, with %d allocated: %v", c.spec.Op, c.spec.Order.Key, out.Len(), len(long(c.want)), allocated, err)
+		}
 	}
-	runtime.ReadMemStats(&after)
-	if copies := (after.TotalAlloc - before.TotalAlloc) / uint64(len(line)); copies > 2 {
-		t.Errorf("made %d copies of the key", copies)
+}
+
+func BenchmarkCount(b *testing.B) {
+	var records [][]byte
+	for i := range 1000 {
+		records = append(records, fmt.Appendf(nil, "word%04d,field\n", i))
+	}
+	for _, key := range [][]int{{1}, {1, 2}} {
+		b.Run(fmt.Sprint(len(key), " fields"), func(b *testing.B) {
+			f := lineSpec(Count, key...).New(io.Discard, false)
+			for i := 0; b.Loop(); i++ {
+				_ = f.Add(records[i%len(records)], 3)
+			}
+		})
 	}
 }

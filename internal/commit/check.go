@@ -6,12 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 // ErrExists reports an output that may not be replaced without being asked to.
@@ -21,7 +20,7 @@ var ErrExists = errors.New("already exists")
 // folder or an earlier output.
 func (t Target) Check(files store.Store) error {
 	if store.IsURL(t.Path) {
-		_, err := t.survey(files.Objects)
+		_, err := t.survey(files)
 		return err
 	}
 	info, err := os.Lstat(t.Path)
@@ -38,11 +37,7 @@ func (t Target) Check(files store.Store) error {
 	if parent, err := os.Stat(filepath.Dir(t.Path)); err == nil && stat(parent).Dev != stat(info).Dev {
 		return fmt.Errorf("output %s is a mount point, which cannot be replaced; name a folder inside it", t.Path)
 	}
-	stranger, err := t.findStranger()
-	if stranger != "" {
-		return t.errNoOutput(stranger)
-	}
-	return err
+	return t.checkHoldsOutput(files)
 }
 
 func (t Target) errNoFolder() error {
@@ -57,32 +52,36 @@ func (t Target) errNoOutput(reason string) error {
 	return fmt.Errorf("--overwrite replaces only an empty folder or an earlier output, and %s %s; choose another name, or remove it yourself", t.Path, reason)
 }
 
-func (t Target) errHolds(path string) error {
+func (t Target) errHoldsOther(name string) error {
+	return t.errNoOutput("holds " + text.Printable(name))
+}
+
+func (t Target) errHoldsInput(path string) error {
 	return fmt.Errorf("output %s holds %s, which the job needs; choose another output", t.Path, path)
 }
 
-// outputFile matches what mrstream and Hadoop write, and the Finder's litter.
-var outputFile = regexp.MustCompile(`^(\.?part-([mr]-)?\d{5,}(\.\w+)*|_SUCCESS|_skipped|\._SUCCESS\.crc|\.DS_Store)$`)
-
-// findStranger says what shows that the target is not an output.
-func (t Target) findStranger() (reason string, err error) {
-	entries := 0
-	err = filepath.WalkDir(t.Path, func(path string, entry fs.DirEntry, err error) error {
-		if entries++; err != nil || path == t.Path {
+// checkHoldsOutput refuses a local folder that is neither empty nor an output.
+func (t Target) checkHoldsOutput(files store.Store) error {
+	isOurs, empty, marked := t.ownership(files), true, t.Unmarked
+	err := filepath.WalkDir(t.Path, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == t.Path {
 			return err
 		}
 		name, _ := filepath.Rel(t.Path, path) // Both come from one walk.
-		// Routed parts lie one folder down.
-		if entry.IsDir() && !strings.Contains(name, "/") || entry.Type().IsRegular() && outputFile.MatchString(entry.Name()) {
+		empty, marked = false, marked || name == successName
+		if entry.IsDir() {
 			return nil
 		}
-		reason = "holds " + name
-		return fs.SkipAll
+		ours, err := isOurs(name)
+		if err == nil && (!ours || !entry.Type().IsRegular()) {
+			return t.errHoldsOther(name)
+		}
+		return err
 	})
-	if _, marked := os.Lstat(filepath.Join(t.Path, SuccessName)); reason == "" && entries > 1 && marked != nil && !t.Unmarked {
-		reason = "has no " + SuccessName
+	if err == nil && !empty && !marked {
+		return t.errNoOutput("has no " + successName)
 	}
-	return reason, err
+	return err
 }
 
 // CheckInputs refuses a target whose replacement would destroy one of the files, or "-".
@@ -90,7 +89,7 @@ func (t Target) CheckInputs(paths []string) error {
 	if store.IsURL(t.Path) {
 		for _, path := range paths {
 			if store.IsURL(path) && strings.HasPrefix(s3.Folder(path), s3.Folder(t.Path)) {
-				return t.errHolds(path)
+				return t.errHoldsInput(path)
 			}
 		}
 		return nil
@@ -104,19 +103,8 @@ func (t Target) CheckInputs(paths []string) error {
 			path = "/dev/stdin" // On Linux, a link to the file that it was redirected from.
 		}
 		if real, err := realPath(path); err == nil && strings.HasPrefix(real+"/", target+"/") {
-			return t.errHolds(path)
+			return t.errHoldsInput(path)
 		}
 	}
 	return nil
 }
-
-// identity returns what a folder keeps when it is renamed, or "" if there is none.
-func identity(path string) string {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(stat(info).Ino, "-", info.ModTime().UnixNano())
-}
-
-func stat(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }

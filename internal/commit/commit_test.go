@@ -38,7 +38,7 @@ func TestReplacementWithoutExchange(t *testing.T) {
 	for renames, want := range []string{"old", "old", "new"} {
 		t.Chdir(t.TempDir())
 		writeFile(t, "out/part-00000", "old")
-		writeFile(t, "out/"+SuccessName, "")
+		writeFile(t, "out/"+successName, "")
 		c := Commit{Target: Target{Path: "out", Overwrite: true}, Work: "work"}
 		if _, err := c.Stage([]File{{writeFile(t, "work/part", "new"), "part-00000"}}); err != nil {
 			t.Fatal(err)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/text"
 )
 
 // Until it is complete, an output in S3 has a hidden folder, which readers of parts pass over.
@@ -50,7 +48,7 @@ func (t Target) leftovers(objects s3.Session) (names []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if complete, err := objects.Exists(t.object(SuccessName)); complete || err != nil {
+	if complete, err := objects.Exists(t.object(successName)); complete || err != nil {
 		return nil, err
 	}
 	if err := json.Unmarshal(content, &names); err != nil {
@@ -60,28 +58,37 @@ func (t Target) leftovers(objects s3.Session) (names []string, err error) {
 }
 
 // survey is Check for a target in S3. It returns the names of the output that is to be replaced.
-func (t Target) survey(objects s3.Session) (earlier []string, err error) {
+func (t Target) survey(files store.Store) (earlier []string, err error) {
+	objects, isOurs := files.Objects, t.ownership(files)
 	left, err := t.leftovers(objects)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the output %s: %w", t.Path, s3.Reason(err))
 	}
-	var refusal error
-	err = objects.List(t.object(""), func(object s3.Object) bool {
+	admit := func(object s3.Object) error {
 		name := object.Name
 		_, isLeft := slices.BinarySearch(left, name)
-		switch {
-		case isLeft || s3.IsFolderMarker(t.object(name), object.Size) || strings.HasPrefix(name, hiddenName):
-		case !t.Overwrite:
-			refusal = t.errExists()
-		case !isOutputObject(name):
-			refusal = t.errNoOutput("holds " + text.Printable(name))
-		default:
-			earlier = append(earlier, name)
+		if isLeft || s3.IsFolderMarker(t.object(name), object.Size) || strings.HasPrefix(name, hiddenName) {
+			return nil
 		}
+		if !t.Overwrite {
+			return t.errExists()
+		}
+		if ours, err := isOurs(name); !ours {
+			return cmp.Or(err, t.errHoldsOther(name))
+		}
+		earlier = append(earlier, name)
+		return nil
+	}
+	var refusal error
+	err = objects.List(t.object(""), func(object s3.Object) bool {
+		refusal = admit(object)
 		return refusal == nil
 	})
+	if refusal != nil {
+		return nil, refusal
+	}
 	isObject := false
-	if err == nil && refusal == nil {
+	if err == nil {
 		isObject, err = objects.Exists(t.Path)
 	}
 	switch {
@@ -89,16 +96,10 @@ func (t Target) survey(objects s3.Session) (earlier []string, err error) {
 		return nil, fmt.Errorf("cannot write the output: %w", err)
 	case isObject:
 		return nil, t.errNoFolder()
-	case refusal == nil && len(earlier) > 0 && !t.Unmarked && !slices.Contains(earlier, SuccessName):
-		return nil, t.errNoOutput("has no " + SuccessName)
+	case len(earlier) > 0 && !t.Unmarked && !slices.Contains(earlier, successName):
+		return nil, t.errNoOutput("has no " + successName)
 	}
-	return earlier, refusal
-}
-
-// isOutputObject allows for routed parts one folder down, but not for another output there.
-func isOutputObject(name string) bool {
-	folder, base := path.Split(name)
-	return strings.Count(folder, "/") <= 1 && outputFile.MatchString(base) && (folder == "" || base != SuccessName)
+	return earlier, nil
 }
 
 // An ObjectCommit publishes a target in S3. There is no rename, so it copies the parts
@@ -131,7 +132,7 @@ func (c *ObjectCommit) Recover() error {
 
 // Published returns the label of the success file.
 func (c *ObjectCommit) Published() string {
-	success, _ := c.Store.Objects.Stat(c.object(SuccessName)) // Check reports what matters.
+	success, _ := c.Store.Objects.Stat(c.object(successName)) // Check reports what matters.
 	return success.Label
 }
 
@@ -154,6 +155,11 @@ func (c *ObjectCommit) Stage(files []File) (string, error) {
 			return "", err
 		}
 	}
+	if list := sideList(files); len(list) > 0 {
+		waiting := fmt.Sprintf("%s/%s.list", c.Staging, c.identity)
+		c.files = append(c.files, File{waiting, sideListName})
+		return c.identity, c.Store.Objects.Put(waiting, list, "")
+	}
 	return c.identity, nil
 }
 
@@ -163,7 +169,7 @@ func (c *ObjectCommit) Publish() error {
 	if err := c.Claim.Confirm(objects); err != nil {
 		return err
 	}
-	earlier, err := c.survey(objects) // Hours may have passed since the first check.
+	earlier, err := c.survey(c.Store) // Hours may have passed since the first check.
 	if err != nil {
 		return err
 	}
@@ -180,8 +186,8 @@ func (c *ObjectCommit) Publish() error {
 	if err == nil {
 		err = objects.Put(c.object(intentName), intent, "")
 	}
-	if err == nil && slices.Contains(earlier, SuccessName) {
-		err = c.remove(objects, []string{SuccessName})
+	if err == nil && slices.Contains(earlier, successName) {
+		err = c.remove(objects, []string{successName})
 	}
 	if err != nil {
 		return err
@@ -222,7 +228,7 @@ func (c *ObjectCommit) replace(earlier []string) error {
 	if err := c.Claim.Confirm(objects); err != nil || c.Unmarked {
 		return err
 	}
-	return objects.Put(c.object(SuccessName), nil, c.identity)
+	return objects.Put(c.object(successName), nil, c.identity)
 }
 
 // takeBack leaves the intent, in case a request that was given up on still takes effect.
@@ -233,7 +239,7 @@ func (c *ObjectCommit) takeBack(names []string, cause error) error {
 		return err // The new claimant tidies up.
 	}
 	if err == nil {
-		err = c.remove(objects, []string{SuccessName})
+		err = c.remove(objects, []string{successName})
 	}
 	if err == nil {
 		err = c.remove(objects, names)

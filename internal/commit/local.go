@@ -1,0 +1,162 @@
+package commit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mrstream/mrstream/internal/store"
+)
+
+// A Commit publishes a local target, through two folders on the same file system.
+type Commit struct {
+	Target
+	Store store.Store
+	// Work is the job's work folder.
+	Work string
+}
+
+func (c Commit) staged() string   { return filepath.Join(c.Work, "staged") }
+func (c Commit) replaced() string { return filepath.Join(c.Work, "replaced") }
+
+// Published returns the identity of the target.
+func (c Commit) Published() string { return identity(c.Path) }
+
+// Stage gathers the files in a folder of their own, and returns that folder's identity.
+func (c Commit) Stage(files []File) (string, error) {
+	if err := cmp.Or(checkNames(files), c.Store.Remove(c.staged())); err != nil {
+		return "", err
+	}
+	if err := c.Store.MkdirAll(c.staged()); err != nil {
+		return "", err
+	}
+	toSync, err := c.link(files)
+	if err != nil {
+		return "", err
+	}
+	if list := sideList(files); len(list) > 0 {
+		toSync = append(toSync, filepath.Join(c.staged(), sideListName))
+		err = c.Store.WriteFile(filepath.Join(c.staged(), sideListName), list)
+	}
+	if err == nil && !c.Unmarked {
+		err = c.Store.WriteFile(filepath.Join(c.staged(), successName), nil)
+	}
+	if err != nil {
+		return "", err
+	}
+	return identity(c.staged()), c.sync(toSync...)
+}
+
+// link puts the files in the staged folder, and returns their paths there and those of their folders.
+func (c Commit) link(files []File) (paths []string, err error) {
+	folders := map[string]bool{c.staged(): true}
+	for _, file := range files {
+		path := filepath.Join(c.staged(), file.Name)
+		if err := c.checkUnused(path, folders); err != nil {
+			return nil, err
+		}
+		if !folders[filepath.Dir(path)] {
+			if err := c.Store.MkdirAll(filepath.Dir(path)); err != nil {
+				return nil, err
+			}
+		}
+		for folder := filepath.Dir(path); !folders[folder]; folder = filepath.Dir(folder) {
+			folders[folder] = true
+		}
+		if err := c.Store.Link(file.Path, path); err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return slices.AppendSeq(paths, maps.Keys(folders)), nil
+}
+
+// checkUnused refuses a path with a part that exists although it was never made, as
+// when the file system takes US and us for one name.
+func (c Commit) checkUnused(path string, made map[string]bool) error {
+	for ; !made[path]; path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("the output's %s and another of its names are one to this file system, which ignores case or accents; make them differ more, or write to another disk",
+				strings.TrimPrefix(path, c.staged()+"/"))
+		}
+	}
+	return nil
+}
+
+func (c Commit) sync(paths ...string) error {
+	if c.NoSync {
+		return nil
+	}
+	var group errgroup.Group
+	group.SetLimit(8) // A journalling file system serves several in one write.
+	for _, path := range paths {
+		group.Go(func() error { return c.Store.Sync(path) })
+	}
+	return group.Wait()
+}
+
+// Publish moves the staged folder to the target. On an error the target is as it was.
+func (c Commit) Publish() error {
+	// Hours may have passed since the first check.
+	if err := c.Check(c.Store); err != nil {
+		return err
+	}
+	undo, err := c.moveIn()
+	if err != nil {
+		return err
+	}
+	if err := c.sync(filepath.Dir(c.Work)); err != nil {
+		return errors.Join(err, undo())
+	}
+	return nil
+}
+
+func (c Commit) moveIn() (undo func() error, err error) {
+	moveOut := func() error { return c.Store.Rename(c.Path, c.staged()) }
+	if _, err := os.Lstat(c.Path); errors.Is(err, fs.ErrNotExist) {
+		return moveOut, c.Store.Rename(c.staged(), c.Path)
+	}
+	exchange := func() error { return c.Store.Exchange(c.staged(), c.Path) }
+	if err := exchange(); !errors.Is(err, errors.ErrUnsupported) {
+		return exchange, err
+	}
+	if err := c.Store.Rename(c.Path, c.replaced()); err != nil {
+		return nil, err
+	}
+	if err := c.Store.Rename(c.staged(), c.Path); err != nil {
+		return nil, errors.Join(err, c.Recover())
+	}
+	return func() error { return errors.Join(moveOut(), c.Recover()) }, nil
+}
+
+// Recover puts back an earlier output that was moved aside and never replaced, as
+// can happen where the file system has no way to exchange two folders.
+func (c Commit) Recover() error {
+	if _, err := os.Lstat(c.replaced()); err != nil {
+		return nil
+	}
+	if _, err := os.Lstat(c.Path); err == nil {
+		return c.Store.Remove(c.replaced())
+	}
+	return c.Store.Rename(c.replaced(), c.Path)
+}
+
+// identity returns what a folder keeps when it is renamed, or "" if there is none.
+func identity(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(stat(info).Ino, "-", info.ModTime().UnixNano())
+}
+
+func stat(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }

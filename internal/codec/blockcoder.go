@@ -80,11 +80,6 @@ func (b *BlockCoder) Encode(dst, src []byte) ([]byte, error) {
 	return b.out, nil
 }
 
-// Close lets go of the buffers.
-func (b *BlockCoder) Close() {
-	*b = BlockCoder{codec: b.codec, memory: b.memory}
-}
-
 type appender []byte
 
 func (a *appender) Write(p []byte) (int, error) {

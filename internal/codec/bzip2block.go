@@ -6,11 +6,11 @@ import (
 	"io"
 )
 
-// A blockDecoder decodes one bzip2 block at any bit position, by showing it to
+// A bzip2Block decodes one bzip2 block at any bit position, by showing it to
 // the library as the start of a stream. The library takes in a whole block
 // before it gives the first byte, and checks the block's checksum before it
 // asks for more input; the feed refuses that request.
-type blockDecoder struct {
+type bzip2Block struct {
 	file    *bitFile
 	stream  bzip2Decoder
 	shifted shiftReader
@@ -38,14 +38,14 @@ func (f *blockFeed) Discard(n int) (int, error) {
 	return f.Reader.Discard(n)
 }
 
-func newBlockDecoder(file *bitFile) *blockDecoder {
-	return &blockDecoder{file: file, feed: blockFeed{Reader: bufio.NewReader(nil)}}
+func newBzip2Block(file *bitFile) *bzip2Block {
+	return &bzip2Block{file: file, feed: blockFeed{Reader: bufio.NewReader(nil)}}
 }
 
 // open takes in the block whose marker is at pos. It succeeds if the block is
 // well formed and ends exactly at another marker, which rules out a chance
 // marker. The checksum is left to Read.
-func (d *blockDecoder) open(pos int64) error {
+func (d *bzip2Block) open(pos int64) error {
 	d.checksum = d.file.checksumAt(pos)
 	d.shifted = shiftReader{prefix: "BZh9", file: d.file, pos: pos}
 	d.feed.Reset(&d.shifted)
@@ -70,7 +70,7 @@ func (d *blockDecoder) open(pos int64) error {
 }
 
 // Read gives io.EOF once the block has passed its checksum.
-func (d *blockDecoder) Read(p []byte) (int, error) {
+func (d *bzip2Block) Read(p []byte) (int, error) {
 	if len(d.unread) > 0 {
 		n := copy(p, d.unread)
 		d.unread = d.unread[n:]

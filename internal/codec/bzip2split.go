@@ -28,7 +28,7 @@ var errStreamChecksum = errors.New("the stream's checksum is wrong, so a block i
 // fails an earlier split.
 type Bzip2Split struct {
 	file  *bitFile
-	block *blockDecoder
+	block *bzip2Block
 	end   int64
 
 	pos    int64 // of the open block's marker, or noBlock
@@ -55,7 +55,7 @@ func (s *streamSum) add(block uint32) {
 // file fail, provided that each is read until its Owned is known.
 func OpenBzip2Split(file io.ReaderAt, size, start, end int64) (*Bzip2Split, error) {
 	f := newBitFile(file, size, sourceBuffer)
-	s := &Bzip2Split{file: f, block: newBlockDecoder(f), end: end, pos: noBlock, owned: math.MaxInt64}
+	s := &Bzip2Split{file: f, block: newBzip2Block(f), end: end, pos: noBlock, owned: math.MaxInt64}
 	top := newBitFile(file, size, HeadSize)
 	first, err := firstBlockFrom(top, 0)
 	switch {

@@ -103,19 +103,14 @@ func Named(name string) (*Codec, bool) {
 }
 
 // Names lists the codecs that can be read, without "none".
-func Names() []string {
-	var names []string
-	for _, c := range codecs {
-		names = append(names, c.Name)
-	}
-	return names
-}
+func Names() []string { return namesOf(func(*Codec) bool { return true }) }
 
 // WritableNames lists the codecs that can be written, without "none".
-func WritableNames() []string {
-	var names []string
+func WritableNames() []string { return namesOf(func(c *Codec) bool { return c.newEncoder != nil }) }
+
+func namesOf(match func(*Codec) bool) (names []string) {
 	for _, c := range codecs {
-		if c.newEncoder != nil {
+		if match(c) {
 			names = append(names, c.Name)
 		}
 	}

@@ -25,9 +25,8 @@ func (e *MemoryError) Error() string {
 // describe words a decoder's error. Libraries' errors are quoted, never
 // wrapped, as some of them are io.EOF.
 func describe(name string, offset int64, err error) error {
-	var memory *MemoryError
-	switch {
-	case errors.As(err, &memory):
+	switch memory, short := errors.AsType[*MemoryError](err); {
+	case short:
 		return fmt.Errorf("%s data at byte %d: %w", name, offset, memory)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%s data is cut short at byte %d", name, offset)

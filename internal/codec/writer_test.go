@@ -59,7 +59,6 @@ func TestWriteErrorIsReported(t *testing.T) {
 func TestBlockCoder(t *testing.T) {
 	eachWritable(t, func(t *testing.T, c *Codec) {
 		b := c.NewBlockCoder(plenty)
-		defer b.Close()
 		for _, size := range []int{10, 0, 1, 300 * kib, 257} {
 			plain := text(uint64(size), size)
 			packed, kept := bytes.CutPrefix(must(b.Encode([]byte("old"), plain)), []byte("old"))

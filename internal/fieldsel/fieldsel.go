@@ -131,19 +131,9 @@ func (s *Selector) Apply(key, value writable.Value) (newKey, newValue writable.V
 	if s.spec.HasRest {
 		s.value = s.appendSpans(s.value, Span{s.spec.Rest, len(s.fields) - 1})
 	}
-	newKey, newValue = s.finish(s.key), s.finish(s.value)
-	hasKey, hasValue := len(s.spec.Key) > 0, len(s.spec.Value) > 0 || s.spec.HasRest
-	if s.spec.Source != ReducePair {
-		if !hasKey {
-			return newValue, newKey
-		}
-		return newKey, newValue
-	}
-	if !hasKey {
-		newKey.Class = writable.Null
-	}
-	if !hasValue {
-		newValue.Class = writable.Null
+	newKey, newValue = s.finish(s.key, len(s.spec.Key) > 0), s.finish(s.value, len(s.spec.Value) > 0 || s.spec.HasRest)
+	if s.spec.Source != ReducePair && len(s.spec.Key) == 0 {
+		return newValue, newKey
 	}
 	return newKey, newValue
 }
@@ -184,6 +174,9 @@ func (s *Selector) appendSpans(dst []byte, spans ...Span) []byte {
 	return dst
 }
 
-func (s *Selector) finish(joined []byte) writable.Value {
+func (s *Selector) finish(joined []byte, selected bool) writable.Value {
+	if !selected && s.spec.Source == ReducePair {
+		return writable.Value{Class: writable.Null, Content: joined}
+	}
 	return writable.Value{Class: writable.Text, Content: joined[:max(len(joined)-len(s.spec.Separator), 0)]}
 }

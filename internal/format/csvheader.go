@@ -78,10 +78,11 @@ func (p *preamble) readLine() (line []byte, err error) {
 		piece, err = p.in.ReadSlice(p.lineEnd()[0])
 		line = append(line, piece...)
 	}
-	switch {
-	case err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull):
-		return nil, err
-	case err != nil && p.lines == 0 && p.Delimiter != "\r" && bytes.Contains(bytes.TrimSuffix(line, []byte{'\r'}), []byte{'\r'}):
+	hasNoEnd := err == io.EOF || errors.Is(err, bufio.ErrBufferFull)
+	if !hasNoEnd {
+		return line, err
+	}
+	if p.lines == 0 && p.Delimiter != "\r" && bytes.ContainsRune(bytes.TrimSuffix(line, []byte{'\r'}), '\r') {
 		return nil, errOnlyCR
 	}
 	return line, nil

@@ -101,8 +101,9 @@ func (c *Cutter) cut(spool io.Writer) (Split, error) {
 		}
 	}
 	split := c.next
-	c.next.Start, c.next.Length, c.next.LinesBefore, c.records = split.Start+split.Length, 0, split.LinesBefore+lines, 0
-	c.next.Later = true
+	c.next.Start += split.Length
+	c.next.LinesBefore += lines
+	c.next.Length, c.next.Later, c.records = 0, true, 0
 	if changed := c.reader.CheckUnchanged(split.File); changed != nil {
 		return split, changed
 	}
@@ -167,7 +168,8 @@ func (c *Cutter) explain(err error, data []byte, lines int64) error {
 		err = c.reader.Limits.TooLong(nil)
 	}
 	_, isText := c.framer.(*textFramer)
-	if isText && c.reader.Delimiter == "" && c.next.LinesBefore+lines == 0 && bytes.IndexByte(data, '\r') >= 0 && bytes.IndexByte(data, '\n') < 0 {
+	sawLF := c.next.LinesBefore+lines > 0 || bytes.ContainsRune(data, '\n')
+	if isText && c.reader.Delimiter == "" && !sawLF && bytes.ContainsRune(data, '\r') {
 		err = fmt.Errorf("%w; %w", err, errOnlyCR)
 	}
 	return c.next.faultAt(c.recordStart, err)

@@ -158,6 +158,8 @@ func (r Reader) identifyFormat(file *File, head []byte) error {
 func (r Reader) settleFormat(file *File) {
 	file.Format = cmp.Or(file.Format, Text)
 	needsOffsets := file.Format == SeqFile || file.Format == Fixed || r.Offsets
-	file.Sequential = file.Sequential || file.Format == CSV || needsOffsets && file.Codec != "" ||
-		file.Format == XML && !r.endMarkIsSure(*file)
+	needsStart := file.Format == CSV || file.Format == XML && !r.endMarkIsSure(*file)
+	if needsStart || needsOffsets && file.Codec != "" {
+		file.Sequential = true
+	}
 }

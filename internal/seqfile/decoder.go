@@ -93,9 +93,6 @@ func (d *decoder) drain() error {
 }
 
 func (d *decoder) release() {
-	if d.whole != nil {
-		d.whole.Close()
-	}
 	if d.stream != nil {
 		_ = d.stream.Close() // It only lets go of buffers.
 	}

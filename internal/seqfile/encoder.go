@@ -32,7 +32,7 @@ func (e *encoder) encode(head *[]byte, tail []byte) (compressed []byte, err erro
 }
 
 func (e *encoder) encodeLong(head, tail []byte) (_ []byte, err error) {
-	e.release() // One encoder's memory at a time.
+	e.whole = nil // One encoder's memory at a time.
 	// Room for data that does not shrink. Only the pages that are used take up memory.
 	plain := len(head) + len(tail)
 	if e.slab, err = memory.Alloc(plain + plain/64); err != nil {
@@ -53,11 +53,4 @@ func (e *encoder) encodeLong(head, tail []byte) (_ []byte, err error) {
 func (e *encoder) freeLong() {
 	memory.Free(e.slab)
 	e.slab = nil
-}
-
-func (e *encoder) release() {
-	if e.whole != nil {
-		e.whole.Close()
-		e.whole = nil
-	}
 }

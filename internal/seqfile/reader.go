@@ -219,20 +219,18 @@ func (r *Reader) describe(err error) error {
 	if r.header.Block {
 		part = "block"
 	}
-	var (
-		tooLong   *TooLongError
-		falseSync falseSyncError
-		short     *codec.MemoryError
-	)
+	_, tooLong := errors.AsType[*TooLongError](err)
+	_, falseSync := errors.AsType[falseSyncError](err)
+	memory, short := errors.AsType[*codec.MemoryError](err)
 	switch {
-	case isEnd(err), errors.As(err, &tooLong), errors.As(err, &falseSync):
+	case isEnd(err), tooLong, falseSync:
 		return err
 	case r.src.failure() != nil:
 		return r.src.failure()
 	case errors.Is(err, errCut):
 		return fmt.Errorf("the SequenceFile is cut short at byte %d, in the %s at byte %d", r.src.pos, part, r.offset)
-	case errors.As(err, &short):
-		return fmt.Errorf("the %s at byte %d: %w", part, r.offset, short)
+	case short:
+		return fmt.Errorf("the %s at byte %d: %w", part, r.offset, memory)
 	}
 	return fmt.Errorf("the SequenceFile is damaged in the %s at byte %d: %w", part, r.offset, err)
 }

@@ -27,6 +27,8 @@ type WriterOptions struct {
 	BlockSize            int          // plain bytes that end a block; 0 means 1,000,000
 }
 
+func (o WriterOptions) blockSize() int { return cmp.Or(max(o.BlockSize, 0), defaultBlockSize) }
+
 // Memory returns what a writer holds, beside the compressed form of a long value.
 func (o WriterOptions) Memory() int64 {
 	if o.Codec == nil {
@@ -34,7 +36,7 @@ func (o WriterOptions) Memory() int64 {
 	}
 	plain := int64(wholeLimit)
 	if o.Block {
-		plain = int64(cmp.Or(max(o.BlockSize, 0), defaultBlockSize))
+		plain = int64(o.blockSize())
 	}
 	// Keys, values and their compressed form each keep the room that they once took.
 	return bufferSize + o.Codec.WriteMemory() + 4*plain
@@ -70,8 +72,6 @@ func NewWriter(w io.Writer, o WriterOptions) (*Writer, error) {
 		return nil, errors.New("block compression needs a codec")
 	case o.Codec != nil && o.Codec.HadoopClass() == "":
 		return nil, fmt.Errorf("a SequenceFile cannot be compressed with %s: Hadoop has no such codec", o.Codec.Name)
-	case o.BlockSize <= 0:
-		o.BlockSize = defaultBlockSize
 	}
 	return &Writer{
 		options: o, keyClass: writable.ForJavaName(o.KeyClass), valueClass: writable.ForJavaName(o.ValueClass),
@@ -112,7 +112,6 @@ func (w *Writer) Close() error {
 	if err == nil {
 		err = w.out.Flush()
 	}
-	w.encoder.release()
 	*w = Writer{pos: -1, err: fs.ErrClosed}
 	return err
 }
@@ -174,7 +173,7 @@ func (w *Writer) addToBlock(key, value writable.Value) {
 	w.keys, w.values = key.AppendPrefix(w.keys), value.AppendPrefix(w.values)
 	// Lengths count too, or a block of nulls would never end.
 	held := len(w.keyLengths) + len(w.valueLengths) + len(w.keys) + len(w.values)
-	if held+len(key.Content)+len(value.Content) >= w.options.BlockSize {
+	if held+len(key.Content)+len(value.Content) >= w.options.blockSize() {
 		w.writeBlock(key.Content, value.Content)
 		return
 	}

@@ -3,6 +3,7 @@
 package workdir
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -25,10 +26,12 @@ const (
 	manifestName = "manifest.json"
 	journalName  = "journal.jsonl"
 	failureName  = "failure.gob"
+	scratchName  = "scratch"
 	// prefix starts the name of each folder made in a shared temporary folder.
 	prefix = "mrstream-"
 	// scratchPrefix hides the folder, or a job whose input holds --tmp-dir would read it.
 	scratchPrefix = "." + prefix + "scratch-"
+	stagingPrefix = prefix + "parts-"
 )
 
 // A Folder is an open, locked work folder.
@@ -87,31 +90,6 @@ func Open(files store.Store, name string) (*Folder, error) {
 	return f, nil
 }
 
-// privatePrefix starts the name of a private work folder. In the current folder it is
-// hidden, or a later job would take its files for input.
-func privatePrefix(parent string) string {
-	if parent == "." {
-		return "." + prefix + "work-"
-	}
-	return prefix + "work-"
-}
-
-// OpenPrivate makes a work folder, in parent, that only its user can enter.
-func OpenPrivate(files store.Store, parent string) (*Folder, error) {
-	path, err := os.MkdirTemp(parent, privatePrefix(parent))
-	if err != nil && parent == "." {
-		return nil, fmt.Errorf("cannot make a work folder: %w; start the job in a folder that you can write in, or give it an output", err)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot make a work folder: %w; set TMPDIR to a folder that you can write in", err)
-	}
-	f, err := Open(files, path)
-	if err != nil {
-		_ = os.RemoveAll(path) // It holds nothing.
-	}
-	return f, err
-}
-
 func (f *Folder) file(name string) string { return filepath.Join(f.Path, name) }
 
 func (f *Folder) readManifest() error {
@@ -127,34 +105,19 @@ func (f *Folder) readManifest() error {
 }
 
 // Prepare makes the folders that tasks write in. Runs go in tmpDir, if that is set.
-func (f *Folder) Prepare(tmpDir string) (err error) {
-	f.Scratch = f.file("scratch")
-	if f.Runs = f.Scratch; tmpDir != "" {
-		if f.Runs = store.Join(tmpDir, scratchPrefix+strings.ToLower(rand.Text()[:12])); store.IsURL(tmpDir) {
-			f.Runs = strings.TrimSuffix(s3.Folder(f.Runs), "/")
-			err = f.tryWriting(f.Runs)
-		} else {
-			f.Runs, err = filepath.Abs(f.Runs)
-			f.Scratch = f.Runs
-		}
-		if err != nil {
-			return errTmpDir(err)
-		}
-		f.manifest.Scratch = append(f.manifest.Scratch, f.Runs)
+func (f *Folder) Prepare(tmpDir string) error {
+	if err := f.placeRuns(tmpDir); err != nil {
+		return errTmpDir(err)
 	}
 	if f.Staging != "" && !slices.Contains(f.manifest.Scratch, f.Staging) {
 		f.manifest.Scratch = append(f.manifest.Scratch, f.Staging)
 	}
 	// The manifest comes first, so that no kill leaves a folder that nothing names.
-	f.manifest.Version = version
-	if err := f.writeJSON(manifestName, f.manifest); err != nil {
+	if err := f.writeManifest(); err != nil {
 		return err
 	}
 	if tmpDir != "" && !store.IsURL(tmpDir) {
-		if err = os.MkdirAll(tmpDir, 0o777); err == nil {
-			err = os.Mkdir(f.Scratch, 0o700)
-		}
-		if err != nil {
+		if err := cmp.Or(os.MkdirAll(tmpDir, 0o777), os.Mkdir(f.Scratch, 0o700)); err != nil {
 			return errTmpDir(err)
 		}
 	}
@@ -166,16 +129,37 @@ func (f *Folder) Prepare(tmpDir string) (err error) {
 	return f.store.Remove(f.file(failureName))
 }
 
+// placeRuns chooses Scratch and Runs.
+func (f *Folder) placeRuns(tmpDir string) (err error) {
+	f.Scratch, f.Runs = f.file(scratchName), f.file(scratchName)
+	if tmpDir == "" {
+		return nil
+	}
+	own := store.Join(tmpDir, scratchPrefix+strings.ToLower(rand.Text()[:12]))
+	if store.IsURL(own) {
+		f.Runs = strings.TrimSuffix(s3.Folder(own), "/")
+		err = f.tryWriting(f.Runs)
+	} else {
+		f.Runs, err = filepath.Abs(own)
+		f.Scratch = f.Runs
+	}
+	if err == nil {
+		f.manifest.Scratch = append(f.manifest.Scratch, f.Runs)
+	}
+	return err
+}
+
 func errTmpDir(err error) error {
 	return fmt.Errorf("cannot use the temporary folder: %w; give another with --tmp-dir", err)
 }
 
-func (f *Folder) writeJSON(name string, value any) error {
-	content, err := json.Marshal(value)
+func (f *Folder) writeManifest() error {
+	f.manifest.Version = version
+	content, err := json.Marshal(f.manifest)
 	if err != nil {
 		return err
 	}
-	return f.store.WriteFile(f.file(name), content)
+	return f.store.WriteFile(f.file(manifestName), content)
 }
 
 // elsewhere returns the job's folders outside the work folder. Only a name that
@@ -183,7 +167,8 @@ func (f *Folder) writeJSON(name string, value any) error {
 func (f *Folder) elsewhere() []string {
 	return slices.DeleteFunc(slices.Clone(f.manifest.Scratch), func(path string) bool {
 		name := filepath.Base(path)
-		return !strings.HasPrefix(name, scratchPrefix) && (!store.IsURL(path) || !strings.HasPrefix(name, prefix+"parts-"))
+		ours := strings.HasPrefix(name, scratchPrefix) || store.IsURL(path) && strings.HasPrefix(name, stagingPrefix)
+		return !ours
 	})
 }
 
@@ -208,7 +193,7 @@ func (f *Folder) Sweep(keep []string) error {
 			kept[path] = true
 		}
 	}
-	for _, folder := range append([]string{f.file("scratch"), f.Parts}, f.elsewhere()...) {
+	for _, folder := range append([]string{f.file(scratchName), f.Parts}, f.elsewhere()...) {
 		if store.IsURL(folder) {
 			if err := f.store.Objects.Prune(folder, func(name string) bool { return kept[folder+"/"+name] }); err != nil {
 				return err

@@ -69,7 +69,7 @@ func FuzzJournal(f *testing.F) {
 
 func TestRemoveOldSparesWhatIsYoungBusyOrNotOurs(t *testing.T) {
 	parent := t.TempDir()
-	long := time.Now().Add(-2 * KeepPrivateFor)
+	long := time.Now().Add(-2 * keepPrivateFor)
 	for _, name := range []string{"mrstream-work-old", "mrstream-work-young", "mrstream-work-busy", "other"} {
 		f := prepared(t, filepath.Join(parent, name))
 		if name != "mrstream-work-busy" {

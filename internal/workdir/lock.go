@@ -5,15 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/mrstream/mrstream/internal/store"
 )
 
 // ErrBusy reports a work folder that another job holds.
@@ -53,34 +48,4 @@ func (f *Folder) acquire() error {
 
 func isOurs(entry fs.DirEntry) bool {
 	return entry.Name() == lockName || entry.Name() == manifestName || strings.HasPrefix(entry.Name(), ".nfs")
-}
-
-// KeepPrivateFor is how long the private folder of a failed job stays for replay.
-const KeepPrivateFor = 24 * time.Hour
-
-// RemoveOld removes this user's private work folders in parent that are old and not in use.
-// It is housekeeping: what it cannot remove waits for another day.
-// Those with runs in S3 wait for a job that uses S3 itself.
-func RemoveOld(files store.Store, parent string, usesS3 bool) {
-	folder, err := os.Open(parent)
-	if err != nil {
-		return
-	}
-	names, _ := folder.Readdirnames(-1)
-	folder.Close()
-	for _, name := range names {
-		if !strings.HasPrefix(name, privatePrefix(parent)) {
-			continue
-		}
-		path := filepath.Join(parent, name)
-		info, err := os.Lstat(path)
-		if err != nil || !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() || time.Since(info.ModTime()) < KeepPrivateFor {
-			continue
-		}
-		if old, err := Open(files, path); err == nil && old.inherited && !usesS3 {
-			old.Close()
-		} else if err == nil {
-			_ = old.Remove()
-		}
-	}
 }

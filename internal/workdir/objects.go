@@ -51,7 +51,7 @@ func (f *Folder) Claim(target commit.Target, claimant s3.Claimant) (*commit.Obje
 	if f.claim, err = f.store.Objects.Claim(target.ClaimURL(), claimant); err != nil {
 		return nil, err
 	}
-	f.Staging = target.Staging(prefix + "parts-" + id)
+	f.Staging = target.Staging(stagingPrefix + id)
 	return &commit.ObjectCommit{Target: target, Store: f.store, Claim: f.claim, Staging: f.Staging}, nil
 }
 

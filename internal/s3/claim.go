@@ -175,16 +175,18 @@ func (c *Claim) write(s Session, replacing string) error {
 // beat outlives a fault of the network: if nobody took the claim meanwhile, it is still good.
 func (c *Claim) beat(s Session, lost func()) {
 	for s.sleep(timing.beat) == nil {
-		if errors.Is(c.renew(s), ErrLost) {
+		if errors.Is(c.Confirm(s), ErrLost) {
 			lost()
 			return
 		}
 	}
 }
 
-// renew reads before it writes: the last write may have lost its answer, and some servers
+// Confirm asks the server whether the claim is still the job's. If so, it stays so for a lease.
+//
+// It reads before it writes: the last write may have lost its answer, and some servers
 // let If-Match pass where there is no object.
-func (c *Claim) renew(s Session) error {
+func (c *Claim) Confirm(s Session) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for round := 1; !c.lost; round++ {
@@ -201,9 +203,6 @@ func (c *Claim) renew(s Session) error {
 	return ErrLost
 }
 
-// Confirm asks the server whether the claim is still the job's. If so, it stays so for a lease.
-func (c *Claim) Confirm(s Session) error { return c.renew(s) }
-
 // Check is Confirm, but asks only if the claim has not been renewed lately.
 func (c *Claim) Check(s Session) error {
 	c.mu.Lock()
@@ -213,14 +212,14 @@ func (c *Claim) Check(s Session) error {
 	if fresh {
 		return nil
 	}
-	return c.renew(s)
+	return c.Confirm(s)
 }
 
 // Release gives the claim up, if it is still the job's.
 func (c *Claim) Release() error {
 	c.stop()
 	c.beating.Wait()
-	if err := c.renew(c.session.Cleanup()); err != nil {
+	if err := c.Confirm(c.session.Cleanup()); err != nil {
 		return err
 	}
 	c.mu.Lock()

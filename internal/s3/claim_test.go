@@ -43,6 +43,8 @@ func race(t *testing.T, s Session, url string, takeOver bool) *Claim {
 
 func TestS3OneRacerWinsAFreeOrDeadClaim(t *testing.T) {
 	s, bucket, proxy := setUp(t)
+	defer func(was time.Duration) { timing.lease = was }(timing.lease)
+	timing.lease = 6 * time.Second // The test waits out one, and the winner must beat within the next.
 	proxy.Set(s3test.Flaky(5))
 	first := race(t, s, bucket.URL("claim"), false)
 	freeze(first)

@@ -27,7 +27,10 @@ var timing = struct {
 	grace time.Duration
 	// A claim is renewed every beat, and is dead once it has not been for lease.
 	beat, lease time.Duration
-}{time.Minute, 100 * time.Millisecond, 15 * time.Second, 2 * time.Second, 5 * time.Second, 30 * time.Second}
+}{
+	stall: time.Minute, firstPause: 100 * time.Millisecond, longestPause: 15 * time.Second,
+	grace: 2 * time.Second, beat: 5 * time.Second, lease: 30 * time.Second,
+}
 
 // A client is the process's connections and credentials.
 type client struct {

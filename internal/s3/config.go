@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -44,11 +45,15 @@ func loadConfig() (config, error) {
 		}
 	}
 	c.endpoint, err = url.Parse(cmp.Or(c.setting("endpoint_url", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
-	if err != nil || c.endpoint.Scheme != "http" && c.endpoint.Scheme != "https" || c.endpoint.Host == "" ||
-		c.endpoint.User != nil || c.endpoint.RawQuery != "" || strings.Trim(c.endpoint.Path, "/") != "" {
+	if err != nil || !namesOnlyServer(c.endpoint) {
 		return c, errors.New("AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL or the profile's endpoint_url must look like https://host:port, with no user or path")
 	}
 	return c, nil
+}
+
+func namesOnlyServer(u *url.URL) bool {
+	hasMore := u.User != nil || u.RawQuery != "" || strings.Trim(u.Path, "/") != ""
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && !hasMore
 }
 
 func (c config) setting(key string, variables ...string) string {
@@ -82,9 +87,7 @@ func (c *config) readProfile() error {
 		for _, section := range file.Sections() {
 			if section.Name() == name || section.Name() == "profile "+name {
 				found = true
-				for _, key := range section.Keys() {
-					c.settings[key.Name()] = key.Value()
-				}
+				maps.Copy(c.settings, section.KeysHash())
 			}
 		}
 	}

@@ -75,10 +75,13 @@ func (r *Reader) Read(p []byte) (int, error) {
 func (r *Reader) ReadAt(p []byte, offset int64) (n int, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(p) <= smallRead && offset != r.at && (offset != r.from || r.to == 0 || r.recent.holds(offset, int(r.to-r.from))) {
+	// Only a page that holds all of an announced range spares its request.
+	startsRange := offset == r.from && r.to != 0 && !r.recent.holds(offset, int(r.to-r.from))
+	switch {
+	case offset == r.at:
+	case len(p) <= smallRead && !startsRange:
 		return r.readPaged(p, offset)
-	}
-	if r.recent.holds(offset, len(p)) && offset != r.at {
+	case r.recent.holds(offset, len(p)):
 		return copy(p, r.recent.bytes[offset-r.recent.start:]), nil
 	}
 	return r.readStream(p, offset)

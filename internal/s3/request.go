@@ -3,14 +3,11 @@ package s3
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -117,6 +114,7 @@ func (s Session) attempt(c *client, url string, request func(call) error) error 
 		if err == nil || answered {
 			c.reached.Store(true)
 		}
+		unreachable := !c.reached.Load() && attempt >= unreachedAttempts || s.cleaning && c.down.Load()
 		switch {
 		case err == nil:
 			c.down.Store(false)
@@ -127,7 +125,7 @@ func (s Session) attempt(c *client, url string, request func(call) error) error 
 			continue
 		case s.Err() != nil || !mayPass(err):
 			return c.explain(err, bucket)
-		case attempt >= c.attempts || attempt >= unreachedAttempts && !c.reached.Load() || s.cleaning && c.down.Load():
+		case attempt >= c.attempts || unreachable:
 			c.down.Store(true)
 			return fmt.Errorf("gave up after %s: %w", text.Count(attempt, "attempt"), c.explain(err, bucket))
 		}
@@ -135,90 +133,4 @@ func (s Session) attempt(c *client, url string, request func(call) error) error 
 			return err
 		}
 	}
-}
-
-// A lastingError is a fault that no further attempt will cure.
-type lastingError struct{ error }
-
-func (e lastingError) Unwrap() error { return e.error }
-
-func mayPass(err error) bool {
-	if answer, ok := errors.AsType[minio.ErrorResponse](err); ok {
-		switch answer.Code {
-		case "RequestTimeout", "IncompleteBody", "BadDigest", "ConditionalRequestConflict", "OperationAborted", "InternalError", "SlowDown":
-			return true
-		}
-		status := answer.StatusCode
-		return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 499 && status != http.StatusNotImplemented
-	}
-	_, lasting := errors.AsType[lastingError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return !lasting && !untrusted && !errors.Is(err, http.ErrSchemeMismatch)
-}
-
-func statusOf(err error) int { return minio.ToErrorResponse(err).StatusCode }
-
-// ErrReplaced reports an object that is not the version that was asked for.
-var ErrReplaced = errors.New("it was replaced while the job was running; run the job again once its input has stopped changing")
-
-// Reason returns an error without its operation and URL, for a caller that names a better one.
-func Reason(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
-}
-
-// A kindError has words of its own, and is one of the fs errors.
-type kindError struct {
-	kind  error
-	words string
-}
-
-func (e kindError) Error() string { return e.words }
-func (e kindError) Unwrap() error { return e.kind }
-
-var (
-	errMissing  = kindError{fs.ErrNotExist, "no such object"}
-	errNoBucket = errors.New("no bucket")
-)
-
-func refusal(format string, args ...any) error {
-	return kindError{fs.ErrPermission, fmt.Sprintf(format, args...)}
-}
-
-// explain words a failure. It passes on none of what a server says about credentials, which may quote them.
-func (c *client) explain(err error, bucket string) error {
-	server := c.endpoint.Scheme + "://" + c.endpoint.Host
-	if lasting, ok := errors.AsType[lastingError](err); ok {
-		return lasting.error
-	}
-	answer, ok := errors.AsType[minio.ErrorResponse](err)
-	if !ok {
-		if request, ok := errors.AsType[*url.Error](err); ok {
-			err = request.Err
-		}
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			return fmt.Errorf("cannot trust %s (%w); name its authority's certificate with AWS_CA_BUNDLE", server, err)
-		}
-		// Not wrapped, or a cut connection's io.EOF would pass for the end of the object.
-		return fmt.Errorf("no full answer from %s (%s); check the network and AWS_ENDPOINT_URL", server, err.Error())
-	}
-	code := text.Printable(answer.Code)
-	refused := answer.StatusCode == http.StatusForbidden || answer.StatusCode == http.StatusUnauthorized
-	switch {
-	case code == minio.NoSuchBucket:
-		return fmt.Errorf("%s has %w %s; check the name and AWS_ENDPOINT_URL, or make the bucket", server, errNoBucket, bucket)
-	case code == minio.NoSuchKey:
-		return errMissing
-	case answer.StatusCode == http.StatusPreconditionFailed:
-		return ErrReplaced
-	case code == "RequestTimeTooSkewed":
-		return fmt.Errorf("this machine's clock is too far from that of %s; set it", server)
-	case refused && c.keySource == "":
-		return refusal("%s refused access, and no credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", server)
-	case refused || strings.Contains(code, "Token") || strings.Contains(code, "Authorization"):
-		return refusal("%s refused the key from %s (%s); check that it is right, has not expired, and may do this in bucket %s", server, c.keySource, code, bucket)
-	}
-	return fmt.Errorf("%s answered %s: %s", server, code, text.Excerpt([]byte(answer.Message)))
 }

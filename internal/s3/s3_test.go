@@ -21,7 +21,8 @@ import (
 
 func TestMain(m *testing.M) {
 	timing.firstPause, timing.longestPause = 2*time.Millisecond, 10*time.Millisecond
-	timing.beat, timing.lease = 100*time.Millisecond, 2*time.Second
+	// No load on the machine should end a lease or cut cleaning up short.
+	timing.beat, timing.lease, timing.grace = 100*time.Millisecond, time.Minute, time.Minute
 	os.Exit(m.Run())
 }
 

@@ -1,7 +1,6 @@
 package s3
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -22,7 +21,7 @@ var sizes = struct {
 	largePart            int64
 	// copyPart is the most that one request copies: well under S3's 5 GiB, and under a minute's work.
 	copyPart int64
-}{1000, 10_000, 128 << 20, 256 << 20}
+}{smallParts: 1000, maxParts: 10_000, largePart: 128 << 20, copyPart: 256 << 20}
 
 // A Writer makes an object, which appears whole at Close, or not at all.
 type Writer struct {
@@ -62,7 +61,7 @@ func (w *Writer) content() *io.SectionReader {
 	if w.spool != nil {
 		return io.NewSectionReader(w.spool, 0, w.held)
 	}
-	return io.NewSectionReader(bytes.NewReader(w.buffer), 0, w.held)
+	return section(w.buffer[:w.held])
 }
 
 // flush sends a part that is not the last.

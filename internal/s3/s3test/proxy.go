@@ -92,8 +92,8 @@ func CutAnswer(bytes int64) Fault {
 	}
 }
 
-// CutRequest drops the connection halfway through the request's body.
-func CutRequest(_ http.ResponseWriter, r *http.Request, _ func() *http.Response) {
+// cutRequest drops the connection halfway through the request's body.
+func cutRequest(_ http.ResponseWriter, r *http.Request, _ func() *http.Response) {
 	_, _ = io.CopyN(io.Discard, r.Body, r.ContentLength/2)
 	panic(http.ErrAbortHandler)
 }
@@ -123,7 +123,7 @@ func Refuse(status int, code string) Fault {
 
 // Flaky returns a chooser that takes the ways of failing in turn, for one request in every so many.
 func Flaky(every int) func(*http.Request) Fault {
-	faults := []Fault{CutAnswer(100), Refuse(http.StatusServiceUnavailable, "SlowDown"), CutRequest, LoseAnswer, CutAnswer(70_000)}
+	faults := []Fault{CutAnswer(100), Refuse(http.StatusServiceUnavailable, "SlowDown"), cutRequest, LoseAnswer, CutAnswer(70_000)}
 	requests := 0
 	return func(*http.Request) Fault {
 		if requests++; requests%every != 0 {

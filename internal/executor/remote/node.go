@@ -44,9 +44,11 @@ type node struct {
 // RunBatch runs a batch's tasks in turn, and commits a record of each. A task that the
 // context interrupts gets none. The error is never that of a task.
 func RunBatch(ctx context.Context, files store.Store, build, nodeName, path string) error {
-	if own, err := buildOf(runningImage()); err != nil {
+	own, err := buildOf(runningImage())
+	if err != nil {
 		return err
-	} else if own != build {
+	}
+	if own != build {
 		return fmt.Errorf("the node has another build of mrstream (%s) than the job (%s); put the same file on every node, and leave it alone while jobs run", own, build)
 	}
 	var guard pipes.Guard
@@ -190,11 +192,11 @@ func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 	}
 	if err != nil {
 		result.Runs, result.Files = nil, nil
-		pause(ctx, signalGrace)
+		Sleep(ctx, signalGrace)
 	}
 	select {
 	case <-n.continued:
-		pause(ctx, continueGrace)
+		Sleep(ctx, continueGrace)
 	default:
 	}
 	record := NewRecord(spec, result, err)
@@ -203,9 +205,12 @@ func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 	return record
 }
 
-func pause(ctx context.Context, d time.Duration) {
+// Sleep reports whether the time passed before the context ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
+		return false
 	case <-time.After(d):
+		return true
 	}
 }

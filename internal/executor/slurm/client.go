@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/mrstream/mrstream/internal/executor/remote"
 )
 
 // A client runs one of Slurm's commands, with more variables, and returns what it prints.
@@ -170,20 +172,10 @@ func (c client) cancel(ctx context.Context, name string) error {
 	if _, err := c(ctx, nil, "scancel", selection(name)...); err != nil {
 		return err
 	}
-	for pause := 100 * time.Millisecond; sleep(ctx, pause); pause *= 2 {
+	for pause := 100 * time.Millisecond; remote.Sleep(ctx, pause); pause *= 2 {
 		if arrays, err := c.list(ctx, name); err != nil || arrays.ended() {
 			break
 		}
 	}
 	return nil
-}
-
-// sleep reports whether the time passed before the context ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -88,8 +89,12 @@ const scriptMemory = 1 << 30
 
 // memoryRequest returns the option that asks for a task's memory, unless the user has.
 func (o Options) memoryRequest(share int64) []string {
-	// The last two match --mem as well, as an abbreviation.
-	if os.Getenv("SBATCH_MEM_PER_NODE")+o.value(option{name: "mem-per-cpu"}, "SBATCH_MEM_PER_CPU")+o.value(option{name: "mem-per-gpu"}, "SBATCH_MEM_PER_GPU") != "" {
+	asked := cmp.Or(
+		o.value(option{name: "mem"}, "SBATCH_MEM_PER_NODE"),
+		o.value(option{name: "mem-per-cpu"}, "SBATCH_MEM_PER_CPU"),
+		o.value(option{name: "mem-per-gpu"}, "SBATCH_MEM_PER_GPU"),
+	)
+	if asked != "" {
 		return nil
 	}
 	return []string{fmt.Sprintf("--mem=%dM", (share+scriptMemory+1<<20-1)>>20)}

@@ -104,7 +104,7 @@ const tick = 25 * time.Millisecond
 func (p *phase) run() {
 	defer close(p.stopped)
 	p.broken = p.prepare()
-	for sleep(p.ctx, tick) {
+	for remote.Sleep(p.ctx, tick) {
 		p.receive()
 		if p.broken == nil {
 			p.broken = p.follow()
@@ -166,10 +166,8 @@ func (p *phase) enqueue(requests []*request) {
 
 func (p *phase) unsettled() []*request {
 	requests := slices.Clone(p.waiting)
-	for _, a := range p.arrays {
-		for _, e := range a.elements {
-			requests = append(requests, e.unsettled()...)
-		}
+	for _, e := range p.elements() {
+		requests = append(requests, e.unsettled()...)
 	}
 	return requests
 }

@@ -72,7 +72,8 @@ func (p *phase) room() int {
 // submit sends the waiting requests, as far as there is room.
 func (p *phase) submit() error {
 	now := time.Now()
-	if len(p.waiting) == 0 || now.Before(p.nextSubmit) || now.Sub(p.lastArrival) < gatherPause && now.Sub(p.firstArrival) < gatherLimit {
+	gathering := now.Sub(p.lastArrival) < gatherPause && now.Sub(p.firstArrival) < gatherLimit
+	if gathering || now.Before(p.nextSubmit) {
 		return nil
 	}
 	for len(p.waiting) > 0 && p.ctx.Err() == nil {
@@ -89,7 +90,11 @@ func (p *phase) submit() error {
 			return err
 		}
 		batches, rest := p.pack(p.shared[shared], min(room, p.site.arraySize))
-		if err := p.submitArray(shared, batches); err != nil {
+		dir, err := p.writeBatches(shared, batches)
+		if err != nil {
+			return err
+		}
+		if err := p.submitArray(dir, p.shared[shared].spec.Step, batches); err != nil {
 			return p.refused(err, len(batches))
 		}
 		p.waiting, p.nextSubmit = rest, time.Now().Add(submitPause)
@@ -131,21 +136,23 @@ func (p *phase) pack(shared sharedFile, most int) (batches [][]*request, rest []
 	return batches, append(rest, like...)
 }
 
-// A rejection is sbatch's failure.
-type rejection struct{ error }
-
-func (p *phase) submitArray(shared int, batches [][]*request) error {
+// writeBatches returns the folder of a new array.
+func (p *phase) writeBatches(shared int, batches [][]*request) (string, error) {
 	tasks := make([][]remote.Task, len(batches))
-	var memory int64
 	for i, batch := range batches {
 		for _, r := range batch {
-			tasks[i], memory = append(tasks[i], r.Task), max(memory, r.Spec.Share.Memory)
+			tasks[i] = append(tasks[i], r.Task)
 		}
 	}
 	p.submits++
-	dir, err := p.folder.WriteBatches(fmt.Sprint("array-", p.submits), shared, tasks)
-	if err != nil {
-		return err
+	return p.folder.WriteBatches(fmt.Sprint("array-", p.submits), shared, tasks)
+}
+
+// submitArray fails only if sbatch does.
+func (p *phase) submitArray(dir string, step *task.Step, batches [][]*request) error {
+	var memory int64
+	for _, r := range slices.Concat(batches...) {
+		memory = max(memory, r.Spec.Share.Memory)
 	}
 	a := &array{throttle: len(batches)}
 	indexes := fmt.Sprint("--array=0-", len(batches)-1)
@@ -160,9 +167,9 @@ func (p *phase) submitArray(shared int, batches [][]*request) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(p.ctx, func() { time.AfterFunc(submitGrace, cancel) })()
-	id, err := p.slurm.submit(ctx, remote.Variables(p.shared[shared].spec.Step), args)
+	id, err := p.slurm.submit(ctx, remote.Variables(step), args)
 	if err != nil {
-		return rejection{err}
+		return err
 	}
 	for i, batch := range batches {
 		for _, r := range batch {
@@ -176,9 +183,6 @@ func (p *phase) submitArray(shared int, batches [][]*request) error {
 
 // refused decides what follows when an array of some size could not be submitted.
 func (p *phase) refused(err error, size int) error {
-	if _, ok := err.(rejection); !ok { //nolint:errorlint // It is never wrapped.
-		return err
-	}
 	queued := len(p.elements())
 	switch {
 	case tooManyJobs.MatchString(err.Error()) && queued+size > 1:

@@ -48,8 +48,10 @@ func (e fakeElement) commit(tasks ...remote.Task) {
 	}
 }
 
+// succeed ends between two of the executor's ticks, or that could see the record of an
+// element which still counts as running.
 func (e fakeElement) succeed() string {
-	time.Sleep(time.Second)
+	time.Sleep(time.Second + time.Nanosecond)
 	e.commit(e.tasks...)
 	return "COMPLETED|0|n1|None"
 }

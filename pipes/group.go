@@ -3,6 +3,7 @@ package pipes
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync/atomic"
 	"syscall"
@@ -14,12 +15,16 @@ import (
 // left its process groups.
 const markVariable = "MRSTREAM_COMMAND_ID"
 
+// maxLinkSize is for the pipes between stages, which gain nothing from more.
+const maxLinkSize = 256 << 10
+
 // A group is the processes of one command. Each stage leads a process group.
 type group struct {
-	stdin, stdout, stderr *os.File
-	stdinEnd              *os.File // the command's end, kept to see what it has not read
-	mark                  string
-	guard                 *Guard
+	stdin, stdout end
+	stderr        *os.File
+	stdinEnd      *os.File // the command's end, kept to see what it has not read
+	mark          string
+	guard         *Guard
 
 	processes []*process
 	exits     chan exit
@@ -59,7 +64,7 @@ func startGroup(command Command, options Options) (_ *group, err error) {
 			g.close()
 		}
 	}()
-	if g.stdinEnd, g.stdin, err = newPipe(options.PipeSize); err != nil {
+	if g.stdin, g.stdinEnd, err = newEnd(options.PipeSize, false); err != nil {
 		return nil, err
 	}
 	if g.stderr, stderrEnd, err = newPipe(0); err != nil {
@@ -68,11 +73,14 @@ func startGroup(command Command, options Options) (_ *group, err error) {
 	env := command.environment(g.mark)
 	input = g.stdinEnd
 	for i, s := range command.stages {
-		if g.stdout, output, err = newPipe(options.PipeSize); err == nil {
-			var link *os.File
-			if i < len(command.stages)-1 {
-				link = output
-			}
+		var next, link *os.File
+		if i < len(command.stages)-1 {
+			next, output, err = newPipe(min(options.PipeSize, maxLinkSize))
+			link = output
+		} else {
+			g.stdout, output, err = newEnd(options.PipeSize, true)
+		}
+		if err == nil {
 			err = g.start(command, s, link, &os.ProcAttr{
 				Dir: command.Dir, Env: env, Files: []*os.File{input, output, stderrEnd},
 				Sys: &syscall.SysProcAttr{Setpgid: true},
@@ -84,26 +92,12 @@ func startGroup(command Command, options Options) (_ *group, err error) {
 		if input != g.stdinEnd {
 			input.Close()
 		}
-		if err != nil {
+		if input = next; err != nil {
+			input.Close()
 			return nil, err
 		}
-		input = g.stdout
 	}
 	return g, nil
-}
-
-func newPipe(size int) (r, w *os.File, err error) {
-	if r, w, err = os.Pipe(); err == nil && size > 0 {
-		control(r, func(fd int) { resizePipe(fd, size) })
-	}
-	return r, w, err
-}
-
-// control reaches a file's descriptor without making it blocking, as File.Fd may.
-func control(file *os.File, use func(fd int)) {
-	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { use(int(fd)) }) // Fails only once closed.
-	}
 }
 
 // start keeps link, the stage's end of its pipe to the next, open until the stage ends.
@@ -188,8 +182,10 @@ func (g *group) kill(thoroughly bool) {
 }
 
 func (g *group) close() {
-	for _, file := range []*os.File{g.stdin, g.stdinEnd, g.stdout, g.stderr} {
-		file.Close()
+	for _, file := range []io.Closer{g.stdin, g.stdinEnd, g.stdout, g.stderr} {
+		if file != nil {
+			file.Close()
+		}
 	}
 }
 

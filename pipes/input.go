@@ -10,20 +10,17 @@ import (
 // inputPipe is a command's stdin. The group keeps the pipe's other end open, so a
 // write never meets a broken pipe: it waits until the command's fate is known.
 type inputPipe struct {
-	file      *os.File
+	end       end
 	activity  *activity
 	endedWell atomic.Bool
 	refused   bool
 }
 
-// writeSize is small enough for a slow reader's progress to show between writes.
-const writeSize = 256 << 10
-
 func (p *inputPipe) Write(data []byte) (int, error) {
 	p.activity.writing.Store(true)
 	defer p.activity.writing.Store(false)
 	for done := 0; done < len(data); {
-		n, err := p.file.Write(data[done:min(done+writeSize, len(data))])
+		n, err := p.end.writeSome(data[done:])
 		done += n
 		p.activity.events.Add(1)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -42,7 +39,7 @@ func (p *inputPipe) Write(data []byte) (int, error) {
 // stop fails the write in progress and all later ones.
 func (p *inputPipe) stop(endedWell bool) {
 	p.endedWell.Store(endedWell)
-	_ = p.file.SetWriteDeadline(time.Now()) // Fails only if the input is complete.
+	_ = p.end.SetDeadline(time.Now()) // Fails only if the input is complete.
 }
 
 // activity tells a command at work, or waiting for its caller, from one that is stuck.

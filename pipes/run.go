@@ -72,7 +72,7 @@ func Run(ctx context.Context, command Command, options Options) (Result, error) 
 		Options: options, group: group, abort: abort,
 		stdoutDone: make(chan struct{}), stderrDone: make(chan struct{}),
 	}
-	e.input = inputPipe{file: group.stdin, activity: &e.activity}
+	e.input = inputPipe{end: group.stdin, activity: &e.activity}
 	var streams sync.WaitGroup
 	streams.Go(e.feed)
 	streams.Go(e.drainStdout)
@@ -180,7 +180,7 @@ func (e *execution) stopDraining(ctx context.Context) {
 	if ctx.Err() != nil {
 		deadline = time.Now()
 	}
-	_ = e.group.stdout.SetReadDeadline(deadline)
+	_ = e.group.stdout.SetDeadline(deadline)
 }
 
 // feed leaves stdin open after an error, so that the command is killed before it

@@ -9,6 +9,8 @@ func finalPeak(usage *syscall.Rusage) int64 { return usage.Maxrss }
 
 func resizePipe(int, int) {}
 
+var newEnd = newPlainEnd
+
 // Without /proc, a command's processes are known only by their groups.
 func killMarked(string)   {}
 func anyBusy(string) bool { return false }

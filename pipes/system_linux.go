@@ -12,7 +12,9 @@ import (
 const ioctlBytesInPipe = unix.TIOCINQ
 
 func resizePipe(fd, size int) {
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size) // Over its quota a pipe keeps its size.
+	if size > 0 {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size) // Over its quota a pipe keeps its size.
+	}
 }
 
 // marked yields the processes whose environment has a variable that starts with mark.

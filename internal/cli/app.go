@@ -35,8 +35,8 @@ func Main(args []string) int {
 	// The heap is a few large buffers without pointers, so collecting early costs little,
 	// and keeps its garbage from taking a second budget.
 	defer time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(25) }).Stop() // A tiny job is over by then.
-	// A goroutine in a short system call keeps its processor, which would leave a core idle.
-	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
+	// A goroutine in a system call keeps its processor, and each script has two that wait on its pipes.
+	runtime.GOMAXPROCS(3*runtime.GOMAXPROCS(0) + 2)
 	ctx, stop := watchSignals()
 	defer stop()
 	return printError(newApp().RunContext(ctx, args))

@@ -28,8 +28,7 @@ const (
 	// Up to freeTasks, the list of tasks fits in the runner's allowance beside the budget.
 	freeTasks  = 8192
 	taskMemory = 2 << 10
-	// pipeMemory keeps a job well under the quota of enlarged pipes that Linux gives a
-	// user. Past 256 KiB a pipe falls out of the cache, and is slower.
+	// pipeMemory keeps a job well under the quota of enlarged pipes that Linux gives a user.
 	pipeMemory = 16 << 20
 )
 
@@ -100,9 +99,6 @@ func (b Budget) Reduces(step *task.Step, maps int) (int, task.Share, error) {
 		return 0, task.Share{}, b.tooSmall("one reduce task", least)
 	}
 	slots, share := b.divide(step, l)
-	if l.tasks == 1 {
-		share.PipeSize = 1 << 20 // No other task fills the gaps when one side of a pipe stalls.
-	}
 	return slots, share, b.checkOpenFiles(step, true)
 }
 
@@ -122,7 +118,7 @@ func (b Budget) divide(step *task.Step, l load) (int, task.Share) {
 	}
 	return slots, task.Share{
 		Memory: step.LeastMemory(l.reduce) + spare/int64(slots) + decoder, Decoder: decoder, OpenFiles: files / slots,
-		PipeSize: 1 << (bits.Len(uint(min(max(pipeMemory/(2*slots), 64<<10), 256<<10))) - 1),
+		PipeSize: 1 << (bits.Len(uint(min(max(pipeMemory/(2*slots), 64<<10), 1<<20))) - 1),
 	}
 }
 

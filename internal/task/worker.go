@@ -94,7 +94,7 @@ func (p Program) openFiles() int {
 	if err != nil || !p.IsProcess() {
 		return 0
 	}
-	return 8 + 2*command.Processes()
+	return 10 + 2*command.Processes()
 }
 
 func (s *Step) combines() bool { return s.Combiner.Command != "" || s.Combiner.Fold.Op != "" }

@@ -66,8 +66,7 @@ func (b *Buffer) fetchGroups(batch []Record, hashes []uint64) {
 	}
 }
 
-// hashKey only spreads keys over the table. A short key takes no branch on its length,
-// which would be unpredictable: whatever follows it in memory is masked off.
+// hashKey only spreads keys over the table.
 func hashKey(key []byte, seed uint64) uint64 {
 	const odd1, odd2 = 0x9e3779b97f4a7c15, 0xd6e8feb86659fd93
 	mix := func(a, b uint64) uint64 {
@@ -78,15 +77,19 @@ func hashKey(key []byte, seed uint64) uint64 {
 	for ; len(key) > 16; key = key[16:] {
 		hash = mix(binary.LittleEndian.Uint64(key), binary.LittleEndian.Uint64(key[8:])+hash)
 	}
-	var padded [16]byte
-	n := len(key)
-	if cap(key) < 16 {
-		key = padded[:copy(padded[:], key)]
-	}
-	keep := keepBytes[16-n:][:16]
-	first := binary.LittleEndian.Uint64(key[:8]) & binary.LittleEndian.Uint64(keep)
-	second := binary.LittleEndian.Uint64(key[8:16]) & binary.LittleEndian.Uint64(keep[8:])
+	first, second := firstWords(key)
 	return mix(mix(first, second+hash), hash)
+}
+
+// firstWords returns a key of up to 16 bytes, padded with zeros. It takes no branch on the
+// length, which would be unpredictable: whatever follows the key in memory is masked off.
+func firstWords(key []byte) (first, second uint64) {
+	keep := keepBytes[16-len(key):][:16]
+	if cap(key) < 16 {
+		key = append(make([]byte, 0, 16), key...)
+	}
+	return binary.LittleEndian.Uint64(key[:8]) & binary.LittleEndian.Uint64(keep),
+		binary.LittleEndian.Uint64(key[8:16]) & binary.LittleEndian.Uint64(keep[8:])
 }
 
 var keepBytes = [32]byte{255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255}
@@ -136,10 +139,15 @@ func (b *Buffer) startGroup(r *Record) {
 	binary.LittleEndian.PutUint32(header[groupLastValue:], uint32(first))
 	binary.LittleEndian.PutUint32(header[groupStretchEnd:], 0)
 	binary.LittleEndian.PutUint32(header[groupStretch:], 0)
-	b.groups++
-	*(*entry)(unsafe.Pointer(&b.slab[len(b.slab)-entrySize*b.groups])) = entry{
-		prefix: prefixOf(r.Key), group: uint32(group), partition: uint32(partition),
+	if b.groups == 0 {
+		b.common = b.key(group)
+	} else if n := len(b.common); n > 0 && (len(r.Key) < n || string(r.Key[:n]) != string(b.common)) {
+		b.common, b.stale = b.common[:commonPrefix(b.common, r.Key)], b.groups
 	}
+	b.groups++
+	e := (*entry)(unsafe.Pointer(&b.slab[len(b.slab)-entrySize*b.groups]))
+	e.group, e.partition = uint32(group), uint32(partition)
+	e.load(r.Key[len(b.common):])
 }
 
 func (b *Buffer) join(group int, value []byte) {

@@ -32,6 +32,10 @@ type Buffer struct {
 	grouping   bool
 	stretched  bool // some group has more than one value
 	sorted     []entry
+	// All keys start with common, and an entry's prefix starts behind it. The first stale
+	// entries were made when it was longer.
+	common []byte
+	stale  int
 
 	partitions  int
 	partitionOf func(key []byte) int
@@ -70,7 +74,7 @@ func NewBuffer(size, partitions int, partitionOf func(key []byte) int) (*Buffer,
 		return nil, fmt.Errorf("sortspill: a buffer takes %d to %d bytes and at least one partition, not %d and %d",
 			minBufferSize, maxBufferSize, size, partitions)
 	}
-	slab, err := memory.Alloc(size &^ (entrySize - 1))
+	slab, err := memory.Alloc(size &^ 7)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +103,12 @@ func (b *Buffer) value(at int) []byte {
 
 // prefetch asks for the cache line at an offset that may be past the slab's end.
 func (b *Buffer) prefetch(at int) { memory.Prefetch(&b.slab[min(at, len(b.slab)-1)]) }
+
+// prefetchKey asks for a group's key from depth on.
+func (b *Buffer) prefetchKey(group uint32, depth int) {
+	b.prefetch(int(group))
+	b.prefetch(int(group) + groupHeader + depth + prefixBytes)
+}
 
 // Len returns the number of records added since the last Reset.
 func (b *Buffer) Len() int { return b.records }
@@ -173,7 +183,10 @@ func (b *Buffer) sort() []entry {
 		both := unsafe.Slice((*entry)(unsafe.Pointer(&b.slab[len(b.slab)-2*entrySize*b.groups])), 2*b.groups)
 		b.sorted = both[:b.groups]
 		b.sorter.buffer = b
-		b.sorter.sortReversed(b.sorted, both[b.groups:], b.partitions)
+		for i := len(both) - b.stale; i < len(both); i++ {
+			both[i].load(b.key(int(both[i].group))[len(b.common):])
+		}
+		b.sorter.sortReversed(b.sorted, both[b.groups:], b.partitions, len(b.common))
 		b.end = len(b.slab)
 	}
 	return b.sorted
@@ -184,7 +197,7 @@ func (b *Buffer) Reset() {
 	if b.tabled > 0 {
 		clear(b.table)
 	}
-	b.end, b.groups, b.records, b.tabled = b.start, 0, 0, 0
+	b.end, b.groups, b.records, b.tabled, b.stale = b.start, 0, 0, 0, 0
 	b.grouping, b.stretched, b.sorted = true, false, nil
 }
 

@@ -2,6 +2,7 @@ package order
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 )
 
@@ -35,7 +36,7 @@ func NewEncoder(spec Spec) *Encoder {
 // Load takes a line without its LF, and reports whether it has all the fields needed.
 func (e *Encoder) Load(line []byte) bool {
 	for i := range e.fields {
-		end := bytes.Index(line, e.separator)
+		end := e.index(line)
 		if end < 0 {
 			e.fields[i] = line
 			clear(e.fields[i+1:])
@@ -44,6 +45,13 @@ func (e *Encoder) Load(line []byte) bool {
 		e.fields[i], line = line[:end], line[end+len(e.separator):]
 	}
 	return true
+}
+
+func (e *Encoder) index(line []byte) int {
+	if len(e.separator) == 1 {
+		return bytes.IndexByte(line, e.separator[0])
+	}
+	return bytes.Index(line, e.separator)
 }
 
 // MaxSortKeyLen bounds the length of the loaded line's sort key.
@@ -100,8 +108,8 @@ func (e *Encoder) Group(sortKey []byte) []byte {
 
 // AppendBytes appends a column that compares as field does.
 func AppendBytes(dst, field []byte) []byte {
-	if bytes.IndexByte(field, 0) < 0 && bytes.IndexByte(field, 1) < 0 {
-		return append(append(dst, field...), 0)
+	if len(field) >= 8 && cap(dst)-len(dst) > len(field) && copyPlain(dst[len(dst):cap(dst)], field) {
+		return append(dst[:len(dst)+len(field)], 0)
 	}
 	for _, c := range field {
 		if c <= 1 {
@@ -111,6 +119,19 @@ func AppendBytes(dst, field []byte) []byte {
 		}
 	}
 	return append(dst, 0)
+}
+
+// copyPlain copies eight bytes or more, and reports whether none of them is 0 or 1.
+func copyPlain(dst, field []byte) bool {
+	const twos, highBits = 0x0202020202020202, 0x8080808080808080
+	var below uint64
+	for at := 0; at < len(field); at += 8 {
+		at = min(at, len(field)-8)
+		word := binary.LittleEndian.Uint64(field[at:])
+		binary.LittleEndian.PutUint64(dst[at:], word)
+		below |= (word - twos) &^ word
+	}
+	return below&highBits == 0
 }
 
 // Reverse makes a column compare the other way round.

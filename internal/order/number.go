@@ -88,6 +88,9 @@ const (
 )
 
 func appendNumber(dst, field []byte, flaws *Flaws) []byte {
+	if short, ok := appendShortInteger(dst, field); ok {
+		return short
+	}
 	n, rest, ok := ScanNumber(field)
 	if !ok {
 		flaws.NotNumber = true
@@ -97,6 +100,28 @@ func appendNumber(dst, field []byte, flaws *Flaws) []byte {
 		flaws.PartNumber = true
 	}
 	return n.AppendColumn(dst)
+}
+
+// appendShortInteger is the fast path, for digits alone that don't start with 0.
+func appendShortInteger(dst, field []byte) (_ []byte, ok bool) {
+	if len(field) == 0 || len(field) > shortExponents || field[0] == '0' {
+		return nil, false
+	}
+	dst = append(dst, byte(unitExponent+len(field)))
+	for i := 0; i < len(field); i += 2 {
+		high, low := field[i]-'0', byte(0)
+		if i+1 < len(field) {
+			low = field[i+1] - '0'
+		}
+		if high > 9 || low > 9 {
+			return nil, false
+		}
+		dst = append(dst, firstDigitPair+10*high+low)
+	}
+	for dst[len(dst)-1] == firstDigitPair {
+		dst = dst[:len(dst)-1]
+	}
+	return append(dst, 0), true
 }
 
 // AppendColumn appends a column that compares as the number does.

@@ -15,6 +15,8 @@ type end interface {
 	io.ReadCloser
 	// writeSome returns as soon as it has written anything, so that a slow reader's progress shows.
 	writeSome(p []byte) (int, error)
+	// lendSome is writeSome for bytes that also lie in a file, whose cached pages may serve.
+	lendSome(p []byte, file *os.File, offset int64) (int, error)
 	SetDeadline(time.Time) error
 }
 
@@ -44,6 +46,8 @@ func (e plainEnd) writeSome(p []byte) (n int, err error) {
 	}
 	return max(n, 0), os.NewSyscallError("write", err)
 }
+
+func (e plainEnd) lendSome(p []byte, _ *os.File, _ int64) (int, error) { return e.writeSome(p) }
 
 func newPipe(size int) (r, w *os.File, err error) {
 	if r, w, err = os.Pipe(); err == nil {

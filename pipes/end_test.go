@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -56,12 +57,24 @@ func TestEndReadsEverything(t *testing.T) {
 	})
 }
 
-func TestEndWritesEverything(t *testing.T) {
+func TestEndWritesAndLendsEverything(t *testing.T) {
+	const written, inFile = 1<<20 + 7, 2<<20 + 11 // The file ends early, as one that was just cut would.
+	sent, path := randomBytes(3<<20), filepath.Join(t.TempDir(), "input")
+	if err := os.WriteFile(path, sent[:inFile], 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
 	eachEnd(t, false, func(t *testing.T, ours end, theirs *os.File) {
-		sent, done := randomBytes(2<<20), make(chan error, 1)
+		done := make(chan error, 1)
 		go func() {
-			_, err := (&inputPipe{end: ours, activity: &activity{}}).Write(sent)
-			done <- errors.Join(err, ours.Close())
+			input := inputPipe{end: ours, activity: &activity{}}
+			_, writeErr := input.Write(sent[:written])
+			_, lendErr := input.Lend(sent[written:], file, written)
+			done <- errors.Join(writeErr, lendErr, ours.Close())
 		}()
 		var got bytes.Buffer
 		trickleCopy(&got, theirs)
@@ -91,6 +104,7 @@ func TestDeadlineEndsAWait(t *testing.T) {
 }
 
 func TestSlowReaderDoesNotTimeOut(t *testing.T) {
+	t.Parallel()
 	command := mustParse(t, "for i in $(seq 25); do head -c 8192 >/dev/null; sleep 0.1; done")
 	if _, err := Run(t.Context(), command, Options{Feed: feedLines, Timeout: 1500 * time.Millisecond}); err != nil {
 		t.Error(err)

@@ -17,10 +17,19 @@ type inputPipe struct {
 }
 
 func (p *inputPipe) Write(data []byte) (int, error) {
+	return p.send(len(data), func(done int) (int, error) { return p.end.writeSome(data[done:]) })
+}
+
+// Lend is Write for bytes that also lie in a file, at offset.
+func (p *inputPipe) Lend(data []byte, file *os.File, offset int64) (int, error) {
+	return p.send(len(data), func(done int) (int, error) { return p.end.lendSome(data[done:], file, offset+int64(done)) })
+}
+
+func (p *inputPipe) send(size int, sendRest func(done int) (int, error)) (int, error) {
 	p.activity.writing.Store(true)
 	defer p.activity.writing.Store(false)
-	for done := 0; done < len(data); {
-		n, err := p.end.writeSome(data[done:])
+	for done := 0; done < size; {
+		n, err := sendRest(done)
 		done += n
 		p.activity.events.Add(1)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -33,7 +42,7 @@ func (p *inputPipe) Write(data []byte) (int, error) {
 			return done, err
 		}
 	}
-	return len(data), nil
+	return size, nil
 }
 
 // stop fails the write in progress and all later ones.

@@ -71,6 +71,19 @@ func (e *pacedEnd) Read(p []byte) (int, error) {
 
 func (e *pacedEnd) writeSome(p []byte) (int, error) { return e.move(unix.Write, p, unix.POLLOUT) }
 
+// lendSome saves the pipe a page to allocate, clear and fill for each that it is lent.
+func (e *pacedEnd) lendSome(p []byte, file *os.File, offset int64) (int, error) {
+	return e.move(func(fd int, p []byte) (int, error) {
+		var n int64
+		var err error
+		control(file, func(from int) { n, err = unix.Splice(from, &offset, fd, nil, len(p), unix.SPLICE_F_NONBLOCK) })
+		if n > 0 || errors.Is(err, unix.EAGAIN) {
+			return int(n), err
+		}
+		return unix.Write(fd, p) // Not every file system lends.
+	}, p, unix.POLLOUT)
+}
+
 func (e *pacedEnd) move(call func(fd int, p []byte) (int, error), p []byte, ready int16) (int, error) {
 	for {
 		if e.blocked {

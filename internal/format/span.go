@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"runtime"
 
 	"github.com/mrstream/mrstream/internal/codec"
@@ -29,6 +30,9 @@ type span struct {
 	// A span of a plain file's split can move, and its file can be read anywhere.
 	file io.ReaderAt
 	seek func(offset int64) *span
+	// local, if set, is a file on this machine that holds the bytes as they are, from offset localStart on.
+	local      *os.File
+	localStart int64
 }
 
 // end returns the offset at which a plain file's split stops owning, or unbounded.
@@ -57,10 +61,13 @@ func (r Reader) open(split *Split) (*span, error) {
 	switch {
 	case split.Chunk != nil:
 		in.Reader = r.metered(section(file, 0, split.Length), unbounded)
+		in.local, in.localStart = file.Local(), split.Start
 	case split.Exact:
 		in.Reader = r.metered(section(file, split.Start, split.Length), unbounded)
+		in.local = file.Local()
 	case split.File.Codec == "":
 		r.openRange(in, file, *split)
+		in.local = file.Local()
 	default:
 		err = r.openBlocks(in, file, *split)
 	}

@@ -103,11 +103,18 @@ func readKV(r Reader, split Split, in *span, out *record.Writer) (Stats, error) 
 
 // copyLines is the fast path: lines move in blocks, and are only counted.
 func (r Reader) copyLines(split Split, in *span, out *record.Writer) (Stats, error) {
-	lines := record.NewLineCopier(r.Limits, r.Room, out)
+	watch := lineWatch{max: r.Limits.Max}
+	lines := record.NewLineCopier(r.Limits, r.Room, record.WriterFunc(func(p []byte) (err error) {
+		if in.local != nil && watch.isUnchanged(p) {
+			_, err = out.Lend(p, in.local, watch.offset-in.localStart)
+		} else {
+			_, err = out.Write(p)
+		}
+		return err
+	}))
 	defer lines.Free()
 	ends := &record.LineEnds{Out: lines, LoneCR: r.LoneCR}
-	watch := lineWatch{Writer: ends, max: r.Limits.Max}
-	if r.Verbatim {
+	if watch.Writer = ends; r.Verbatim {
 		watch.Writer = lines
 	}
 	err := r.scanText(r.terminator(split.File), in, func(offset int64) io.Writer {
@@ -154,6 +161,12 @@ type lineWatch struct {
 	max               int
 	offset, lineStart int64
 	sawCR, sawLF      bool
+	block             []byte // the one at offset, while it is being written
+}
+
+// isUnchanged reports whether p is the very block that was read.
+func (w *lineWatch) isUnchanged(p []byte) bool {
+	return len(p) > 0 && len(p) == len(w.block) && &p[0] == &w.block[0]
 }
 
 func (w *lineWatch) Write(p []byte) (int, error) {
@@ -161,8 +174,9 @@ func (w *lineWatch) Write(p []byte) (int, error) {
 		w.sawLF = bytes.IndexByte(p, '\n') >= 0
 		w.sawCR = w.sawCR || bytes.IndexByte(p, '\r') >= 0
 	}
+	w.block = p
 	n, err := w.Writer.Write(p)
-	if err != nil {
+	if w.block = nil; err != nil {
 		w.passShortLines(p)
 		return n, err
 	}

@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/binary"
 	"io"
+	"os"
 	"strconv"
 
 	"github.com/mrstream/mrstream/internal/writable"
@@ -39,6 +40,22 @@ func (w *Writer) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return len(p), w.pass(p)
+}
+
+// A Lender takes bytes faster if it is told of a file in which they also lie.
+type Lender interface {
+	Lend(p []byte, file *os.File, offset int64) (int, error)
+}
+
+// Lend is Write for bytes that also lie in a file.
+func (w *Writer) Lend(p []byte, file *os.File, offset int64) (int, error) {
+	lender, ok := w.out.(Lender)
+	if !ok || len(w.pending) > 0 {
+		return w.Write(p)
+	}
+	n, err := lender.Lend(p, file, offset)
+	w.written, w.failed = w.written+int64(n), w.failed || err != nil
+	return n, err
 }
 
 func (w *Writer) pass(p []byte) error {

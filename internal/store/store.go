@@ -129,6 +129,12 @@ func (f *File) Write(p []byte) (int, error) {
 	return f.file.Write(p)
 }
 
+// Local returns the system's file, or nil for an object.
+func (f *File) Local() *os.File {
+	local, _ := f.file.(*os.File)
+	return local
+}
+
 // Sync returns once what was written is on the disk.
 func (f *File) Sync() error {
 	if err := f.store.fault("sync", f.path); err != nil {

@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"io"
+	"os"
 
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/shuffle"
@@ -30,16 +31,7 @@ func (a *attempt) runMap() (err error) {
 // feedMapper reads to the end even if the mapper doesn't, so that a damaged input is
 // noticed and the count of records doesn't depend on timing.
 func (a *attempt) feedMapper(stdin io.Writer) error {
-	closed := false
-	out := record.NewWriter(record.WriterFunc(func(p []byte) (err error) {
-		if !closed {
-			_, err = stdin.Write(p)
-		}
-		if closed = closed || errors.Is(err, pipes.ErrInputClosed); closed {
-			return nil
-		}
-		return err
-	}), a.Program(Mapper).In)
+	out := record.NewWriter(mapperInput{stdin}, a.Program(Mapper).In)
 	if skip := a.Skip; len(skip) > 0 {
 		out.Keep = func(index, _ int64) bool {
 			if len(skip) == 0 || skip[0].Index != index {
@@ -51,6 +43,30 @@ func (a *attempt) feedMapper(stdin io.Writer) error {
 	}
 	err := a.readSplits(out, func(int) {})
 	a.result.Totals.MapIn = out.Records - int64(len(a.Skip))
+	return err
+}
+
+// A mapperInput drops what a mapper that has ended well did not wait for.
+type mapperInput struct{ stdin io.Writer }
+
+func (m mapperInput) Write(p []byte) (int, error) {
+	_, err := m.stdin.Write(p)
+	return len(p), unlessClosed(err)
+}
+
+func (m mapperInput) Lend(p []byte, file *os.File, offset int64) (int, error) {
+	lender, ok := m.stdin.(record.Lender)
+	if !ok {
+		return m.Write(p)
+	}
+	_, err := lender.Lend(p, file, offset)
+	return len(p), unlessClosed(err)
+}
+
+func unlessClosed(err error) error {
+	if errors.Is(err, pipes.ErrInputClosed) {
+		return nil
+	}
 	return err
 }
 

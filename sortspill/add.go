@@ -47,21 +47,25 @@ func (b *Buffer) Add(records []Record) (added int) {
 	return added
 }
 
+// fetchGroups hashes the keys, and asks for the groups that they seem to belong to.
 func (b *Buffer) fetchGroups(batch []Record, hashes []uint64) {
 	mask := uint64(len(b.table) - 1)
 	for i := range batch {
 		hashes[i] = hashKey(batch[i].Key, uint64(batch[i].Partition))
-		b.prefetch(int(hashes[i]&mask) * 8)
+		b.prefetch(int(hashes[i]&mask)*8, 1)
 	}
 	var groups [batchSize]int
 	for i, hash := range hashes {
-		groups[i] = int(uint32(b.table[hash&mask]))
-		b.prefetch(groups[i])
-		b.prefetch(groups[i] + groupHeader + len(batch[i].Key) + valueHeader)
+		slot := b.table[hash&mask]
+		if second := b.table[(hash+1)&mask]; (second^hash)>>32 == 0 {
+			slot = second
+		}
+		groups[i] = int(uint32(slot))
+		b.prefetch(groups[i], 2+min(len(batch[i].Key)/32, 1))
 	}
 	if b.stretched {
 		for _, group := range groups[:len(batch)] {
-			b.prefetch(b.get(group + groupLastValue))
+			b.prefetch(b.get(group+groupLastValue), 2)
 		}
 	}
 }

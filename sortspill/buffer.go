@@ -101,13 +101,12 @@ func (b *Buffer) value(at int) []byte {
 	return b.slab[at+valueHeader:][:b.get(at+valueLen)]
 }
 
-// prefetch asks for the cache line at an offset that may be past the slab's end.
-func (b *Buffer) prefetch(at int) { memory.Prefetch(&b.slab[min(at, len(b.slab)-1)]) }
+func (b *Buffer) prefetch(at, lines int) { memory.Prefetch(&b.slab[at], lines) }
 
 // prefetchKey asks for a group's key from depth on.
 func (b *Buffer) prefetchKey(group uint32, depth int) {
-	b.prefetch(int(group))
-	b.prefetch(int(group) + groupHeader + depth + prefixBytes)
+	b.prefetch(int(group), 1)
+	b.prefetch(int(group)+groupHeader+depth, 2)
 }
 
 // Len returns the number of records added since the last Reset.
@@ -119,13 +118,10 @@ const lookAhead = 16
 // prefetchAfter asks for the groups that follow entries[i], and then for their second values.
 func (b *Buffer) prefetchAfter(entries []entry, i int) {
 	if i+lookAhead < len(entries) {
-		group := int(entries[i+lookAhead].group)
-		b.prefetch(group)
-		b.prefetch(group + cacheLine)
-		b.prefetch(group + 2*cacheLine)
-		if group = int(entries[i+lookAhead/2].group); b.get(group+groupStretch) > 0 {
-			b.prefetch(b.get(group + groupHeader + b.get(group+groupKeyLen) + valueNext))
-			b.prefetch(b.get(group + groupLastValue))
+		b.prefetch(int(entries[i+lookAhead].group), 3)
+		if group := int(entries[i+lookAhead/2].group); b.stretched && b.get(group+groupStretch) > 0 {
+			b.prefetch(b.get(group+groupHeader+b.get(group+groupKeyLen)+valueNext), 2)
+			b.prefetch(b.get(group+groupLastValue), 1)
 		}
 	}
 }

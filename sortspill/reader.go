@@ -9,6 +9,8 @@ import (
 	"io/fs"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // File is an open run. If it has a method Expect(from, to int64), that is told of each
@@ -216,6 +218,9 @@ func (c *cursor) next() (code, error) {
 		c.key, p = c.keyBuffer, p[rest:]
 	}
 	c.value, c.payload = p[:valueLen], p[valueLen:]
+	if len(c.payload) > cacheLine {
+		memory.Prefetch(&c.payload[cacheLine], 2) // Many runs' blocks don't fit the cache together.
+	}
 	if same {
 		return equal, nil
 	}

@@ -2,7 +2,8 @@
 
 package memory
 
-// Prefetch starts loading the cache line at p, and does not wait for it.
+// Prefetch starts loading so many cache lines of 64 bytes from p on, and does not wait for
+// them. They need not all exist.
 //
 //go:noescape
-func Prefetch(p *byte)
+func Prefetch(p *byte, lines int)

@@ -3,4 +3,4 @@
 package memory
 
 // Prefetch is only a hint, and so may do nothing.
-func Prefetch(*byte) {}
+func Prefetch(*byte, int) {}

@@ -9,12 +9,16 @@ type writeBehind struct {
 	err         error // set before done is closed
 }
 
-const buffersBehind = 3
+const (
+	buffersBehind = 3
+	// Each exchange may wake a thread, so these buffers are larger than the renderer's own.
+	behindSize = 512 << 10
+)
 
 func newWriteBehind(out io.Writer) *writeBehind {
 	w := &writeBehind{full: make(chan []byte, buffersBehind+1), empty: make(chan []byte, buffersBehind+1), done: make(chan struct{})}
 	for range buffersBehind {
-		w.empty <- make([]byte, 0, renderSize)
+		w.empty <- make([]byte, 0, behindSize)
 	}
 	go func() {
 		defer close(w.done)

@@ -17,7 +17,7 @@ type Renderer struct {
 	written     int64
 }
 
-const renderSize = 128 << 10
+const renderSize = 256 << 10
 
 // NewRenderer returns a renderer, which needs a Flush at the end. Counts may be nil.
 func NewRenderer(spec Spec, out io.Writer, counts *Counts) *Renderer {

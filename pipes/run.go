@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // Options connect a command to its caller. The functions are called from
@@ -201,16 +203,12 @@ func (e *execution) feed() {
 	e.group.stdin.Close()
 }
 
-const readSize = 256 << 10
-
-var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
-
 func (e *execution) drainStdout() {
 	defer close(e.stdoutDone)
-	buffer := readBuffers.Get().(*[readSize]byte)
-	defer readBuffers.Put(buffer)
+	buffer := memory.TakeBlock()
+	defer memory.ReturnBlock(buffer)
 	for {
-		n, err := e.group.stdout.Read(buffer[:])
+		n, err := e.group.stdout.Read(buffer)
 		if n > 0 && e.Stdout != nil {
 			e.activity.delivering.Add(1)
 			_, writeErr := e.Stdout.Write(buffer[:n])

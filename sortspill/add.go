@@ -121,7 +121,7 @@ func (b *Buffer) add(r *Record, hash uint64) bool {
 			}
 		}
 		if b.tabled < len(b.table)/4*3 {
-			b.table[i] = tag | uint64(b.end)
+			b.table[i], b.firstSlots[b.tabled%len(b.firstSlots)] = tag|uint64(b.end), uint32(i)
 			b.tabled++
 		}
 	}

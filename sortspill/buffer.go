@@ -39,6 +39,7 @@ type Buffer struct {
 
 	partitions  int
 	partitionOf func(key []byte) int
+	firstSlots  [1024]uint32 // of the table, so that a few records need not clear it all
 	sorter      radixSorter
 	writer      runWriter
 }
@@ -190,8 +191,12 @@ func (b *Buffer) sort() []entry {
 
 // Reset empties the buffer. After Each or WriteRun it is full until then.
 func (b *Buffer) Reset() {
-	if b.tabled > 0 {
+	if b.tabled > len(b.firstSlots) {
 		clear(b.table)
+	} else {
+		for _, slot := range b.firstSlots[:b.tabled] {
+			b.table[slot] = 0
+		}
 	}
 	b.end, b.groups, b.records, b.tabled, b.stale = b.start, 0, 0, 0, 0
 	b.grouping, b.stretched, b.sorted = true, false, nil

@@ -145,7 +145,7 @@ func (m *merger) merge(sources []source, progress func(int64), emit emitter) err
 	size := func(c *cursor) int { return bufferSize(c.end - c.at) }
 	total, longest := 0, 0
 	for _, s := range sources {
-		c := cursor{run: *s.Run, progress: progress}
+		c := cursor{run: s.Run, progress: progress}
 		if err := c.open(m.Open); err != nil {
 			return err
 		}

@@ -23,13 +23,13 @@ type File interface {
 // ErrDamaged is wrapped by the error for a run that is missing, cut short or changed.
 var ErrDamaged = errors.New("sorted run is damaged")
 
-func damaged(run Run, format string, args ...any) error {
+func damaged(run *Run, format string, args ...any) error {
 	return fmt.Errorf("%w: %s: %s", ErrDamaged, run.Name, fmt.Sprintf(format, args...))
 }
 
 // Verify reads a whole run and checks it against its checksums.
 func Verify(run Run, open func(name string) (File, error)) error {
-	c := cursor{run: run, buffer: make([]byte, blockSize)}
+	c := cursor{run: &run, buffer: make([]byte, blockSize)}
 	if err := c.open(open); err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func Verify(run Run, open func(name string) (File, error)) error {
 			if c.at > first {
 				start, err := c.blockStart(listed)
 				if listed++; err == nil && start != c.at {
-					err = damaged(run, "its table of blocks is wrong")
+					err = damaged(&run, "its table of blocks is wrong")
 				}
 				if err != nil {
 					return err
@@ -65,7 +65,7 @@ type cursor struct {
 	keyBuffer  []byte
 	long       longRecord
 
-	run      Run
+	run      *Run
 	file     File
 	buffer   []byte
 	unpacked []byte

@@ -178,7 +178,7 @@ func (w *runWriter) finish() (Run, error) {
 	for partition, end := range w.ends {
 		out = binary.LittleEndian.AppendUint64(out, uint64(start))
 		out = binary.LittleEndian.AppendUint64(out, uint64(end))
-		out = binary.LittleEndian.AppendUint64(out, indexSum(out[len(out)-16:], partition, w.run))
+		out = binary.LittleEndian.AppendUint64(out, indexSum(out[len(out)-16:], partition, &w.run))
 		if end > start {
 			w.run.Occupied[partition/64%4] |= 1 << (partition % 64)
 		}
@@ -192,6 +192,6 @@ func (w *runWriter) finish() (Run, error) {
 func checksum(p []byte) uint64 { return uint64(crc32.ChecksumIEEE(p)) }
 
 // indexSum ties an index entry to its partition and to the run's content.
-func indexSum(bounds []byte, partition int, run Run) uint64 {
+func indexSum(bounds []byte, partition int, run *Run) uint64 {
 	return checksum(bounds) + uint64(partition) + run.Sum
 }

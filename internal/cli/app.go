@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/streaming"
@@ -32,11 +29,7 @@ func usagef(format string, args ...any) error {
 
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
-	// The heap is a few large buffers without pointers, so collecting early costs little,
-	// and keeps its garbage from taking a second budget.
-	defer time.AfterFunc(50*time.Millisecond, func() { debug.SetGCPercent(25) }).Stop() // A tiny job is over by then.
-	// A goroutine in a system call keeps its processor, and each script has two that wait on its pipes.
-	runtime.GOMAXPROCS(3*runtime.GOMAXPROCS(0) + 2)
+	tuneRuntime()
 	ctx, stop := watchSignals()
 	defer stop()
 	return printError(newApp().RunContext(ctx, args))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/seqfile"
 )
 
@@ -53,7 +54,7 @@ func (r Reader) NewCutter(file File, quota Quota) (*Cutter, error) {
 		return nil, inputError(file, err)
 	}
 	c.next.Start, c.next.Exact = c.in.start, true
-	c.data = bufio.NewReaderSize(c.in, scanSize)
+	c.data = bufio.NewReaderSize(c.in, memory.BlockSize)
 	return c, nil
 }
 

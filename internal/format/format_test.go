@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
 )
 
@@ -61,7 +62,7 @@ func TestCutterRefusesAnEndlessRecord(t *testing.T) {
 }
 
 func TestLongRecordsFailOrAreSkipped(t *testing.T) {
-	long := strings.Repeat("x", 3*scanSize)
+	long := strings.Repeat("x", 3*memory.BlockSize)
 	for _, c := range []struct {
 		options       Options
 		content, kept string

@@ -93,9 +93,9 @@ func (p *parser) run(feed func(begin func(offset int64) io.Writer) error) (Stats
 // runOn parses a span that starts between records.
 func (p *parser) runOn(in *span) (Stats, error) {
 	return p.run(func(begin func(int64) io.Writer) error {
-		buffer := scanBuffers.Get().(*[scanSize]byte)
-		defer scanBuffers.Put(buffer)
-		_, err := io.CopyBuffer(begin(in.start), in, buffer[:])
+		buffer := memory.TakeBlock()
+		defer memory.ReturnBlock(buffer)
+		_, err := io.CopyBuffer(begin(in.start), in, buffer)
 		return err
 	})
 }

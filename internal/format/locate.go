@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // A Place is where a record starts in its file.
@@ -92,11 +94,11 @@ func (r Reader) Resolve(places []Place) error {
 
 // countLines counts the line ends in the next limit() bytes.
 func (r Reader) countLines(in io.Reader, limit func() int64) (lines int64, err error) {
-	buffer := scanBuffers.Get().(*[scanSize]byte)
-	defer scanBuffers.Put(buffer)
+	buffer := memory.TakeBlock()
+	defer memory.ReturnBlock(buffer)
 	for read := int64(0); read < limit() && err == nil; {
 		var n int
-		n, err = in.Read(buffer[:min(scanSize, limit()-read)])
+		n, err = in.Read(buffer[:min(memory.BlockSize, limit()-read)])
 		lines += int64(bytes.Count(buffer[:min(int64(n), limit()-read)], r.lineEnd()))
 		read += int64(n)
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // A model reads a whole file in the simplest way. It reports whether the file is bad.
@@ -115,7 +117,7 @@ func TestAnyCutGivesTheModelsRecords(t *testing.T) {
 			content := strings.Repeat(randomText(random, 3000, c.pieces...)+strings.Repeat("z", 60_000), 6) + "</r>"
 			s.set([]byte(content))
 			want, fails := c.model(c.options, content)
-			s.expect(scanSize+1, want, fails)
+			s.expect(memory.BlockSize+1, want, fails)
 			s.expect(40_000, want, fails)
 		})
 	}
@@ -171,7 +173,7 @@ func TestXMLRecordBelongsWhereItBegins(t *testing.T) {
 }
 
 func TestRegexpMarksSkipCDATA(t *testing.T) {
-	long := "<![CDATA[</a>" + strings.Repeat("x", 2*scanSize) + "</a>]]>"
+	long := "<![CDATA[</a>" + strings.Repeat("x", 2*memory.BlockSize) + "</a>]]>"
 	content := "<![CDATA[<a1>]]><a22>" + long + "</a><a3></a>"
 	s := newSample(t, Options{Format: XML, Begin: `<a\d+>`, End: "</a>", MarksAreRegexps: true}, "in", []byte(content))
 	s.expect(5, []pair{at(16, "<a22>"+long+"</a>"), at(len(content)-8, "<a3></a>")}, false)

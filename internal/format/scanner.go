@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"sync"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // A terminator is what ends a record of text.
@@ -86,10 +87,6 @@ func (t terminator) margin() int64 {
 	return 0
 }
 
-const scanSize = 256 << 10
-
-var scanBuffers = sync.Pool{New: func() any { return new([scanSize]byte) }}
-
 // A scanner copies a stream from one record boundary to another, without holding a record.
 type scanner struct {
 	in         io.Reader
@@ -101,10 +98,10 @@ type scanner struct {
 }
 
 func newScanner(in io.Reader, t terminator) *scanner {
-	return &scanner{in: in, terminator: t, buffer: scanBuffers.Get().(*[scanSize]byte)[:0]}
+	return &scanner{in: in, terminator: t, buffer: memory.TakeBlock()[:0]}
 }
 
-func (s *scanner) free() { scanBuffers.Put((*[scanSize]byte)(s.buffer[:scanSize])) }
+func (s *scanner) free() { memory.ReturnBlock(s.buffer) }
 
 // position returns the count of bytes passed on.
 func (s *scanner) position() int64 { return s.base + int64(s.copied) }

@@ -50,11 +50,11 @@ func (w *writeBehind) wait() error {
 }
 
 // WriteBehind lets the merge go on while the reducer's pipe is written, which pays where
-// there are more cores than reducers. The renderer then needs a Wait, whatever happens.
+// there are more cores than reducers.
 func (r *Renderer) WriteBehind() { r.behind = newWriteBehind(r.out) }
 
-// Wait ends writing behind.
-func (r *Renderer) Wait() (err error) {
+// catchUp ends writing behind.
+func (r *Renderer) catchUp() (err error) {
 	if r.behind != nil {
 		err, r.behind = r.behind.wait(), nil
 	}

@@ -34,7 +34,7 @@ func (c *Collector) newIntake(wire record.Wire, buffer *sortspill.Buffer, odditi
 		Collector: c, wire: wire, buffer: buffer, oddities: oddities,
 		keyIsPrefix: c.Spec.KeyIsPrefix(), sortsByContent: c.Spec.sortsByContent(),
 		encoder: order.NewEncoder(c.Spec.Order), batch: make([]sortspill.Record, 0, batchSize+1),
-		encoded: make([]byte, 0, longRecord), long: c.Room.NewBuffer(0),
+		long: c.Room.NewBuffer(0),
 	}
 	if c.Spec.IsRanged() && buffer == c.Arenas.spill {
 		in.sampler = newSampler(c.Spec)

@@ -58,6 +58,7 @@ func (in *intake) reserve(size int) ([]byte, error) {
 		if err := in.drain(); err != nil {
 			return nil, err
 		}
+		in.encoded = slices.Grow(in.encoded, longRecord)
 	}
 	if size > cap(in.encoded) {
 		err := in.long.Reserve(size)

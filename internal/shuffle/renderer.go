@@ -3,6 +3,8 @@ package shuffle
 import (
 	"cmp"
 	"io"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // A Renderer writes sorted records as the bytes that a reducer or combiner reads.
@@ -13,15 +15,15 @@ type Renderer struct {
 	keyIsPrefix bool
 	mayBeWhole  bool
 	wholeMark   byte
+	block       []byte
 	pending     []byte
 	written     int64
 }
 
-const renderSize = 256 << 10
-
-// NewRenderer returns a renderer, which needs a Flush at the end. Counts may be nil.
+// NewRenderer returns a renderer, which needs a Finish at the end. Counts may be nil.
 func NewRenderer(spec Spec, out io.Writer, counts *Counts) *Renderer {
-	r := &Renderer{counts: counts, out: out, keyIsPrefix: spec.KeyIsPrefix(), pending: make([]byte, 0, renderSize)}
+	r := &Renderer{counts: counts, out: out, keyIsPrefix: spec.KeyIsPrefix(), block: memory.TakeBlock()}
+	r.pending = r.block[:0]
 	if r.keyIsPrefix && spec.CombineByPartition {
 		r.mayBeWhole, r.wholeMark = true, spec.wholeMark()
 	}
@@ -50,10 +52,10 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 			count -= fit
 			continue
 		}
-		err := r.Flush()
+		err := r.flush()
 		if size > cap(r.pending) {
 			count--
-			err = cmp.Or(err, r.Wait()) // A long record is written from where it lies.
+			err = cmp.Or(err, r.catchUp()) // A long record is written from where it lies.
 			for _, piece := range [][]byte{key, value} {
 				if err == nil {
 					err = r.write(piece)
@@ -81,8 +83,17 @@ func (r *Renderer) repeat(key, value []byte, count int) {
 // Written returns the bytes rendered so far.
 func (r *Renderer) Written() int64 { return r.written + int64(len(r.pending)) }
 
-// Flush passes on what is buffered.
-func (r *Renderer) Flush() (err error) {
+// Finish writes what is left, unless visiting ended with an error, and releases the renderer.
+func (r *Renderer) Finish(err error) error {
+	if err == nil {
+		err = r.flush()
+	}
+	err = cmp.Or(err, r.catchUp())
+	memory.ReturnBlock(r.block)
+	return err
+}
+
+func (r *Renderer) flush() (err error) {
 	if r.behind != nil && len(r.pending) > 0 {
 		r.written += int64(len(r.pending))
 		r.pending, err = r.behind.exchange(r.pending)

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -33,11 +32,7 @@ func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts) 
 		if role == Reducer && spec.Partitions == 1 {
 			renderer.WriteBehind()
 		}
-		err := records(renderer.Visit)
-		if err == nil {
-			err = renderer.Flush()
-		}
-		return cmp.Or(err, renderer.Wait())
+		return renderer.Finish(records(renderer.Visit))
 	}
 }
 

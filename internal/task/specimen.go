@@ -103,9 +103,7 @@ func (s *Specimen) gatherGroups(records sorted) error {
 			}
 			return renderer.Visit(key, value, count, newKey)
 		})
-		if err == nil {
-			err = renderer.Flush()
-		}
+		err = renderer.Finish(err)
 		return renderer.Written(), err
 	})
 }

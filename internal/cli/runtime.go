@@ -1,0 +1,21 @@
+package cli
+
+import (
+	"runtime"
+	"runtime/debug"
+)
+
+// ballast is never touched, so it takes no memory. It only spaces collections out: without
+// it, a small heap would be collected every few tasks.
+var ballast []byte
+
+// tuneRuntime suits Go's runtime to a process that has a memory budget and waits on pipes.
+func tuneRuntime() {
+	// The heap is mostly large buffers without pointers, so collecting early costs little,
+	// and keeps its garbage from taking a second budget.
+	debug.SetGCPercent(-1)
+	ballast = make([]byte, 24<<20)
+	debug.SetGCPercent(25)
+	// A goroutine in a system call keeps its processor, and each script has two that wait on its pipes.
+	runtime.GOMAXPROCS(3*runtime.GOMAXPROCS(0) + 2)
+}

@@ -26,8 +26,8 @@ const (
 	// reservedFiles covers the standard streams, the runtime's, the lock and the journal.
 	reservedFiles = 16
 	// Up to freeTasks, the list of tasks fits in the runner's allowance beside the budget.
-	freeTasks  = 8192
-	taskMemory = 2 << 10
+	freeTasks  = 4096
+	taskMemory = 1792
 	// pipeMemory keeps a job well under the quota of enlarged pipes that Linux gives a user.
 	pipeMemory = 16 << 20
 )

@@ -28,8 +28,7 @@ const (
 )
 
 // Add copies records into the buffer, in order, and returns how many had room. It is
-// fastest with some dozens at a time. A record that doesn't fit an empty buffer can go
-// to [WriteRecord].
+// fastest with some dozens at a time.
 func (b *Buffer) Add(records []Record) (added int) {
 	var hashes [batchSize]uint64
 	for added < len(records) {
@@ -51,7 +50,7 @@ func (b *Buffer) Add(records []Record) (added int) {
 func (b *Buffer) fetchGroups(batch []Record, hashes []uint64) {
 	mask := uint64(len(b.table) - 1)
 	for i := range batch {
-		hashes[i] = hashKey(batch[i].Key, uint64(batch[i].Partition))
+		hashes[i] = hashKey(batch[i].Key, uint64(batch[i].Partition*(b.partitions-1))) // A lone partition is no seed.
 		b.prefetch(int(hashes[i]&mask)*8, 1)
 	}
 	var groups [batchSize]int
@@ -114,7 +113,7 @@ func (b *Buffer) add(r *Record, hash uint64) bool {
 		for ; b.table[i] != 0; i = (i + 1) & mask {
 			if slot := b.table[i]; slot>>32<<32 == tag {
 				group := int(uint32(slot))
-				if string(b.key(group)) == string(r.Key) && (r.Partition == ByKey || b.get(group+groupPartition) == r.Partition) {
+				if string(b.key(group)) == string(r.Key) && (r.Partition == ByKey || b.get(group+groupPartition) == b.partitionFor(r)) {
 					b.join(group, r.Value)
 					return true
 				}
@@ -129,12 +128,18 @@ func (b *Buffer) add(r *Record, hash uint64) bool {
 	return true
 }
 
-func (b *Buffer) startGroup(r *Record) {
-	partition := r.Partition
-	if partition == ByKey {
-		partition = b.partitionOf(r.Key)
+func (b *Buffer) partitionFor(r *Record) int {
+	switch {
+	case b.partitions == 1:
+		return 0
+	case r.Partition == ByKey:
+		return b.partitionOf(r.Key)
 	}
-	group := b.end
+	return r.Partition
+}
+
+func (b *Buffer) startGroup(r *Record) {
+	group, partition := b.end, b.partitionFor(r)
 	first := group + groupHeader + copy(b.slab[group+groupHeader:], r.Key)
 	b.end = b.putValue(first, r.Value)
 	header := b.slab[group : group+groupHeader]

@@ -3,7 +3,6 @@ package sortspill
 import (
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math/bits"
 	"sort"
 	"unsafe"
@@ -20,9 +19,6 @@ import (
 // in its group only raises a count. Grouping is a saving and never needed for order:
 // a key the table doesn't hold starts a group each time, and the sort is stable.
 type Buffer struct {
-	// Compress makes runs smaller, at a cost in processor time.
-	Compress bool
-
 	slab       []byte
 	table      []uint64 // the top half of a key's hash, and its group's offset
 	start, end int      // of the groups and values
@@ -70,6 +66,7 @@ const (
 
 // NewBuffer returns a buffer of size bytes for records in the given number of
 // partitions. For a record in partition [ByKey] it asks partitionOf, once per group.
+// With one partition, those of the records are ignored.
 func NewBuffer(size, partitions int, partitionOf func(key []byte) int) (*Buffer, error) {
 	if size < minBufferSize || size > maxBufferSize || partitions < 1 {
 		return nil, fmt.Errorf("sortspill: a buffer takes %d to %d bytes and at least one partition, not %d and %d",
@@ -150,10 +147,7 @@ func (b *Buffer) Each(partition int, visit Visit) error {
 	return nil
 }
 
-// WriteRun writes the records to w as a run. The caller gives the run its Name.
-func (b *Buffer) WriteRun(w io.Writer) (Run, error) {
-	out := &b.writer
-	out.reset(w, b.partitions, b.Compress)
+func (b *Buffer) writeTo(out *runWriter) error {
 	var previous []byte
 	entries := b.sort()
 	for i, e := range entries {
@@ -170,7 +164,7 @@ func (b *Buffer) WriteRun(w io.Writer) (Run, error) {
 		}
 		previous = key
 	}
-	return out.finish()
+	return out.err
 }
 
 // sort returns the groups by partition and key. The entries at the slab's end stay
@@ -189,7 +183,7 @@ func (b *Buffer) sort() []entry {
 	return b.sorted
 }
 
-// Reset empties the buffer. After Each or WriteRun it is full until then.
+// Reset empties the buffer. After Each it is full until then.
 func (b *Buffer) Reset() {
 	if b.tabled > len(b.firstSlots) {
 		clear(b.table)

@@ -1,6 +1,6 @@
 // Package sortspill sorts more records than fit in memory.
 //
-// Records go into a [Buffer] until it is full. It is then written out as a sorted
+// Records go into a [Buffer]. Whenever that is full, a [Spiller] writes it out as a sorted
 // [Run], and [Merge] streams one partition of any number of runs back in order.
 // Keys compare as bytes, and records with equal keys keep the order in which they
 // were added. Memory use is fixed by the caller, however often a key repeats.

@@ -2,6 +2,7 @@ package sortspill
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/mrstream/mrstream/internal/memory"
@@ -37,8 +38,15 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 	}()
 	var sources []source
 	for i := range runs {
-		if runs[i].mayHold(partition) {
-			sources = append(sources, source{&runs[i], partition})
+		l, err := runs[i].layout()
+		if err != nil {
+			return err
+		}
+		if partition < 0 || partition >= l.partitions {
+			return fmt.Errorf("sortspill: %s has no partition %d", runs[i].Name, partition)
+		}
+		if l.mayHold(partition) {
+			sources = append(sources, source{&runs[i], l, partition})
 		}
 	}
 	for !m.fits(len(sources), memoryFor(sources)) {
@@ -54,8 +62,10 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 	})
 }
 
+// A source is one partition of a run.
 type source struct {
-	*Run
+	run       *Run
+	layout    layout
 	partition int
 }
 
@@ -67,8 +77,8 @@ type merger struct {
 
 // memory counts the read buffer, the key as it grows, and the cursor itself.
 func (s source) memory() int {
-	n := bufferSize(s.Size) + 2*min(s.Longest, blockSize) + 512
-	if s.Compressed {
+	n := bufferSize(s.run.Size) + 2*min(s.run.Longest, blockSize) + 512
+	if s.layout.compressed {
 		n += 2 * blockSize
 	}
 	return n
@@ -107,32 +117,22 @@ func (m *merger) pass(sources []source) ([]source, error) {
 }
 
 func (m *merger) mergeToRun(sources []source) (source, error) {
-	name, file, err := m.Create()
-	if err != nil {
-		return source{}, err
-	}
-	m.scratch[name] = true
-	out := &m.writer
-	out.reset(file, 1, sources[0].Compressed)
-	err = m.merge(sources, nil, func(key, value []byte, count int, code code) error {
-		out.add(key, code.shared(key), value, count)
-		return out.err
+	run, err := m.writer.create(m.Create, layout{partitions: 1, compressed: sources[0].layout.compressed}, func(out *runWriter) error {
+		return m.merge(sources, nil, func(key, value []byte, count int, code code) error {
+			out.add(key, code.shared(key), value, count)
+			return out.err
+		})
 	})
-	var run Run
-	if err == nil {
-		run, err = out.finish()
-	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
+	if run.Name != "" {
+		m.scratch[run.Name] = true
 	}
 	for _, s := range sources {
-		if err == nil && m.scratch[s.Name] {
-			delete(m.scratch, s.Name)
-			err = m.Remove(s.Name)
+		if err == nil && m.scratch[s.run.Name] {
+			delete(m.scratch, s.run.Name)
+			err = m.Remove(s.run.Name)
 		}
 	}
-	run.Name = name
-	return source{&run, 0}, err
+	return source{&run, m.writer.layout, 0}, err
 }
 
 func (m *merger) merge(sources []source, progress func(int64), emit emitter) error {
@@ -145,7 +145,7 @@ func (m *merger) merge(sources []source, progress func(int64), emit emitter) err
 	size := func(c *cursor) int { return bufferSize(c.end - c.at) }
 	total, longest := 0, 0
 	for _, s := range sources {
-		c := cursor{run: s.Run, progress: progress}
+		c := cursor{source: s, progress: progress}
 		if err := c.open(m.Open); err != nil {
 			return err
 		}
@@ -157,7 +157,7 @@ func (m *merger) merge(sources []source, progress func(int64), emit emitter) err
 			continue
 		}
 		tree.cursors = append(tree.cursors, c)
-		total, longest = total+size(&c), max(longest, s.Longest+recordOverhead)
+		total, longest = total+size(&c), max(longest, s.run.Longest+recordOverhead)
 	}
 	slab, err := memory.Alloc(total + longest)
 	if err != nil {

@@ -29,13 +29,17 @@ func damaged(run *Run, format string, args ...any) error {
 
 // Verify reads a whole run and checks it against its checksums.
 func Verify(run Run, open func(name string) (File, error)) error {
-	c := cursor{run: &run, buffer: make([]byte, blockSize)}
+	l, err := run.layout()
+	if err != nil {
+		return err
+	}
+	c := cursor{source: source{run: &run, layout: l}, buffer: make([]byte, blockSize)}
 	if err := c.open(open); err != nil {
 		return err
 	}
 	defer c.file.Close()
 	listed := 0
-	for partition := range run.Partitions {
+	for partition := range l.partitions {
 		if err := c.seek(partition); err != nil {
 			return err
 		}
@@ -65,7 +69,7 @@ type cursor struct {
 	keyBuffer  []byte
 	long       longRecord
 
-	run      *Run
+	source
 	file     File
 	buffer   []byte
 	unpacked []byte
@@ -99,7 +103,7 @@ func (c *cursor) read(p []byte, at int64) error {
 
 func (c *cursor) seek(partition int) error {
 	var index [indexEntrySize]byte
-	if err := c.read(index[:], c.run.Size-int64(c.run.Partitions-partition)*indexEntrySize); err != nil {
+	if err := c.read(index[:], c.run.Size-int64(c.layout.partitions-partition)*indexEntrySize); err != nil {
 		return err
 	}
 	if binary.LittleEndian.Uint64(index[16:]) != indexSum(index[:16], partition, c.run) {

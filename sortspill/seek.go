@@ -29,7 +29,7 @@ func (c *cursor) first(from, room []byte) (code, error) {
 func (c *cursor) skipBlocks(from, room []byte) (err error) {
 	first, best, progress := c.at, c.at, c.progress
 	c.progress = nil
-	sort.Search(c.run.Seeks, func(i int) bool {
+	sort.Search(c.layout.seeks, func(i int) bool {
 		var start int64
 		if err == nil {
 			start, err = c.blockStart(i)
@@ -63,6 +63,6 @@ func (c *cursor) moveTo(block int64) error {
 
 func (c *cursor) blockStart(i int) (int64, error) {
 	var entry [8]byte
-	err := c.read(entry[:], c.run.Size-int64(c.run.Partitions*indexEntrySize+(c.run.Seeks-i)*len(entry)))
+	err := c.read(entry[:], c.run.Size-int64(c.layout.partitions*indexEntrySize+(c.layout.seeks-i)*len(entry)))
 	return int64(binary.LittleEndian.Uint64(entry[:])), err
 }

@@ -69,33 +69,18 @@ func spill(t *testing.T, records []record, size, partitions int) (*disk, []sorts
 		t.Fatal(err)
 	}
 	defer buffer.Close()
-	buffer.Compress = len(records)%2 == 1
-	var runs []sortspill.Run
-	write := func(to func(io.Writer) (sortspill.Run, error)) {
-		name, file, _ := d.Create()
-		run, err := to(file)
-		if err != nil {
-			t.Fatal(err)
+	spiller := sortspill.Spiller{Buffer: buffer, Create: d.Create, Compress: len(records)%2 == 1}
+	for piece := range slices.Chunk(records, 100) {
+		var batch []sortspill.Record
+		for _, r := range piece {
+			batch = append(batch, sortspill.Record{Key: []byte(r.key), Value: []byte(r.value), Partition: r.partition})
 		}
-		run.Name = name
-		runs = append(runs, run)
-		buffer.Reset()
+		err = errors.Join(err, spiller.Add(batch))
 	}
-	for _, r := range records {
-		key, value := []byte(r.key), []byte(r.value)
-		one := []sortspill.Record{{Key: key, Value: value, Partition: r.partition}}
-		if buffer.Add(one) == 1 {
-			continue
-		}
-		write(buffer.WriteRun)
-		if buffer.Add(one) == 0 {
-			write(func(w io.Writer) (sortspill.Run, error) {
-				return sortspill.WriteRecord(w, partitions, one[0])
-			})
-		}
+	if err = errors.Join(err, spiller.Flush()); err != nil {
+		t.Fatal(err)
 	}
-	write(buffer.WriteRun)
-	return d, runs
+	return d, spiller.Runs
 }
 
 func collect(t *testing.T, into *[]record, partition int) sortspill.Visit {
@@ -113,12 +98,16 @@ func collect(t *testing.T, into *[]record, partition int) sortspill.Visit {
 }
 
 func randomRecords(r *rand.Rand, n, partitions int) []record {
-	alphabet := []string{"\x00", "\x00\xffa", "ab", "abcdefghijklmnopqrstuvwxyz"}[r.IntN(4)]
+	alphabet := []string{"\x00", "\x00\xffa", "ab", "0123456789", "abcdefghijklmnopqrstuvwxyz"}[r.IntN(5)]
 	prefix := strings.Repeat("p", []int{0, 0, 3, 7, 8, 200}[r.IntN(6)])
-	longest, values := 1+r.IntN(20), 1+r.IntN(3)*500
+	longest, values := 1+r.IntN(35), 1+r.IntN(3)*500
+	rarity := []int{2, 300, 1 << 30}[r.IntN(3)] // of keys that leave the common prefix early
 	records := make([]record, n)
 	for i := range records {
-		key := []byte(prefix[:len(prefix)-r.IntN(2)*r.IntN(len(prefix)+1)])
+		key := []byte(prefix)
+		if r.IntN(rarity) == 0 {
+			key = key[:r.IntN(len(key)+1)]
+		}
 		for range r.IntN(longest) {
 			key = append(key, alphabet[r.IntN(len(alphabet))])
 		}
@@ -188,6 +177,15 @@ func TestOrderHoldsWhenGroupingStops(t *testing.T) {
 	}
 }
 
+func TestLonePartitionIgnoresThoseOfRecords(t *testing.T) {
+	d, runs := spill(t, []record{{0, "a", "1"}, {5, "a", "2"}, {0, "a", "3"}, {2, "", "4"}}, 4096, 1)
+	var got []record
+	want := []record{{0, "", "4"}, {0, "a", "1"}, {0, "a", "2"}, {0, "a", "3"}}
+	if err := sortspill.Merge(runs, 0, d.options(1<<20, 8), collect(t, &got, 0)); err != nil || !slices.Equal(got, want) {
+		t.Fatalf("got %v, error %v", got, err)
+	}
+}
+
 func TestRepeatedRecordsTakeNoRoom(t *testing.T) {
 	_, runs := spill(t, slices.Repeat([]record{{0, "the", "\t1\n"}}, 100_000), 4096, 1)
 	if len(runs) != 1 || runs[0].Size > 100 {
@@ -221,6 +219,13 @@ func TestEveryDamageIsDetected(t *testing.T) {
 		d.files[name] = bytes.NewBuffer(whole[:i])
 		check(fmt.Sprint("cut at ", i))
 	}
+	d.files[name] = bytes.NewBuffer(whole)
+	described := runs[0].Layout
+	for i := range described {
+		runs[0].Layout = described[:i]
+		check(fmt.Sprint("layout cut at ", i))
+	}
+	runs[0].Layout = described
 	delete(d.files, name)
 	check("missing")
 }

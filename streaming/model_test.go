@@ -174,7 +174,7 @@ func TestAnySettingsGiveTheModelsBytes(t *testing.T) {
 				job.Memory *= 2 // Half is set aside for whatever decoder the pipe needs.
 			}
 
-			openFiles := oneOf(random, 42, 64, 1024)
+			openFiles := oneOf(random, 46, 64, 1024)
 			err := runWithOpenFiles(t, job, Options{Stdin: &stdin, Stdout: &stdout}, store.Store{}, openFiles)
 			got := stdout.Bytes()
 			if err == nil && job.Output != "" {

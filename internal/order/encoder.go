@@ -16,7 +16,6 @@ type Encoder struct {
 	group     int
 	keyFields []int
 	fields    [][]byte
-	joined    []byte
 }
 
 // Flaws are what was odd about a line.
@@ -78,16 +77,31 @@ func (e *Encoder) AppendSortKey(dst []byte, flaws *Flaws) []byte {
 	return dst
 }
 
-// GroupKey returns the loaded line's key fields, joined by the separator.
-func (e *Encoder) GroupKey() []byte {
+// JoinedKeyLen returns the room that GroupKey needs for the loaded line.
+func (e *Encoder) JoinedKeyLen() (n int) {
+	if len(e.keyFields) == 1 {
+		return 0
+	}
+	for _, number := range e.keyFields {
+		n += len(e.fields[number-1]) + len(e.separator)
+	}
+	return n
+}
+
+// GroupKey returns the loaded line's key fields. Several are joined by the separator in the
+// capacity of room, as far as they fit.
+func (e *Encoder) GroupKey(room []byte) []byte {
 	if len(e.keyFields) == 1 {
 		return e.fields[e.keyFields[0]-1]
 	}
-	e.joined = e.joined[:0]
-	for _, number := range e.keyFields {
-		e.joined = append(append(e.joined, e.fields[number-1]...), e.separator...)
+	room, n := room[:cap(room)], 0
+	for i, number := range e.keyFields {
+		if i > 0 {
+			n += copy(room[n:], e.separator)
+		}
+		n += copy(room[n:], e.fields[number-1])
 	}
-	return e.joined[:len(e.joined)-len(e.separator)]
+	return room[:n]
 }
 
 // Group returns the start of a sort key that all records of its group share.

@@ -135,3 +135,27 @@ func FuzzParseSort(f *testing.F) {
 		}
 	})
 }
+
+// The fast paths must make the very keys that the general ones do.
+func TestFastPathsAgree(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	field := func(alphabet string, longest int) []byte {
+		text := make([]byte, random.IntN(longest))
+		for i := range text {
+			text[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		return text
+	}
+	for range 5000 {
+		digits := field("000123456789", 55)
+		number, _, _ := ScanNumber(digits)
+		if fast, ok := appendShortInteger(nil, digits); ok && !bytes.Equal(fast, number.AppendColumn(nil)) {
+			t.Fatalf("%s is encoded as %x, want %x", digits, fast, number.AppendColumn(nil))
+		}
+		text := field("\x00\x01\x02\x80\x81\xff"+strings.Repeat("abc", 30), 40)
+		// Without room to spare, every byte takes the slow way.
+		if fast, slow := AppendBytes(make([]byte, 0, 100), text), AppendBytes(nil, text); !bytes.Equal(fast, slow) {
+			t.Fatalf("%q is encoded as %x, want %x", text, fast, slow)
+		}
+	}
+}

@@ -2,7 +2,6 @@ package output
 
 import (
 	"bytes"
-	"io"
 
 	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/memory"
@@ -35,9 +34,8 @@ type router struct {
 	codec     *codec.Codec
 	separator []byte
 
-	buffer *sortspill.Buffer
+	sorted sortspill.Spiller
 	batch  []sortspill.Record
-	runs   []sortspill.Run
 
 	part    *part
 	pending *memory.Buffer
@@ -45,6 +43,7 @@ type router struct {
 
 func newRouter(spec Spec, task Task) *router {
 	r := &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), pending: task.Room.NewBuffer(0)}
+	r.sorted.Create = task.Scratch.Merge.Create
 	if c := spec.codec(); c != nil {
 		r.codec = c.Serial()
 	}
@@ -54,8 +53,8 @@ func newRouter(spec Spec, task Task) *router {
 func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spare, maxRouteArena)) }
 
 func (r *router) add(block []byte) (err error) {
-	if r.buffer == nil && len(block) > 0 {
-		if r.buffer, err = sortspill.NewBuffer(r.arena(), 1, nil); err != nil {
+	if r.sorted.Buffer == nil && len(block) > 0 {
+		if r.sorted.Buffer, err = sortspill.NewBuffer(r.arena(), 1, nil); err != nil {
 			return err
 		}
 	}
@@ -65,9 +64,10 @@ func (r *router) add(block []byte) (err error) {
 			return err
 		}
 		if r.batch, block = append(r.batch, next), block[len(next.Value):]; len(r.batch) == routeBatch || len(block) == 0 {
-			if err := r.drain(); err != nil {
+			if err := r.sorted.Add(r.batch); err != nil {
 				return err
 			}
+			r.batch = r.batch[:0]
 		}
 	}
 	return nil
@@ -103,48 +103,12 @@ func (r *router) findField(line []byte) (start, end int) {
 	}
 }
 
-func (r *router) drain() (err error) {
-	batch := r.batch
-	r.batch = batch[:0]
-	for err == nil {
-		if batch = batch[r.buffer.Add(batch):]; len(batch) == 0 {
-			break
-		}
-		if r.buffer.Len() > 0 {
-			err = r.spill()
-			continue
-		}
-		err = r.writeRun(func(w io.Writer) (sortspill.Run, error) { return sortspill.WriteRecord(w, 1, batch[0]) })
-		batch = batch[1:]
-	}
-	return err
-}
-
-func (r *router) spill() error {
-	defer r.buffer.Reset()
-	return r.writeRun(r.buffer.WriteRun)
-}
-
-func (r *router) writeRun(write func(io.Writer) (sortspill.Run, error)) error {
-	name, file, err := r.task.Scratch.Merge.Create()
-	if err != nil {
-		return err
-	}
-	run, err := write(file)
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	run.Name = name
-	r.runs = append(r.runs, run)
-	return err
-}
-
 func (r *router) finish() (err error) {
 	switch {
-	case r.buffer == nil:
+	case r.sorted.Buffer == nil:
 		return nil
-	case len(r.runs) == 0:
-		err = r.buffer.Each(0, r.write)
+	case len(r.sorted.Runs) == 0:
+		err = r.sorted.Buffer.Each(0, r.write)
 	default:
 		err = r.merge()
 	}
@@ -155,15 +119,13 @@ func (r *router) finish() (err error) {
 }
 
 func (r *router) merge() error {
-	if r.buffer.Len() > 0 {
-		if err := r.spill(); err != nil {
-			return err
-		}
+	if err := r.sorted.Flush(); err != nil {
+		return err
 	}
 	r.freeBuffer()
 	options := r.task.Scratch.Merge
 	options.Memory += r.arena()
-	for _, run := range r.runs {
+	for _, run := range r.sorted.Runs {
 		if 2*run.Longest > options.Memory {
 			if err := r.task.Room.Enter(); err != nil {
 				return err
@@ -172,8 +134,8 @@ func (r *router) merge() error {
 			break
 		}
 	}
-	err := sortspill.Merge(r.runs, 0, options, r.write)
-	for _, run := range r.runs {
+	err := sortspill.Merge(r.sorted.Runs, 0, options, r.write)
+	for _, run := range r.sorted.Runs {
 		if err == nil {
 			err = options.Remove(run.Name)
 		}
@@ -232,9 +194,9 @@ func (r *router) finishPart() error {
 }
 
 func (r *router) freeBuffer() {
-	if r.buffer != nil {
-		r.buffer.Close()
-		r.buffer = nil
+	if r.sorted.Buffer != nil {
+		r.sorted.Buffer.Close()
+		r.sorted.Buffer = nil
 	}
 }
 

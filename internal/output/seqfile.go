@@ -156,7 +156,7 @@ func (c *converter) change(v writable.Value, scratch []byte) (writable.Value, er
 	case c.class == writable.Typed:
 		return writable.Value{Class: writable.Typed, Content: v.AppendTyped(scratch)}, nil
 	case v.Class == writable.Typed:
-		v = writable.FromTyped(v.Content, nil)
+		v = writable.FromTyped(v.Content)
 	}
 	switch {
 	case v.Class == c.class, isString(v.Class) && isString(c.class):

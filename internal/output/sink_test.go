@@ -129,7 +129,7 @@ func readBack(t *testing.T, spec Spec, wire record.Wire, part *bytes.Buffer) str
 	if spec.Format != SeqFile {
 		var in io.Reader = content
 		if c := spec.codec(); c != nil {
-			in, _ = c.NewReader(content, 64<<20)
+			in = c.NewReader(content, 64<<20)
 		}
 		plain, err := io.ReadAll(in)
 		if err != nil {

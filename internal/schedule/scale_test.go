@@ -36,7 +36,7 @@ func (s *simulated) Run(_ context.Context, spec task.Spec, _ task.Live) (task.Re
 			close(s.full)
 		}
 		<-s.full
-		run := sortspill.Run{Name: fmt.Sprintf("%s/%s.1.run", spec.Scratch, spec.Name()), Size: 100 << 20, Partitions: int(s.reducers), Longest: 100}
+		run := sortspill.Run{Name: fmt.Sprintf("%s/%s.1.run", spec.Scratch, spec.Name()), Size: 100 << 20, Longest: 100}
 		return task.Result{Runs: []sortspill.Run{run}}, nil
 	}
 	if int64(len(spec.Runs)) != s.maps {

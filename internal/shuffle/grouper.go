@@ -47,7 +47,7 @@ func (g *Grouper) leaves(key []byte) bool {
 	return true
 }
 
-// KeyOf returns the key of a record as the reducer reads it, for a message.
+// KeyOf returns the key of a record as the reducer reads it, or enough of it for a message.
 func (s Spec) KeyOf(framed []byte) (key []byte) {
 	if s.Wire.IsText() {
 		framed = bytes.TrimSuffix(framed, []byte{'\n'})
@@ -56,7 +56,7 @@ func (s Spec) KeyOf(framed []byte) (key []byte) {
 	case record.Lines:
 		encoder := order.NewEncoder(s.Order)
 		encoder.Load(framed)
-		return encoder.GroupKey()
+		return encoder.GroupKey(make([]byte, 0, 2*hotKeyLength))
 	case record.Pairs:
 		key, _ = record.CutKey(framed, []byte(s.Wire.Separator), s.Wire.KeyFields)
 		return key

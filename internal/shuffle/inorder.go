@@ -12,13 +12,20 @@ import (
 // A record whose key is too low gets a stand-in just above the highest so far, which is
 // where a merge of the unsorted stream would put it.
 type orderKeeper struct {
-	highest []byte
+	oddities  *tally.Oddities
+	partition int // that of the combiner's input, which its output stays in
+	highest   []byte
 	// standIn is the latest one, which stands for lowKey. It is nil while keys rise.
 	standIn, lowKey []byte
 	issued          uint64
 }
 
-func (k *orderKeeper) reset() { k.highest, k.standIn = k.highest[:0], nil }
+// restart is for each run of the combiner. A nil keeper does nothing.
+func (k *orderKeeper) restart(partition int) {
+	if k != nil {
+		k.partition, k.highest, k.standIn = partition, k.highest[:0], nil
+	}
+}
 
 // place returns the stand-in for the next key, or nil if it needs none.
 func (k *orderKeeper) place(key []byte) []byte {
@@ -42,7 +49,7 @@ func (in *intake) keepOrder(key, value []byte) (sortKey, rest []byte) {
 	if standIn == nil {
 		return key, value
 	}
-	in.Oddities.Note(tally.UnsortedCombiner, 1, func() string { return "" })
+	in.keeper.oddities.Note(tally.UnsortedCombiner, 1, func() string { return "" })
 	if in.keyIsPrefix {
 		value = slices.Concat([]byte{in.Spec.wholeMark()}, key, value)
 	}

@@ -76,11 +76,12 @@ func (in *intake) addByFields(line []byte) error {
 		return err
 	}
 	if in.keyIsPrefix {
-		key := in.encoder.GroupKey()
+		key := in.encoder.GroupKey(nil)
 		return in.add(partition, key, line[len(key):])
 	}
-	size := in.encoder.MaxSortKeyLen()
-	if in.Spec.KeysOnly {
+	// Emptying the other fields of a long line would take one more copy of it.
+	size, keysOnly := in.encoder.MaxSortKeyLen(), in.Spec.KeysOnly && len(line) < longRecord
+	if keysOnly {
 		size += len(line)
 	}
 	key, err := in.reserve(size)
@@ -92,7 +93,7 @@ func (in *intake) addByFields(line []byte) error {
 	if !whole || flaws != (order.Flaws{}) {
 		in.noteFlaws(content, whole, flaws)
 	}
-	if in.Spec.KeysOnly {
+	if keysOnly {
 		line = in.appendKeyFields(key[len(key):], content)
 	}
 	return in.add(partition, key, line)
@@ -119,7 +120,8 @@ func (in *intake) partitionOfLine(content []byte) (int, error) {
 		if spec.Partitions == 1 || spec.Hash == Ranges {
 			return 0, nil
 		}
-		return partitioner.Hash(in.encoder.GroupKey(), spec.Partitions), nil
+		room, err := in.reserve(in.encoder.JoinedKeyLen())
+		return partitioner.Hash(in.encoder.GroupKey(room), spec.Partitions), err
 	}
 	separator, rest := []byte(spec.Order.Separator), content
 	var field []byte

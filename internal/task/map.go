@@ -98,20 +98,19 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 		if a.Step.combines() {
 			size += leastArena
 		}
-		if a.arenas, err = shuffle.NewArenas(*a.Step.Shuffle, int(size), a.Splits[0].Length, a.Step.combines(), a.CompressSpills); err != nil {
+		if a.arenas, err = shuffle.NewArenas(*a.Step.Shuffle, int(size), a.Splits[0].Length, a.Step.combines()); err != nil {
 			return err
 		}
 	}
 	var oddities tally.Oddities
-	collector := shuffle.Collector{Spec: *a.Step.Shuffle, Arenas: a.arenas, Room: a.room, Oddities: &oddities, Create: a.createRun}
+	collector := shuffle.Collector{Spec: *a.Step.Shuffle, Arenas: a.arenas, Room: a.room, Oddities: &oddities, Create: a.createRun, Compress: a.CompressSpills}
 	mapped, combined := collector.Start(a.Program(Mapper).Out, a.Step.Combiner.Out)
 	collector.Combine = func(each func(sortspill.Visit) error) error { return combine(each, combined) }
 	if a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, mapped); err == nil {
-		err = collector.Finish()
+		a.result.Runs, err = collector.Finish()
 	}
-	a.result.Runs = collector.Runs
 	a.result.Oddities.Add(oddities)
-	for _, run := range collector.Runs {
+	for _, run := range a.result.Runs {
 		a.result.Totals.SpilledBytes += run.Size
 	}
 	return err

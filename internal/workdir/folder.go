@@ -19,7 +19,7 @@ import (
 )
 
 // version covers all that a work folder holds, the layout of runs included.
-const version = 1
+const version = 2
 
 const (
 	lockName     = "lock"

@@ -86,8 +86,8 @@ func (v Value) AppendTyped(dst []byte) []byte {
 
 // FromTyped returns the plain Writable for a scalar typed-bytes object, and a
 // Typed for any other. The object must be whole, as measured by TypedLen.
-// The value's Content is always part of it, so no scratch space is used.
-func FromTyped(object, _ []byte) Value {
+// The value's Content is part of it.
+func FromTyped(object []byte) Value {
 	switch code := object[0]; {
 	case code == codeBytes || code == codeString:
 		return Value{scalarClasses[code], object[countedHead:]}
@@ -215,7 +215,7 @@ func (p *typedPrinter) object(b []byte) (rest []byte) {
 	case code == codeVector || code == codeList:
 		return p.items(b[size:], items, "[]", ", ")
 	case codeByte <= code && code <= codeDouble:
-		p.text = FromTyped(b[:size], nil).AppendText(p.text)
+		p.text = FromTyped(b[:size]).AppendText(p.text)
 	default:
 		for piece := range slices.Chunk(b[countedHead:size], printedPiece) {
 			if code == codeString {

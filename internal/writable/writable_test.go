@@ -74,7 +74,7 @@ func TestEveryFormOfAValue(t *testing.T) {
 		if !bytes.Equal(typed, unhex(t, e.typed)) {
 			t.Errorf("%s %s: typed %x", e.class, e.text, typed)
 		}
-		if got := FromTyped(typed, nil).AppendText(nil); e.class != Null && string(got) != e.text {
+		if got := FromTyped(typed).AppendText(nil); e.class != Null && string(got) != e.text {
 			t.Errorf("%s %s: back from typed bytes as %q", e.class, e.text, got)
 		}
 		if v.Hash() != e.hash {
@@ -259,7 +259,7 @@ func FuzzTypedLen(f *testing.F) {
 			}
 		}
 		Value{Typed, b[:n]}.AppendText(nil)
-		if v := FromTyped(b[:n], nil); v.Class != Boolean && !bytes.Equal(v.AppendTyped(nil), b[:n]) {
+		if v := FromTyped(b[:n]); v.Class != Boolean && !bytes.Equal(v.AppendTyped(nil), b[:n]) {
 			t.Fatalf("comes back as %x", v.AppendTyped(nil))
 		}
 	})

@@ -246,7 +246,7 @@ func TestHarvestReturnsOrdinarySuccesses(t *testing.T) {
 func TestRunsAreWrittenOnceForAllReducers(t *testing.T) {
 	spec := task.Spec{Step: &task.Step{Shuffle: &shuffle.Spec{Partitions: 1000}}, Runs: make([]sortspill.Run, 100_000)}
 	for i := range spec.Runs {
-		spec.Runs[i] = sortspill.Run{Name: fmt.Sprintf("/shared/.out.work/scratch/step1-map-%05d.run", i), Size: 100 << 20, Partitions: 1000}
+		spec.Runs[i] = sortspill.Run{Name: fmt.Sprintf("/shared/.out.work/scratch/step1-map-%05d.run", i), Size: 100 << 20}
 	}
 	withFake(t, Options{}, func(f *fake) {
 		var before, after runtime.MemStats

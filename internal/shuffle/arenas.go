@@ -1,0 +1,45 @@
+package shuffle
+
+import "github.com/mrstream/mrstream/sortspill"
+
+// Arenas are the sort buffers that one worker uses for task after task of a step.
+type Arenas struct {
+	spill   *sortspill.Buffer
+	combine *sortspill.Buffer
+}
+
+const (
+	// usualArena is where fewer runs stop paying for more memory to clear and to miss in.
+	usualArena = 32 << 20
+	maxArena   = 1 << 30
+)
+
+// NewArenas divides size bytes among the buffers that a step needs, for tasks of about so
+// much input. Large splits mean a large job, where every reducer pays for every run, so
+// they get the room to make just one.
+func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err error) {
+	a, most := &Arenas{}, usualArena
+	if input > 2*usualArena {
+		most = int(min(2*input, maxArena))
+	}
+	if combines {
+		size /= 2
+		if a.combine, err = sortspill.NewBuffer(min(size, most), spec.combinedPartitions(), spec.partitionOf()); err != nil {
+			return nil, err
+		}
+	}
+	if a.spill, err = sortspill.NewBuffer(min(size, most), spec.storedPartitions(), spec.partitionOf()); err != nil {
+		a.Free()
+		return nil, err
+	}
+	return a, nil
+}
+
+// Free releases the buffers.
+func (a *Arenas) Free() {
+	for _, buffer := range []*sortspill.Buffer{a.spill, a.combine} {
+		if buffer != nil {
+			buffer.Close()
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package sortspill
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+
+	"github.com/klauspost/compress/s2"
+)
+
+// A run is each partition's blocks, then a table of where each block starts (8) that is
+// not its partition's first, then one index entry per partition.
+//
+//	block:       payload length (4), checksum (8), records
+//	record:      shared, rest<<1|repeated, value length, [count], key bytes, value
+//	index entry: start (8), end (8), checksum (8)
+//
+// Numbers in a record are varints. Its key is the first shared bytes of the key
+// before it and rest more; only those are stored, except at the start of a block.
+// Shared may fall short of the true common prefix, but never by a whole merge column.
+// A payload is at most blockSize bytes, unless it is a single record. Checksums are
+// mixed with position and length, so that data in the wrong place is damage too. The top
+// bit of the length marks a payload that is compressed, as an S2 block.
+const (
+	blockHeader    = 12
+	blockSize      = 64 << 10
+	recordOverhead = 4 * binary.MaxVarintLen32
+	indexEntrySize = 24
+	writeSize      = 256 << 10
+	compressedFlag = 1 << 31
+)
+
+// runWriter keeps its first error for finish.
+type runWriter struct {
+	w       io.Writer
+	err     error
+	run     Run
+	layout  layout
+	pending []byte  // whole blocks, then the open one
+	block   int     // where the open block starts in pending
+	ends    []int64 // of the partitions before the current one
+	starts  []int64 // of blocks, for the table
+	packed  []byte
+}
+
+func (w *runWriter) reset(to io.Writer, name string, l layout) {
+	if w.pending == nil {
+		w.pending = make([]byte, 0, writeSize+blockSize+2*blockHeader)
+	}
+	w.w, w.err, w.run, w.layout = to, nil, Run{Name: name}, l
+	w.pending, w.block, w.ends, w.starts = w.pending[:blockHeader], 0, w.ends[:0], w.starts[:0]
+}
+
+func (w *runWriter) partition() int { return len(w.ends) }
+
+// seek ends all partitions before the given one.
+func (w *runWriter) seek(partition int) {
+	w.closeBlock()
+	for len(w.ends) < partition {
+		w.ends = append(w.ends, w.run.Size+int64(w.block))
+	}
+}
+
+func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
+	size := len(key) + len(value)
+	w.run.Longest = max(w.run.Longest, size)
+	used := len(w.pending) - w.block - blockHeader
+	if used+size+recordOverhead > blockSize {
+		w.closeBlock()
+		used = 0
+	}
+	out, rest := w.pending, (len(key)-shared)<<1
+	if count == 1 && shared|rest|len(value) < 0x80 {
+		out = append(out, byte(shared), byte(rest), byte(len(value)))
+	} else {
+		out = binary.AppendUvarint(out, uint64(shared))
+		out = binary.AppendUvarint(out, uint64(rest|min(count-1, 1)))
+		out = binary.AppendUvarint(out, uint64(len(value)))
+		if count > 1 {
+			out = binary.AppendUvarint(out, uint64(count))
+		}
+	}
+	if size+recordOverhead > blockSize {
+		w.pending = out
+		w.writeLongBlock(key, value)
+		return
+	}
+	if used > 0 {
+		key = key[shared:]
+	}
+	w.pending = append(append(out, key...), value...)
+}
+
+// writeLongBlock ends the open block with a key and value too long to buffer.
+func (w *runWriter) writeLongBlock(key, value []byte) {
+	digest, length := crc32.NewIEEE(), 0
+	for _, piece := range [][]byte{w.pending[w.block+blockHeader:], key, value} {
+		_, _ = digest.Write(piece) // Never fails.
+		length += len(piece)
+	}
+	w.seal(length, uint64(digest.Sum32()))
+	w.write(w.pending)
+	w.write(key)
+	w.write(value)
+	w.pending, w.block = w.pending[:blockHeader], 0
+}
+
+func (w *runWriter) closeBlock() {
+	payload := w.pending[w.block+blockHeader:]
+	if len(payload) == 0 {
+		return
+	}
+	flag := 0
+	if w.layout.compressed {
+		if w.packed = s2.Encode(w.packed[:cap(w.packed)], payload); len(w.packed) < len(payload) {
+			payload, flag = payload[:copy(payload, w.packed)], compressedFlag
+			w.pending = w.pending[:w.block+blockHeader+len(payload)]
+		}
+	}
+	w.seal(len(payload)|flag, checksum(payload))
+	if len(w.pending) >= writeSize {
+		w.write(w.pending)
+		w.pending = w.pending[:0]
+	}
+	w.block = len(w.pending)
+	w.pending = w.pending[:w.block+blockHeader]
+}
+
+func (w *runWriter) seal(length int, sum uint64) {
+	start := w.run.Size + int64(w.block)
+	if start > 0 && (len(w.ends) == 0 || start > w.ends[len(w.ends)-1]) {
+		w.starts = append(w.starts, start)
+	}
+	sum += uint64(start) + uint64(length)
+	binary.LittleEndian.PutUint32(w.pending[w.block:], uint32(length))
+	binary.LittleEndian.PutUint64(w.pending[w.block+4:], sum)
+	w.run.Sum = w.run.Sum*0x9e3779b97f4a7c15 + sum
+}
+
+func (w *runWriter) write(p []byte) {
+	if w.err == nil && len(p) > 0 {
+		_, w.err = w.w.Write(p)
+	}
+	w.run.Size += int64(len(p))
+}
+
+func (w *runWriter) finish() error {
+	w.seek(w.layout.partitions)
+	out, start := w.pending[:w.block], int64(0)
+	for _, block := range w.starts {
+		out = binary.LittleEndian.AppendUint64(out, uint64(block))
+	}
+	w.layout.seeks = len(w.starts)
+	for partition, end := range w.ends {
+		out = binary.LittleEndian.AppendUint64(out, uint64(start))
+		out = binary.LittleEndian.AppendUint64(out, uint64(end))
+		out = binary.LittleEndian.AppendUint64(out, indexSum(out[len(out)-16:], partition, &w.run))
+		if end > start {
+			w.layout.occupy(partition)
+		}
+		start = end
+	}
+	w.write(out)
+	w.run.Layout = w.layout.encode()
+	return w.err
+}
+
+// checksum is CRC-32, which processors compute several times as fast as any general hash.
+func checksum(p []byte) uint64 { return uint64(crc32.ChecksumIEEE(p)) }
+
+// indexSum ties an index entry to its partition and to the run's content.
+func indexSum(bounds []byte, partition int, run *Run) uint64 {
+	return checksum(bounds) + uint64(partition) + run.Sum
+}

@@ -5,27 +5,31 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"sync"
 	"syscall"
 )
 
 // A Guard sees to it that no command outlives its caller, even one that is killed
-// outright. It is a shell that waits on a pipe, and kills the process groups it was
-// last told of when the pipe closes. The zero value is ready, and starts with the
+// outright. It is a shell that waits on a pipe, and kills the process groups that are
+// still running when the pipe closes. The zero value is ready, and starts with the
 // first command.
 type Guard struct {
-	mu     sync.Mutex
-	id     string
-	shell  *exec.Cmd
-	pipe   *os.File
-	groups map[int]bool
+	mu    sync.Mutex
+	id    string
+	shell *exec.Cmd
+	pipe  *os.File
 }
 
-// After the groups, the script kills whatever carries the guard's mark, unless the
-// caller took its leave and so does that itself.
-const guardScript = `while read -r line; do groups=$line; done
-[ "$groups" = done ] && exit
+// The script is told of each group that starts (+) or ends (-). After the groups it kills
+// whatever carries the guard's mark, unless the caller took its leave and so does that itself.
+const guardScript = `groups=' '
+while read -r change group; do
+	case $change in
+	+) groups="$groups$group " ;;
+	-) groups="${groups%% $group *} ${groups#* $group }" ;;
+	*) exit ;;
+	esac
+done
 for group in $groups; do kill -s KILL -- "-$group"; done
 for file in $(grep -ls "$0" /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -s KILL "${pid%/*}"; done`
 
@@ -50,7 +54,7 @@ func (g *Guard) newMark() (string, error) {
 			w.Close()
 			return "", fmt.Errorf("start the guard process: %w", err)
 		}
-		g.shell, g.pipe, g.groups = shell, w, map[int]bool{}
+		g.shell, g.pipe = shell, w
 	}
 	return g.id + "-" + rand.Text(), nil
 }
@@ -59,16 +63,11 @@ func (g *Guard) watch(group int, running bool) {
 	if g == nil {
 		return
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.groups[group] = true; !running {
-		delete(g.groups, group)
+	change := "-"
+	if running {
+		change = "+"
 	}
-	var line []byte
-	for group := range g.groups {
-		line = append(strconv.AppendInt(line, int64(group), 10), ' ')
-	}
-	_, _ = g.pipe.Write(append(line, '\n')) // Commands can run without their guard.
+	_, _ = fmt.Fprintln(g.pipe, change, group) // Commands can run without their guard.
 }
 
 // Close ends the guard once its commands have ended, and with it any process that

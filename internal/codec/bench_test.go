@@ -14,7 +14,7 @@ func BenchmarkCodecs(b *testing.B) {
 		b.Run(name+"/read", func(b *testing.B) {
 			b.SetBytes(int64(len(plain)))
 			for b.Loop() {
-				must(io.Copy(io.Discard, must(c.NewReader(bytes.NewReader(packed), plenty))))
+				must(io.Copy(io.Discard, c.NewReader(bytes.NewReader(packed), plenty)))
 			}
 		})
 		b.Run(name+"/write", func(b *testing.B) {

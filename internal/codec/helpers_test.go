@@ -65,7 +65,7 @@ func encode(c *Codec, plain []byte) []byte {
 }
 
 func decodeFrom(c *Codec, r io.Reader, memory int64) ([]byte, error) {
-	z := must(c.NewReader(r, memory))
+	z := c.NewReader(r, memory)
 	defer z.Close()
 	return io.ReadAll(z)
 }

@@ -30,7 +30,7 @@ func TestStatedMemoryIsEnough(t *testing.T) {
 	checkReader := func(t *testing.T, c *Codec, packed []byte) {
 		stated := c.ReadMemory(packed[:HeadSize])
 		got := held(func() any {
-			z := must(c.NewReader(bytes.NewReader(packed), stated))
+			z := c.NewReader(bytes.NewReader(packed), stated)
 			must(io.CopyN(io.Discard, z, int64(len(plain)-1)))
 			return z
 		})

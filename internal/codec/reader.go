@@ -84,10 +84,10 @@ type reader struct {
 
 // NewReader decodes r in at most memory bytes; see ReadMemory. Errors in the
 // data, a *MemoryError among them, come from Read. Close does not close r.
-func (c *Codec) NewReader(r io.Reader, memory int64) (io.ReadCloser, error) {
+func (c *Codec) NewReader(r io.Reader, memory int64) io.ReadCloser {
 	z := c.newReader(sourceBuffer, memory)
 	z.reset(r)
-	return z, nil
+	return z
 }
 
 func (c *Codec) newReader(buffer int, memory int64) *reader {

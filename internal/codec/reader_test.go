@@ -143,7 +143,7 @@ func TestIOErrorsStayReachable(t *testing.T) {
 func TestReaderContract(t *testing.T) {
 	eachWritable(t, func(t *testing.T, c *Codec) {
 		plain := text(1, 5000)
-		z := must(c.NewReader(iotest.DataErrReader(iotest.OneByteReader(bytes.NewReader(encode(c, plain)))), plenty))
+		z := c.NewReader(iotest.DataErrReader(iotest.OneByteReader(bytes.NewReader(encode(c, plain)))), plenty)
 		if err := iotest.TestReader(z, plain); err != nil {
 			t.Fatal(err)
 		}

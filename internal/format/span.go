@@ -154,11 +154,7 @@ func (r Reader) openWhole(file *File) (_ *span, err error) {
 
 // decode puts a decoder on the span, and returns the head of what comes out.
 func (s *span) decode(c *codec.Codec, memory int64, pipe bool) ([]byte, error) {
-	decoder, err := c.NewReader(s.Reader, memory)
-	if err != nil {
-		return nil, err
-	}
-	closeBelow := s.close
+	decoder, closeBelow := c.NewReader(s.Reader, memory), s.close
 	s.Reader, s.close = decoder, func() {
 		decoder.Close()
 		closeBelow()

@@ -180,8 +180,8 @@ func (w *lineWatch) Write(p []byte) (int, error) {
 		w.passShortLines(p)
 		return n, err
 	}
-	if bytes.IndexByte(p, '\n') >= 0 { // Much faster than the search backwards.
-		w.lineStart = w.offset + int64(bytes.LastIndexByte(p, '\n')+1)
+	if last := record.LastLF(p); last >= 0 {
+		w.lineStart = w.offset + int64(last+1)
 	}
 	w.offset += int64(len(p))
 	return n, nil

@@ -39,3 +39,13 @@ func index16(first, second uint64, c byte) int {
 	b := bits.TrailingZeros64((second-lowBits)&^second&highBits) / 8
 	return a + b&-(a/8)
 }
+
+// LastLF is bytes.LastIndexByte for LF. That looks at one byte at a time, which is slow in
+// a long line, so the stretches without an LF are first ruled out by searching forwards.
+func LastLF(p []byte) int {
+	const stretch = 2 << 10
+	for len(p) > stretch && bytes.IndexByte(p[len(p)-stretch:], '\n') < 0 {
+		p = p[:len(p)-stretch]
+	}
+	return bytes.LastIndexByte(p, '\n')
+}

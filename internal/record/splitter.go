@@ -104,7 +104,7 @@ func (s *Splitter) writeLines(p []byte) error {
 // wholeLines returns how many bytes at the start of p are lines within the limit.
 func (s *Splitter) wholeLines(p []byte) (n int) {
 	for s.lineLen == 0 && n < len(p) {
-		last := bytes.LastIndexByte(p[n:min(n+s.limits.Max+1, len(p))], '\n')
+		last := LastLF(p[n:min(n+s.limits.Max+1, len(p))])
 		if last < 0 {
 			break
 		}

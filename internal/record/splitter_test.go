@@ -235,3 +235,15 @@ func TestFirstField(t *testing.T) {
 		}
 	}
 }
+
+func TestLastLF(t *testing.T) {
+	for _, at := range []int{-1, 0, 1, 2047, 2048, 4095, 4096, 5951, 5952, 7999} {
+		line := bytes.Repeat([]byte("x"), 8000)
+		if at >= 0 {
+			line[at/2], line[at] = '\n', '\n'
+		}
+		if got := LastLF(line); got != at {
+			t.Errorf("got %d, want %d", got, at)
+		}
+	}
+}

@@ -179,6 +179,7 @@ func (s *stepRun) reducePhase() error {
 func (p *phase) newSpec(id task.ID) task.Spec {
 	return task.Spec{
 		Step: p.step, ID: id, Job: p.id, Share: p.share, Timeout: p.Timeout, CompressSpills: p.CompressSpills,
+		Durable: p.isLast() && !p.Target.NoSync,
 		Scratch: p.work.Runs, Parts: p.work.Parts, Staging: p.work.Staging, Logs: p.work.Logs,
 	}
 }

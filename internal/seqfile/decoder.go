@@ -44,7 +44,8 @@ func newDecoder(c *codec.Codec, memory int64) *decoder {
 // least atLeast. The file's cursor must be left alone until finish.
 func (d *decoder) open(file *cursor, size int, atLeast int64) error {
 	if size > wholeLimit || atLeast > wholeLimit {
-		return d.openStream(io.LimitReader(file, int64(size)))
+		d.openStream(io.LimitReader(file, int64(size)))
+		return nil
 	}
 	compressed, err := file.take(size)
 	if err != nil {
@@ -57,7 +58,8 @@ func (d *decoder) open(file *cursor, size int, atLeast int64) error {
 	plain, err := d.whole.Decode(d.plain[:0], compressed, wholeLimit)
 	if errors.Is(err, codec.ErrTooLarge) {
 		d.bytes.Reset(compressed)
-		return d.openStream(&d.bytes)
+		d.openStream(&d.bytes)
+		return nil
 	} else if err != nil {
 		return err
 	}
@@ -67,11 +69,10 @@ func (d *decoder) open(file *cursor, size int, atLeast int64) error {
 	return nil
 }
 
-func (d *decoder) openStream(compressed io.Reader) (err error) {
+func (d *decoder) openStream(compressed io.Reader) {
 	d.release()
-	d.stream, err = d.codec.NewReader(compressed, d.memory)
+	d.stream = d.codec.NewReader(compressed, d.memory)
 	d.buffered.Reset(d.stream)
-	return err
 }
 
 // finish checks that nothing is left, which has a stream's checksum verified.

@@ -135,6 +135,13 @@ func (f *File) Local() *os.File {
 	return local
 }
 
+// StartSync sends what was written on its way to the disk, so that a later Sync has less to wait for.
+func (f *File) StartSync() {
+	if local := f.Local(); local != nil {
+		startWriteback(int(local.Fd()))
+	}
+}
+
 // Sync returns once what was written is on the disk.
 func (f *File) Sync() error {
 	if err := f.store.fault("sync", f.path); err != nil {

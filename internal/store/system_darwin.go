@@ -8,4 +8,6 @@ import (
 
 func changeTime(stat *syscall.Stat_t) syscall.Timespec { return stat.Ctimespec }
 
+func startWriteback(int) {}
+
 func exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }

@@ -8,6 +8,10 @@ import (
 
 func changeTime(stat *syscall.Stat_t) syscall.Timespec { return stat.Ctim }
 
+func startWriteback(fd int) {
+	_ = unix.SyncFileRange(fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE) // The sync that follows reports any error.
+}
+
 func exchange(a, b string) error {
 	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
 }

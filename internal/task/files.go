@@ -86,7 +86,7 @@ func (a *attempt) createPart(folder string) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &partFile{summer{File{Path: path, Folder: folder}}, file, &a.result}, nil
+	return &partFile{summer{File{Path: path, Folder: folder}}, file, &a.result, a.Durable}, nil
 }
 
 type unclosed struct{ io.Writer }
@@ -96,11 +96,18 @@ func (unclosed) Close() error { return nil }
 // A partFile joins its attempt's result when it is closed.
 type partFile struct {
 	summer
-	file   *store.File
-	result *Result
+	file    *store.File
+	result  *Result
+	durable bool
 }
 
+// syncEvery is how much of a durable part may wait in memory before the disk starts on it.
+const syncEvery = 8 << 20
+
 func (f *partFile) Write(p []byte) (int, error) {
+	if f.durable && f.Size/syncEvery != (f.Size+int64(len(p)))/syncEvery {
+		f.file.StartSync()
+	}
 	_, _ = f.summer.Write(p) // It cannot fail.
 	return f.file.Write(p)
 }

@@ -132,6 +132,8 @@ type Spec struct {
 	Share          Share
 	Timeout        time.Duration `json:",omitempty"`
 	CompressSpills bool          `json:",omitempty"`
+	// Durable is set if the parts will be synced.
+	Durable bool `json:",omitempty"`
 	// Scratch is the folder for runs, Parts for output, and Logs for stderr.
 	Scratch, Parts, Logs string
 	// Staging takes the parts, but not the side files, of a step with RemoteParts.

@@ -20,6 +20,7 @@ const (
 	prefixBytes   = 7
 	insertionSize = 24
 	maxDigitBits  = 12
+	firstReach    = 256
 )
 
 // load takes the prefixes from what is left of a key.
@@ -93,7 +94,7 @@ func (s *radixSorter) sort(entries, scratch []entry, depth int) {
 		}
 		s.sortPrefixes(tied, scratch, 0)
 		for tied := range ties(tied) {
-			s.sort(tied, scratch, s.reload(tied, depth+2*prefixBytes))
+			s.sort(tied, scratch, s.reload(tied, depth+2*prefixBytes, firstReach))
 		}
 	}
 }
@@ -195,12 +196,14 @@ func (s *radixSorter) distribute(entries, scratch []entry, d digit, level int) [
 }
 
 // reload moves the prefixes to depth, or past it to the first position where the keys
-// differ or one ends, and returns that. A long common stretch costs one pass.
-func (s *radixSorter) reload(entries []entry, depth int) int {
+// differ or one ends, and returns that. Each pass compares up to reach bytes, twice as many
+// as the last: without a limit, keys that part one by one would be read whole at every depth.
+func (s *radixSorter) reload(entries []entry, depth, reach int) int {
 	for _, e := range entries[:min(lookAhead, len(entries))] {
 		s.buffer.prefetchKey(e.group, depth)
 	}
 	common := s.buffer.key(int(entries[0].group))[depth:]
+	common = common[:min(len(common), reach)]
 	for i := range entries {
 		if i+lookAhead < len(entries) {
 			s.buffer.prefetchKey(entries[i+lookAhead].group, depth)
@@ -211,7 +214,7 @@ func (s *radixSorter) reload(entries []entry, depth int) int {
 		}
 	}
 	if len(common) >= 2*prefixBytes {
-		return s.reload(entries, depth+len(common))
+		return s.reload(entries, depth+len(common), 2*reach)
 	}
 	return depth
 }

@@ -20,6 +20,8 @@ const (
 	samplePartition  = 1
 	// samplesPerPartition makes a partition's share of the keys err by about 4%.
 	samplesPerPartition = 640
+	// longestBound keeps boundaries, which the whole job holds, from growing with the keys.
+	longestBound = 1 << 10
 )
 
 // IsRanged reports whether reducers need boundaries.
@@ -109,6 +111,7 @@ func (s Spec) Bounds(merge func(partition int, visit sortspill.Visit) error) (bo
 		if !newKey || xxhash.Sum64(key) > smallest.threshold || len(bounds) >= partitions-1 {
 			return nil
 		}
+		key = key[:min(len(key), longestBound)]
 		if seen == (len(bounds)+1)*total/partitions {
 			bounds = append(bounds, shortestAbove(before, key))
 		}
@@ -120,11 +123,11 @@ func (s Spec) Bounds(merge func(partition int, visit sortspill.Visit) error) (bo
 	return bounds, err
 }
 
-// shortestAbove returns the shortest start of key that is greater than before.
+// shortestAbove returns the shortest start of key that is greater than before, or all of an equal key.
 func shortestAbove(before, key []byte) []byte {
 	n := 0
 	for n < len(before) && before[n] == key[n] {
 		n++
 	}
-	return bytes.Clone(key[:n+1])
+	return bytes.Clone(key[:min(n+1, len(key))])
 }

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"context"
 	"errors"
 	"io"
 	"slices"
@@ -55,12 +54,16 @@ func (a *attempt) mergeRuns(runs []sortspill.Run, partition int, visit sortspill
 		fanIn = min(fanIn, len(runs), memory/2/store.DownloadMemory)
 		memory -= fanIn * store.DownloadMemory
 	}
+	open := OpenRun(a.ctx, a.Store)
+	if crowdTheCache(runs) {
+		open = openRunOnce(a.ctx, a.Store)
+	}
 	return sortspill.Merge(runs, partition, sortspill.MergeOptions{
 		Memory:   memory,
 		FanIn:    fanIn,
 		From:     a.From,
 		To:       a.To,
-		Open:     OpenRun(a.ctx, a.Store),
+		Open:     open,
 		Create:   a.createRun,
 		Remove:   a.Store.Remove,
 		Progress: a.live.Progress,
@@ -84,24 +87,4 @@ func (a *attempt) partitionIsEmpty() (bool, error) {
 
 func (a *attempt) findBounds() ([][]byte, error) {
 	return a.Step.Shuffle.Bounds(func(partition int, visit sortspill.Visit) error { return a.mergeRuns(a.Runs, partition, visit) })
-}
-
-// OpenRun returns the function that opens runs, for reads that end with the context.
-func OpenRun(ctx context.Context, files store.Store) func(name string) (sortspill.File, error) {
-	return func(name string) (sortspill.File, error) {
-		file, err := files.With(ctx).Open(name)
-		return runFile{file, ctx}, err
-	}
-}
-
-type runFile struct {
-	*store.File
-	ctx context.Context
-}
-
-func (f runFile) ReadAt(p []byte, offset int64) (int, error) {
-	if err := context.Cause(f.ctx); err != nil {
-		return 0, err
-	}
-	return f.File.ReadAt(p, offset)
 }

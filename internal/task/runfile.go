@@ -1,0 +1,74 @@
+package task
+
+import (
+	"context"
+	"sync"
+
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+// OpenRun returns the function that opens runs, for reads that end with the context.
+func OpenRun(ctx context.Context, files store.Store) func(name string) (sortspill.File, error) {
+	return func(name string) (sortspill.File, error) {
+		file, err := files.With(ctx).Open(name)
+		return runFile{file, ctx}, err
+	}
+}
+
+type runFile struct {
+	*store.File
+	ctx context.Context
+}
+
+func (f runFile) ReadAt(p []byte, offset int64) (int, error) {
+	if err := context.Cause(f.ctx); err != nil {
+		return 0, err
+	}
+	return f.File.ReadAt(p, offset)
+}
+
+var machineMemory = sync.OnceValue(memory.Available)
+
+// crowdTheCache reports whether runs are better dropped from the system's cache as they are
+// read, lest the output push out what is still unread. Smaller ones may never reach the
+// disk, which dropping would force, and long records are read twice.
+func crowdTheCache(runs []sortspill.Run) bool {
+	var total int64
+	for i := range runs {
+		if total += runs[i].Size; runs[i].Longest > freeRecord/2 {
+			return false
+		}
+	}
+	return total > machineMemory()/8
+}
+
+// openRunOnce is OpenRun for runs whose bytes are read only once.
+func openRunOnce(ctx context.Context, files store.Store) func(name string) (sortspill.File, error) {
+	return func(name string) (sortspill.File, error) {
+		file, err := files.With(ctx).Open(name)
+		return &runReadOnce{runFile: runFile{file, ctx}}, err
+	}
+}
+
+// A runReadOnce drops the stretch that it has been reading in order, every so often.
+type runReadOnce struct {
+	runFile
+	start, end, dropped int64
+}
+
+const dropEvery = 1 << 20
+
+func (f *runReadOnce) ReadAt(p []byte, offset int64) (int, error) {
+	if offset != f.end {
+		f.start, f.dropped = offset, offset
+	}
+	n, err := f.runFile.ReadAt(p, offset)
+	if f.end = offset + int64(n); f.end-f.dropped >= dropEvery {
+		// From the start again, since the system keeps any large page that a range only touches.
+		f.Uncache(f.start, f.end)
+		f.dropped = f.end
+	}
+	return n, err
+}

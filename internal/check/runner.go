@@ -13,11 +13,9 @@ import (
 
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -139,10 +137,9 @@ type closingBuffer struct{ bytes.Buffer }
 func (*closingBuffer) Close() error { return nil }
 
 func (r *runner) reader(step *task.Step) format.Reader {
-	return format.Reader{
-		Options: step.Input, Context: r.ctx, Store: store.Store{}.With(r.ctx), Limits: step.Limits, Memory: r.job.Budget.Memory,
-		Room: memory.NewRoom(r.ctx, memory.NewGate(), step.Limits.Max),
-	}
+	reader := schedule.NewReader(r.ctx, step, schedule.Env{})
+	reader.Memory = r.job.Budget.Memory
+	return reader
 }
 
 func isScriptFailure(err error) bool {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 
 	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/interrupt"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -165,16 +166,16 @@ func (s *span) decode(c *codec.Codec, memory int64, pipe bool) ([]byte, error) {
 
 func (r Reader) openStored(file File) (io.Reader, func(), error) {
 	if file.Path == Stdin {
-		return store.InterruptibleReader(r.Context, r.Stdin), func() {}, nil
+		return interrupt.Reader(r.Context, r.Stdin), func() {}, nil
 	}
 	// Opening a FIFO waits for its writer.
-	stored, err := store.Await(r.Context, func() (*store.File, error) { return r.Store.OpenVersion(file.Path, file.Version) })
+	stored, err := interrupt.Await(r.Context, func() (*store.File, error) { return r.Store.OpenVersion(file.Path, file.Version) })
 	if err != nil {
 		return nil, nil, err
 	}
 	closeStored := func() { stored.Close() }
 	if file.Pipe {
-		return store.InterruptibleReader(r.Context, stored), closeStored, nil
+		return interrupt.Reader(r.Context, stored), closeStored, nil
 	}
 	stored.Expect(0, file.Size)
 	return &exactReader{io.LimitReader(stored, file.Size), file.Size}, closeStored, nil

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/mrstream/mrstream/internal/interrupt"
 )
 
 // An Object is what a listing or Stat tells of one.
@@ -40,7 +42,7 @@ func (s Session) List(prefix string, visit func(Object) bool) error {
 	for page := (minio.ListBucketV2Result{IsTruncated: true}); page.IsTruncated; {
 		token := page.NextContinuationToken
 		err := s.do("list", prefix, func(c call) (err error) {
-			page, err = await(c.ctx, func() (minio.ListBucketV2Result, error) {
+			page, err = interrupt.Await(c.ctx, func() (minio.ListBucketV2Result, error) {
 				return c.ListObjectsV2(c.bucket, c.key, "", token, "", 0)
 			})
 			return err

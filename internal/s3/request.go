@@ -12,6 +12,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrstream/mrstream/internal/interrupt"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -45,23 +46,6 @@ func (s Session) context() context.Context { return cmp.Or(s.ctx, context.Backgr
 // Err returns why the session has ended, or nil.
 func (s Session) Err() error { return context.Cause(s.context()) }
 
-// await walks away from an operation that takes no context.
-func await[T any](ctx context.Context, op func() (T, error)) (value T, err error) {
-	var result T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = op()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return value, context.Cause(ctx)
-	}
-}
-
 func (s Session) sleep(d time.Duration) error {
 	select {
 	case <-time.After(d):
@@ -91,7 +75,7 @@ func (s Session) do(op, url string, request func(call) error) error {
 	if connect == nil {
 		connect = sharedClient
 	}
-	c, err := await(s.context(), connect)
+	c, err := interrupt.Await(s.context(), connect)
 	if err == nil {
 		err = s.attempt(c, url, request)
 	}

@@ -15,10 +15,8 @@ import (
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/plan"
-	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/workdir"
 )
@@ -54,56 +52,6 @@ type Env struct {
 	Progress func(Progress)
 	// Executor, if set, is used in place of the job's own.
 	Executor executor.Executor
-}
-
-// A Summary is what a job did, as far as it got.
-type Summary struct {
-	// Started is set once the job is past the problems that can be found beforehand.
-	Started  bool
-	Start    time.Time
-	Elapsed  time.Duration
-	Steps    []StepSummary
-	Attempts []Attempt
-	Counters tally.Counters
-	Skipped  int
-	Kept     *Kept
-}
-
-// A StepSummary adds up a step's accepted tasks.
-type StepSummary struct {
-	Maps, Reduces int
-	InputFiles    int
-	InputBytes    int64
-	RecordsOut    int64
-	Totals        tally.Totals
-	Partitions    []Partition
-}
-
-// A Partition is one reducer's input.
-type Partition struct {
-	Records, Bytes int64
-	HotKeys        []shuffle.HotKey
-}
-
-// An Attempt is one run of a task.
-type Attempt struct {
-	Step, Task, Number int
-	Reduce             bool
-	Input              string
-	// Start and End count from the job's start.
-	Start, End time.Duration
-	Totals     tally.Totals
-	PeakMemory int64
-	// Err is nil if it succeeded. Cancelled is set if it was ended through no fault of its own.
-	Err       error
-	Cancelled bool
-}
-
-// Kept describes the work folder that a failed job leaves.
-type Kept struct {
-	Name      string
-	Size      int64
-	Resumable bool
 }
 
 // run is a job under way.
@@ -199,4 +147,4 @@ func nextSources(step *task.Step, results []*task.Result) ([]plan.Source, error)
 	return plan.Sources(files, plan.Splitting{})
 }
 
-func (r *run) reader(step *task.Step) format.Reader { return newReader(r.ctx, step, r.env) }
+func (r *run) reader(step *task.Step) format.Reader { return NewReader(r.ctx, step, r.env) }

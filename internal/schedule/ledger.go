@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -146,3 +147,5 @@ func (l *ledger) paths() (paths []string) {
 	}
 	return paths
 }
+
+func compareIDs(a, b task.ID) int { return cmp.Or(a.Index-b.Index, a.Chunk-b.Chunk) }

@@ -17,7 +17,7 @@ func taskNumber(source, chunk, sources int) int { return source + chunk*sources 
 
 // EachSplit visits the splits that the job's map tasks would get.
 func EachSplit(ctx context.Context, job Job, env Env, sources []plan.Source, visit func(task int, split Split) error) error {
-	reader := newReader(ctx, job.Steps[0], env)
+	reader := NewReader(ctx, job.Steps[0], env)
 	reader.Memory = job.Budget.Memory
 	for index, source := range sources {
 		if source.IsStream() {

@@ -6,81 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/fieldsel"
-	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/pipes"
 	"github.com/mrstream/mrstream/sortspill"
 )
-
-// A Program is a mapper, combiner or reducer. With no command, records pass through.
-type Program struct {
-	Command string `json:",omitempty"`
-	// Words, if set, are run as they are, and Command only names them.
-	Words []string `json:",omitempty"`
-	// Fold and Select, if set, are run in process, in place of a command.
-	Fold   fold.Spec     `json:",omitzero"`
-	Select fieldsel.Spec `json:",omitzero"`
-	// In and Out are how it reads and prints records.
-	In, Out record.Wire
-}
-
-// IsProcess reports whether the program is a command.
-func (p Program) IsProcess() bool { return p.Command != "" && p.Fold.Op == "" && !p.Select.IsSet() }
-
-// Parse returns the program's command.
-func (p Program) Parse() (pipes.Command, error) {
-	if len(p.Words) > 0 {
-		return pipes.Exec(p.Words[0], p.Words[1:]...), nil
-	}
-	return pipes.Parse(p.Command)
-}
-
-// Scripts is what all the programs of a step run with.
-type Scripts struct {
-	Dir string   `json:",omitempty"`
-	Env []string `json:",omitempty"`
-
-	CounterLimit int
-	// Longer counter names are cut to these many characters.
-	GroupLength, NameLength int
-	// ReportPrefix replaces "reporter:".
-	ReportPrefix string `json:",omitempty"`
-	// FileURIs gives paths to scripts as file: URIs.
-	FileURIs bool `json:",omitempty"`
-	// ExactStatus makes grep's status 1 a failure, and IgnoreStatus no status one.
-	ExactStatus, IgnoreStatus bool `json:",omitempty"`
-	// DropEmpty drops the output and counters of a reducer whose partition is empty.
-	DropEmpty bool `json:",omitempty"`
-}
-
-// A Step is what all the tasks of one step have in common.
-type Step struct {
-	Number  int // from 1
-	Input   format.Options
-	Limits  record.Limits
-	Scripts Scripts
-	// Mappers has one entry unless inputs have mappers of their own.
-	Mappers           []Program
-	Combiner, Reducer Program
-	// Shuffle is nil in a map-only step.
-	Shuffle *shuffle.Spec
-	Output  output.Spec
-	// RemoteRuns and RemoteParts are set where those are written to S3.
-	RemoteRuns, RemoteParts bool `json:",omitempty"`
-}
-
-// Reducers returns the step's count of reduce tasks.
-func (s *Step) Reducers() int {
-	if s.Shuffle == nil {
-		return 0
-	}
-	return s.Shuffle.Partitions
-}
 
 // An ID names a task within a job.
 type ID struct {
@@ -176,64 +105,6 @@ func (id ID) Phase() string {
 	}
 	return "map"
 }
-
-// A BadRecord is one that fails the mapper by itself.
-type BadRecord struct {
-	Index   int64 // among the task's records
-	Place   format.Place
-	Content []byte // its start, as the mapper got it
-}
-
-// A File is one piece of a step's output.
-type File struct {
-	Path string
-	// Name is its place in the output folder. It is empty for a part, whose name has a
-	// number that only the whole step knows.
-	Name string `json:",omitempty"`
-	// Folder is where a routed part goes in the output.
-	Folder string `json:",omitempty"`
-	Size   int64
-	Sum    uint32
-}
-
-// A Result is what an attempt did. Only that of a successful one has files.
-type Result struct {
-	Runs    []sortspill.Run  `json:",omitempty"`
-	Files   []File           `json:",omitempty"`
-	Skipped []BadRecord      `json:",omitempty"`
-	Bounds  [][]byte         `json:",omitempty"`
-	HotKeys []shuffle.HotKey `json:",omitempty"`
-
-	Totals   tally.Totals
-	Counters tally.Counters `json:",omitempty"`
-	Oddities tally.Oddities `json:",omitempty"`
-	// PeakMemory is the most that one of its scripts had resident.
-	PeakMemory int64         `json:",omitempty"`
-	Elapsed    time.Duration `json:",omitempty"`
-	// Log is the file with its scripts' stderr, if they wrote any.
-	Log string `json:",omitempty"`
-}
-
-// Paths lists the files that the attempt left for later tasks or for the output.
-func (r Result) Paths() (paths []string) {
-	for _, run := range r.Runs {
-		paths = append(paths, run.Name)
-	}
-	for _, file := range r.Files {
-		paths = append(paths, file.Path)
-	}
-	return paths
-}
-
-// A Role is the place of a program in its step.
-type Role string
-
-// The roles.
-const (
-	Mapper   Role = "mapper"
-	Combiner Role = "combiner"
-	Reducer  Role = "reducer"
-)
 
 // Program returns the task's program in a role.
 func (s Spec) Program(role Role) Program {

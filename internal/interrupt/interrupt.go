@@ -1,4 +1,7 @@
-package store
+// Package interrupt is for calls that can block for ever and take no context: a read from
+// stdin or a FIFO, a write to stdout. It makes them on another goroutine, with a buffer of its
+// own, and walks away from one that is still blocked when the context ends.
+package interrupt
 
 import (
 	"context"
@@ -6,11 +9,7 @@ import (
 	"time"
 )
 
-// A read from stdin or a FIFO, and a write to stdout, can block for ever and cannot
-// be interrupted. These wrappers do them on another goroutine, with a buffer of their
-// own, and walk away from one that is still blocked when the context ends.
-
-const interruptibleSize = 256 << 10
+const bufferSize = 256 << 10
 
 // Await runs op, and returns early with the context's cause if that ends first.
 func Await[T any](ctx context.Context, op func() (T, error)) (T, error) { return await(ctx, 0, op) }
@@ -45,35 +44,35 @@ func await[T any](ctx context.Context, grace time.Duration, op func() (T, error)
 	return none, context.Cause(ctx)
 }
 
-type interruptibleReader struct {
+type reader struct {
 	ctx    context.Context
 	r      io.Reader
 	buffer []byte
 }
 
-// InterruptibleReader returns a reader that fails as soon as the context ends.
-func InterruptibleReader(ctx context.Context, r io.Reader) io.Reader {
-	return &interruptibleReader{ctx, r, make([]byte, interruptibleSize)}
+// Reader returns a reader that fails as soon as the context ends.
+func Reader(ctx context.Context, r io.Reader) io.Reader {
+	return &reader{ctx, r, make([]byte, bufferSize)}
 }
 
-func (i *interruptibleReader) Read(p []byte) (int, error) {
+func (i *reader) Read(p []byte) (int, error) {
 	buffer := i.buffer[:min(len(p), len(i.buffer))]
 	n, err := Await(i.ctx, func() (int, error) { return i.r.Read(buffer) })
 	return copy(p, buffer[:n]), err
 }
 
-type interruptibleWriter struct {
+type writer struct {
 	ctx    context.Context
 	w      io.Writer
 	buffer []byte
 }
 
-// InterruptibleWriter returns a writer that fails as soon as the context ends.
-func InterruptibleWriter(ctx context.Context, w io.Writer) io.Writer {
-	return &interruptibleWriter{ctx, w, make([]byte, interruptibleSize)}
+// Writer returns a writer that fails as soon as the context ends.
+func Writer(ctx context.Context, w io.Writer) io.Writer {
+	return &writer{ctx, w, make([]byte, bufferSize)}
 }
 
-func (i *interruptibleWriter) Write(p []byte) (done int, err error) {
+func (i *writer) Write(p []byte) (done int, err error) {
 	for done < len(p) && err == nil {
 		if err = context.Cause(i.ctx); err != nil {
 			break // An abandoned write may still be using the buffer.

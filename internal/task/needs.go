@@ -1,0 +1,61 @@
+package task
+
+import (
+	"github.com/mrstream/mrstream/internal/store"
+)
+
+// What a task holds beside its arenas, merge buffers and codecs: the blocks in which
+// it reads, frames and writes, and the longest record that it need not ask for.
+const (
+	overhead   = 2 << 20
+	freeRecord = 128 << 10
+	leastArena = 2 << 20
+)
+
+// LeastMemory returns the smallest Share.Memory, less the decoder's, for a phase of the step.
+func (s *Step) LeastMemory(reduce bool) int64 {
+	least := s.leastLocalMemory(reduce)
+	if s.RemoteRuns {
+		least += store.UploadMemory
+	}
+	if s.RemoteParts && (reduce || s.Shuffle == nil) {
+		least += store.UploadMemory
+	}
+	return least
+}
+
+func (s *Step) leastLocalMemory(reduce bool) int64 {
+	switch {
+	case s.Shuffle == nil:
+		return overhead + s.Output.Memory()
+	case reduce:
+		return overhead + leastArena + s.Output.Memory() + s.Shuffle.SampleMemory()
+	case s.combines():
+		return 2*(overhead+leastArena) + s.Shuffle.SampleMemory()
+	}
+	return overhead + leastArena + s.Shuffle.SampleMemory()
+}
+
+// LeastOpenFiles returns the smallest Share.OpenFiles for a phase of the step.
+func (s *Step) LeastOpenFiles(reduce bool) int {
+	if reduce {
+		return s.Reducer.openFiles() + taskFiles + 2
+	}
+	most := 0
+	for _, mapper := range s.Mappers {
+		most = max(most, mapper.openFiles())
+	}
+	return most + s.Combiner.openFiles() + taskFiles + 1
+}
+
+// taskFiles counts an input or a merge's scratch run, an output, the log, and held output being copied.
+const taskFiles = 4
+
+// openFiles counts the pipes and process handles, at their peak during a start.
+func (p Program) openFiles() int {
+	command, err := p.Parse()
+	if err != nil || !p.IsProcess() {
+		return 0
+	}
+	return 10 + 2*command.Processes()
+}

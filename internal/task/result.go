@@ -1,0 +1,58 @@
+package task
+
+import (
+	"time"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+// A BadRecord is one that fails the mapper by itself.
+type BadRecord struct {
+	Index   int64 // among the task's records
+	Place   format.Place
+	Content []byte // its start, as the mapper got it
+}
+
+// A File is one piece of a step's output.
+type File struct {
+	Path string
+	// Name is its place in the output folder. It is empty for a part, whose name has a
+	// number that only the whole step knows.
+	Name string `json:",omitempty"`
+	// Folder is where a routed part goes in the output.
+	Folder string `json:",omitempty"`
+	Size   int64
+	Sum    uint32
+}
+
+// A Result is what an attempt did. Only that of a successful one has files.
+type Result struct {
+	Runs    []sortspill.Run  `json:",omitempty"`
+	Files   []File           `json:",omitempty"`
+	Skipped []BadRecord      `json:",omitempty"`
+	Bounds  [][]byte         `json:",omitempty"`
+	HotKeys []shuffle.HotKey `json:",omitempty"`
+
+	Totals   tally.Totals
+	Counters tally.Counters `json:",omitempty"`
+	Oddities tally.Oddities `json:",omitempty"`
+	// PeakMemory is the most that one of its scripts had resident.
+	PeakMemory int64         `json:",omitempty"`
+	Elapsed    time.Duration `json:",omitempty"`
+	// Log is the file with its scripts' stderr, if they wrote any.
+	Log string `json:",omitempty"`
+}
+
+// Paths lists the files that the attempt left for later tasks or for the output.
+func (r Result) Paths() (paths []string) {
+	for _, run := range r.Runs {
+		paths = append(paths, run.Name)
+	}
+	for _, file := range r.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}

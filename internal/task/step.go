@@ -1,0 +1,86 @@
+package task
+
+import (
+	"github.com/mrstream/mrstream/internal/fieldsel"
+	"github.com/mrstream/mrstream/internal/fold"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/output"
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/pipes"
+)
+
+// A Program is a mapper, combiner or reducer. With no command, records pass through.
+type Program struct {
+	Command string `json:",omitempty"`
+	// Words, if set, are run as they are, and Command only names them.
+	Words []string `json:",omitempty"`
+	// Fold and Select, if set, are run in process, in place of a command.
+	Fold   fold.Spec     `json:",omitzero"`
+	Select fieldsel.Spec `json:",omitzero"`
+	// In and Out are how it reads and prints records.
+	In, Out record.Wire
+}
+
+// IsProcess reports whether the program is a command.
+func (p Program) IsProcess() bool { return p.Command != "" && p.Fold.Op == "" && !p.Select.IsSet() }
+
+// Parse returns the program's command.
+func (p Program) Parse() (pipes.Command, error) {
+	if len(p.Words) > 0 {
+		return pipes.Exec(p.Words[0], p.Words[1:]...), nil
+	}
+	return pipes.Parse(p.Command)
+}
+
+// Scripts is what all the programs of a step run with.
+type Scripts struct {
+	Dir string   `json:",omitempty"`
+	Env []string `json:",omitempty"`
+
+	CounterLimit int
+	// Longer counter names are cut to these many characters.
+	GroupLength, NameLength int
+	// ReportPrefix replaces "reporter:".
+	ReportPrefix string `json:",omitempty"`
+	// FileURIs gives paths to scripts as file: URIs.
+	FileURIs bool `json:",omitempty"`
+	// ExactStatus makes grep's status 1 a failure, and IgnoreStatus no status one.
+	ExactStatus, IgnoreStatus bool `json:",omitempty"`
+	// DropEmpty drops the output and counters of a reducer whose partition is empty.
+	DropEmpty bool `json:",omitempty"`
+}
+
+// A Step is what all the tasks of one step have in common.
+type Step struct {
+	Number  int // from 1
+	Input   format.Options
+	Limits  record.Limits
+	Scripts Scripts
+	// Mappers has one entry unless inputs have mappers of their own.
+	Mappers           []Program
+	Combiner, Reducer Program
+	// Shuffle is nil in a map-only step.
+	Shuffle *shuffle.Spec
+	Output  output.Spec
+	// RemoteRuns and RemoteParts are set where those are written to S3.
+	RemoteRuns, RemoteParts bool `json:",omitempty"`
+}
+
+// Reducers returns the step's count of reduce tasks.
+func (s *Step) Reducers() int {
+	if s.Shuffle == nil {
+		return 0
+	}
+	return s.Shuffle.Partitions
+}
+
+// A Role is the place of a program in its step.
+type Role string
+
+// The roles.
+const (
+	Mapper   Role = "mapper"
+	Combiner Role = "combiner"
+	Reducer  Role = "reducer"
+)

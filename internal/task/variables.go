@@ -1,0 +1,48 @@
+package task
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+
+	"github.com/mrstream/mrstream/internal/store"
+)
+
+// variables returns Hadoop's task variables, under their new and their old names.
+func (a *attempt) variables() (env []string) {
+	set := func(value any, names ...string) {
+		for _, name := range names {
+			env = append(env, fmt.Sprint(name, "=", value))
+		}
+	}
+	job := fmt.Sprintf("%s_%04d", a.Job, a.ID.Step)
+	task := fmt.Sprintf("%s_%c_%06d", job, a.ID.Phase()[0], a.Number)
+	set("job_"+job, "mapreduce_job_id", "mapred_job_id")
+	set("task_"+task, "mapreduce_task_id", "mapred_tip_id")
+	set("attempt_"+task+"_"+strconv.Itoa(a.Attempt), "mapreduce_task_attempt_id", "mapred_task_id")
+	set(a.Number, "mapreduce_task_partition", "mapred_task_partition")
+	set(!a.ID.Reduce, "mapreduce_task_ismap", "mapred_task_is_map")
+	set(a.location(a.sideFolder()), "mapreduce_task_output_dir", "mapred_work_output_dir")
+	if a.Maps > 0 {
+		set(a.Maps, "mapreduce_job_maps")
+	}
+	set(a.Step.Reducers(), "mapreduce_job_reduces")
+	if len(a.Splits) > 0 {
+		split := a.Splits[0]
+		set(a.location(split.File.Path), "mapreduce_map_input_file", "map_input_file")
+		set(split.Start, "mapreduce_map_input_start", "map_input_start")
+		set(split.Length, "mapreduce_map_input_length", "map_input_length")
+	}
+	return env
+}
+
+// location returns a path as scripts are told of it.
+func (a *attempt) location(path string) string {
+	if !a.Step.Scripts.FileURIs || store.IsURL(path) {
+		return path
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return "file:" + path
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
 
 	"github.com/mrstream/mrstream/internal/text"
@@ -29,7 +30,7 @@ func usagef(format string, args ...any) error {
 
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
-	tuneRuntime()
+	defer runtime.KeepAlive(tuneRuntime())
 	ctx, stop := watchSignals()
 	defer stop()
 	return printError(newApp().RunContext(ctx, args))

@@ -5,12 +5,10 @@ import (
 	"runtime/debug"
 )
 
-// ballast is never touched, so it takes no memory. It only spaces collections out: without
-// it, a small heap would be collected every few tasks.
-var ballast []byte
-
 // tuneRuntime suits Go's runtime to a process that has a memory budget and waits on pipes.
-func tuneRuntime() {
+// The caller keeps the ballast alive. It is never touched, so it takes no memory, but without
+// it a small heap would be collected every few tasks.
+func tuneRuntime() (ballast []byte) {
 	// The heap is mostly large buffers without pointers, so collecting early costs little,
 	// and keeps its garbage from taking a second budget.
 	debug.SetGCPercent(-1)
@@ -18,4 +16,5 @@ func tuneRuntime() {
 	debug.SetGCPercent(12)
 	// A goroutine in a system call keeps its processor, and each script has two that wait on its pipes.
 	runtime.GOMAXPROCS(3*runtime.GOMAXPROCS(0) + 2)
+	return ballast
 }

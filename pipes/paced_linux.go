@@ -37,8 +37,15 @@ const (
 	yieldEvery = 5 * time.Millisecond
 )
 
+// pacedEnds counts those that are open. Each holds a thread while it waits, so their number
+// is limited: that many more commands than processors must be idle most of the time.
+var pacedEnds atomic.Int64
+
 // newEnd returns our end of a new pipe, and the command's.
 func newEnd(size int, weRead bool) (end, *os.File, error) {
+	if pacedEnds.Load() >= 4*int64(runtime.GOMAXPROCS(0)) {
+		return newPlainEnd(size, weRead)
+	}
 	alarm, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
 		return nil, nil, os.NewSyscallError("eventfd", err)
@@ -58,6 +65,7 @@ func newEnd(size int, weRead bool) (end, *os.File, error) {
 	_ = unix.SetNonblock(ours, true) // Neither call can fail on a pipe.
 	resizePipe(ours, size)
 	e.capacity, _ = unix.FcntlInt(uintptr(ours), unix.F_GETPIPE_SZ, 0)
+	pacedEnds.Add(1)
 	return e, os.NewFile(uintptr(theirs), "pipe"), nil
 }
 
@@ -143,4 +151,9 @@ func (e *pacedEnd) SetDeadline(t time.Time) error {
 	return err
 }
 
-func (e *pacedEnd) Close() error { return errors.Join(e.pipe.Close(), e.alarm.Close()) }
+func (e *pacedEnd) Close() error {
+	if e.alarm.Close() == nil {
+		pacedEnds.Add(-1)
+	}
+	return e.pipe.Close()
+}

@@ -36,7 +36,7 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 			err = errors.Join(err, m.Remove(name))
 		}
 	}()
-	var sources []source
+	sources := make([]source, 0, len(runs))
 	for i := range runs {
 		l, err := runs[i].layout()
 		if err != nil {
@@ -46,7 +46,7 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 			return fmt.Errorf("sortspill: %s has no partition %d", runs[i].Name, partition)
 		}
 		if l.mayHold(partition) {
-			sources = append(sources, source{&runs[i], l, partition})
+			sources = append(sources, source{&runs[i], int32(partition), l.compressed})
 		}
 	}
 	for !m.fits(len(sources), memoryFor(sources)) {
@@ -64,9 +64,9 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 
 // A source is one partition of a run.
 type source struct {
-	run       *Run
-	layout    layout
-	partition int
+	run        *Run
+	partition  int32
+	compressed bool
 }
 
 type merger struct {
@@ -78,7 +78,7 @@ type merger struct {
 // memory counts the read buffer, the key as it grows, and the cursor itself.
 func (s source) memory() int {
 	n := bufferSize(s.run.Size) + 2*min(s.run.Longest, blockSize) + 512
-	if s.layout.compressed {
+	if s.compressed {
 		n += 2 * blockSize
 	}
 	return n
@@ -117,7 +117,7 @@ func (m *merger) pass(sources []source) ([]source, error) {
 }
 
 func (m *merger) mergeToRun(sources []source) (source, error) {
-	run, err := m.writer.create(m.Create, layout{partitions: 1, compressed: sources[0].layout.compressed}, func(out *runWriter) error {
+	run, err := m.writer.create(m.Create, layout{partitions: 1, compressed: sources[0].compressed}, func(out *runWriter) error {
 		return m.merge(sources, nil, func(key, value []byte, count int, code code) error {
 			out.add(key, code.shared(key), value, count)
 			return out.err
@@ -132,7 +132,7 @@ func (m *merger) mergeToRun(sources []source) (source, error) {
 			err = m.Remove(s.run.Name)
 		}
 	}
-	return source{&run, m.writer.layout, 0}, err
+	return source{&run, 0, sources[0].compressed}, err
 }
 
 func (m *merger) merge(sources []source, progress func(int64), emit emitter) error {
@@ -145,11 +145,11 @@ func (m *merger) merge(sources []source, progress func(int64), emit emitter) err
 	size := func(c *cursor) int { return bufferSize(c.end - c.at) }
 	total, longest := 0, 0
 	for _, s := range sources {
-		c := cursor{source: s, progress: progress}
+		c := cursor{run: s.run, progress: progress}
 		if err := c.open(m.Open); err != nil {
 			return err
 		}
-		if err := c.seek(s.partition); err != nil || c.at == c.end {
+		if err := c.seek(int(s.partition)); err != nil || c.at == c.end {
 			c.file.Close()
 			if err != nil {
 				return err

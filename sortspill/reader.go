@@ -29,17 +29,13 @@ func damaged(run *Run, format string, args ...any) error {
 
 // Verify reads a whole run and checks it against its checksums.
 func Verify(run Run, open func(name string) (File, error)) error {
-	l, err := run.layout()
-	if err != nil {
-		return err
-	}
-	c := cursor{source: source{run: &run, layout: l}, buffer: make([]byte, blockSize)}
+	c := cursor{run: &run, buffer: make([]byte, blockSize)}
 	if err := c.open(open); err != nil {
 		return err
 	}
 	defer c.file.Close()
 	listed := 0
-	for partition := range l.partitions {
+	for partition := range c.layout.partitions {
 		if err := c.seek(partition); err != nil {
 			return err
 		}
@@ -69,7 +65,8 @@ type cursor struct {
 	keyBuffer  []byte
 	long       longRecord
 
-	source
+	run      *Run
+	layout   layout
 	file     File
 	buffer   []byte
 	unpacked []byte
@@ -82,6 +79,9 @@ type cursor struct {
 func bufferSize(bytes int64) int { return int(min(bytes, blockSize+blockHeader)) }
 
 func (c *cursor) open(open func(name string) (File, error)) (err error) {
+	if c.layout, err = c.run.layout(); err != nil {
+		return err
+	}
 	if c.file, err = open(c.run.Name); errors.Is(err, fs.ErrNotExist) {
 		return damaged(c.run, "it is missing")
 	}

@@ -12,8 +12,8 @@ func tuneRuntime() (ballast []byte) {
 	// The heap is mostly large buffers without pointers, so collecting early costs little,
 	// and keeps its garbage from taking a second budget.
 	debug.SetGCPercent(-1)
-	ballast = make([]byte, 32<<20)
-	debug.SetGCPercent(12)
+	ballast = make([]byte, 40<<20)
+	debug.SetGCPercent(8)
 	// A goroutine in a system call keeps its processor, and each script has two that wait on its pipes.
 	runtime.GOMAXPROCS(3*runtime.GOMAXPROCS(0) + 2)
 	return ballast

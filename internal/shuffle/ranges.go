@@ -20,8 +20,8 @@ const (
 	samplePartition  = 1
 	// samplesPerPartition makes a partition's share of the keys err by about 4%.
 	samplesPerPartition = 640
-	// longestBound keeps boundaries, which the whole job holds, from growing with the keys.
-	longestBound = 1 << 10
+	// boundsMemory is for all boundaries together, which the whole job holds, however long the keys.
+	boundsMemory = 4 << 20
 )
 
 // IsRanged reports whether reducers need boundaries.
@@ -111,7 +111,7 @@ func (s Spec) Bounds(merge func(partition int, visit sortspill.Visit) error) (bo
 		if !newKey || xxhash.Sum64(key) > smallest.threshold || len(bounds) >= partitions-1 {
 			return nil
 		}
-		key = key[:min(len(key), longestBound)]
+		key = key[:min(len(key), boundsMemory/s.Partitions)]
 		if seen == (len(bounds)+1)*total/partitions {
 			bounds = append(bounds, shortestAbove(before, key))
 		}

@@ -28,7 +28,7 @@ func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts) 
 			return a.fold(program.Fold.New(out, role == Combiner), records, counts)
 		}
 		renderer := shuffle.NewRenderer(spec, out, counts)
-		if role == Reducer && spec.Partitions == 1 {
+		if role == Reducer && spec.Partitions == 1 && a.spare >= 4*leastArena { // Its buffers come out of the slack in a share.
 			renderer.WriteBehind()
 		}
 		return renderer.Finish(records(renderer.Visit))

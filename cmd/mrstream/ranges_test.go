@@ -96,13 +96,15 @@ func TestRangePartitionsWithFewKeys(t *testing.T) {
 
 // A boundary as long as the keys' common start would be held outside the memory budget.
 func TestRangeBoundariesAreShort(t *testing.T) {
-	stem := strings.Repeat("m", 1024)
-	keys := []string{"a", stem, stem + "a", stem + "b", "z"}
-	input := writeLines(t, len(keys), func(i int) string { return keys[len(keys)-1-i] })
-	want := []string{"a\n", "", "", strings.Join(keys[1:4], "\n") + "\n", "z\n"}
-	for _, order := range []string{"1", "1,2"} {
-		if got := partsOf(t, input, "--key", order, "--partition", "range", "--reducers", "5"); !slices.Equal(got, want) {
-			t.Errorf("--key %s: got %q", order, strings.ReplaceAll(strings.Join(got, "|"), stem, "STEM"))
+	for length, want := range map[int]string{1 << 10: "a,|STEM,|STEMa,|STEMb,|z,", 1 << 20: "a,|||STEM,STEMa,STEMb,|z,"} {
+		stem := strings.Repeat("m", length)
+		keys := []string{"a", stem, stem + "a", stem + "b", "z"}
+		input := writeLines(t, len(keys), func(i int) string { return keys[len(keys)-1-i] })
+		for _, order := range []string{"1", "1,2"} {
+			parts := strings.Join(partsOf(t, input, "--key", order, "--partition", "range", "--reducers", "5"), "|")
+			if got := strings.ReplaceAll(strings.ReplaceAll(parts, stem, "STEM"), "\n", ","); got != want {
+				t.Errorf("a stem of %d, --key %s: got %q", length, order, got)
+			}
 		}
 	}
 }

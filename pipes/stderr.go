@@ -16,13 +16,16 @@ const (
 // drainStderr cuts stderr at LF, CRLF and the lone CR of progress meters.
 func (e *execution) drainStderr() {
 	defer close(e.stderrDone)
-	buffer := make([]byte, 0, maxStderrLine)
+	buffer := make([]byte, 0, 1) // Most commands say nothing.
 	afterCR := false
 	for {
 		n, err := e.group.stderr.Read(buffer[len(buffer):cap(buffer)])
 		e.activity.events.Add(1)
 		e.activity.delivering.Add(1)
-		rest := buffer[:len(buffer)+n]
+		if buffer = buffer[:len(buffer)+n]; n > 0 && cap(buffer) < maxStderrLine {
+			buffer = append(make([]byte, 0, maxStderrLine), buffer...)
+		}
+		rest := buffer
 		for len(rest) > 0 {
 			end := bytes.IndexAny(rest, "\r\n")
 			if end < 0 {

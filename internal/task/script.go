@@ -80,11 +80,7 @@ func (a *attempt) command(role Role) (pipes.Command, error) {
 	a.scripts.mu.Lock()
 	defer a.scripts.mu.Unlock()
 	if !a.scripts.started {
-		a.scripts.started = true
-		a.createdMu.Lock()
-		a.created = append(a.created, a.sideFolder())
-		a.createdMu.Unlock()
-		err = a.Store.MkdirAll(a.sideFolder())
+		a.scripts.started, err = true, a.makeSideFolder()
 	}
 	return command, err
 }

@@ -10,15 +10,28 @@ import (
 // sideFolder is where scripts may leave files for the output folder.
 func (a *attempt) sideFolder() string { return filepath.Join(a.Parts, a.Name()+".files") }
 
+// makeSideFolder renames the folder that an earlier task left empty, if there is one. Making
+// and removing a folder can cost as much as the rest of a small task, and wait for the disk.
+func (a *attempt) makeSideFolder() error {
+	a.createdMu.Lock()
+	a.created = append(a.created, a.sideFolder())
+	a.createdMu.Unlock()
+	if empty := a.emptyFolder; empty != "" {
+		a.emptyFolder = ""
+		return a.Store.Rename(empty, a.sideFolder())
+	}
+	return a.Store.MkdirAll(a.sideFolder())
+}
+
 func (a *attempt) collectSideFiles() error {
 	if !a.scripts.started {
 		return nil
 	}
-	before := len(a.result.Files)
-	if err := a.collectFolder(""); err != nil || len(a.result.Files) > before {
-		return err
+	if entries, err := a.Store.List(a.sideFolder()); err == nil && len(entries) == 0 {
+		a.emptyFolder = a.sideFolder()
+		return nil
 	}
-	return a.Store.Remove(a.sideFolder())
+	return a.collectFolder("")
 }
 
 func (a *attempt) collectFolder(folder string) error {

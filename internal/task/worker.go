@@ -20,11 +20,16 @@ type Worker struct {
 	Gate  memory.Gate
 	Guard *pipes.Guard
 
-	arenas *shuffle.Arenas
+	arenas      *shuffle.Arenas
+	emptyFolder string
 }
 
-// Free releases the worker's memory.
+// Free releases what the worker has kept.
 func (w *Worker) Free() {
+	if w.emptyFolder != "" {
+		_ = w.Store.Remove(w.emptyFolder) // It goes with the work folder otherwise.
+		w.emptyFolder = ""
+	}
 	if w.arenas != nil {
 		w.arenas.Free()
 		w.arenas = nil
@@ -86,11 +91,11 @@ func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) 
 	default:
 		err = a.runMap()
 	}
-	if err == nil && spec.Isolate == 0 {
-		err = a.collectSideFiles()
-	}
 	if logErr := a.closeLog(); err == nil {
 		err = logErr
+	}
+	if err == nil && spec.Isolate == 0 {
+		err = a.collectSideFiles()
 	}
 	if err != nil || spec.Isolate > 0 {
 		a.removeCreated()

@@ -245,4 +245,6 @@ func TestSlurmOutlastsAnAbsentController(t *testing.T) {
 	if left, _ := filepath.Glob(f.path(".*work")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
+	// The controller learns late of elements that ended in its absence, and other tests read the queue.
+	f.await("an empty queue", func() bool { return f.sh("squeue", "--noheader") == "" })
 }

@@ -1,0 +1,52 @@
+package tally
+
+import (
+	"slices"
+)
+
+// A Kind is something odd that doesn't fail a job, but that its user should hear of.
+type Kind string
+
+// The kinds of oddity.
+const (
+	ShortLines       Kind = "short-lines"
+	NotNumbers       Kind = "not-numbers"
+	PartNumbers      Kind = "part-numbers"
+	LongRecords      Kind = "long-records"
+	OnlyCR           Kind = "only-cr"
+	CutCSV           Kind = "cut-csv"
+	UnsortedCombiner Kind = "unsorted-combiner"
+	UnreadInput      Kind = "unread-input"
+	Abandoned        Kind = "abandoned-process"
+	DroppedOutput    Kind = "dropped-output"
+	DroppedSideFiles Kind = "dropped-side-files"
+)
+
+// An Oddity counts one kind, and keeps the first example.
+type Oddity struct {
+	Kind    Kind
+	Count   int64
+	Example string `json:",omitempty"`
+}
+
+// Oddities hold each kind once.
+type Oddities []Oddity
+
+// Note counts n more of a kind. It asks for an example only the first time.
+func (o *Oddities) Note(kind Kind, n int64, example func() string) {
+	if n == 0 {
+		return
+	}
+	if i := slices.IndexFunc(*o, func(known Oddity) bool { return known.Kind == kind }); i >= 0 {
+		(*o)[i].Count += n
+		return
+	}
+	*o = append(*o, Oddity{kind, n, example()})
+}
+
+// Add adds other to o.
+func (o *Oddities) Add(other Oddities) {
+	for _, odd := range other {
+		o.Note(odd.Kind, odd.Count, func() string { return odd.Example })
+	}
+}

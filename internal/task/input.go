@@ -1,0 +1,88 @@
+package task
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/pipes"
+)
+
+func (a *attempt) runMap() (err error) {
+	a.result.Skipped = a.Skip
+	if a.Step.Shuffle == nil {
+		a.result.Totals.MapOut, err = a.runToOutput(Mapper, a.feedMapper)
+	} else {
+		err = a.mapToRuns(a.combine)
+	}
+	// Checked last, since a file that grew while its script ran was not read whole either.
+	for _, split := range a.Splits {
+		if err == nil {
+			err = a.reader().CheckUnchanged(split.File)
+		}
+	}
+	return err
+}
+
+// feedMapper reads to the end even if the mapper doesn't, so that a damaged input is
+// noticed and the count of records doesn't depend on timing.
+func (a *attempt) feedMapper(stdin io.Writer) error {
+	out := record.NewWriter(mapperInput{stdin}, a.Program(Mapper).In)
+	if skip := a.Skip; len(skip) > 0 {
+		out.Keep = func(index, _ int64) bool {
+			if len(skip) == 0 || skip[0].Index != index {
+				return true
+			}
+			skip = skip[1:]
+			return false
+		}
+	}
+	err := a.readSplits(out, func(int) {})
+	a.result.Totals.MapIn = out.Records - int64(len(a.Skip))
+	return err
+}
+
+// A mapperInput drops what a mapper that has ended well did not wait for.
+type mapperInput struct{ stdin io.Writer }
+
+func (m mapperInput) Write(p []byte) (int, error) {
+	_, err := m.stdin.Write(p)
+	return len(p), unlessClosed(err)
+}
+
+func (m mapperInput) Lend(p []byte, file *os.File, offset int64) (int, error) {
+	lender, ok := m.stdin.(record.Lender)
+	if !ok {
+		return m.Write(p)
+	}
+	_, err := lender.Lend(p, file, offset)
+	return len(p), unlessClosed(err)
+}
+
+func unlessClosed(err error) error {
+	if errors.Is(err, pipes.ErrInputClosed) {
+		return nil
+	}
+	return err
+}
+
+// readSplits writes the task's input records, and calls begin before each split.
+func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
+	for i, split := range a.Splits {
+		begin(i)
+		stats, err := a.reader().Read(split, out)
+		if err != nil {
+			return err
+		}
+		a.note(tally.LongRecords, stats.Skipped, "in "+split.File.Name)
+		if stats.CutCSV {
+			a.note(tally.CutCSV, 1, split.File.Name)
+		}
+		if stats.OnlyCR {
+			a.note(tally.OnlyCR, 1, split.File.Name)
+		}
+	}
+	return out.Flush()
+}

@@ -4,6 +4,7 @@ package scripts
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,17 +16,56 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Named returns a digest for each existing file that a command names, by that name, and
-// for each variable of the environment that it expands, by "$NAME". The command is words
+// A Snapshot is what a command depended on at one moment.
+type Snapshot struct {
+	// Digests are by file name, "$VARIABLE", or glob pattern.
+	Digests map[string]string
+	// Unchecked has a short phrase for each thing that could not be followed.
+	Unchecked []string
+
+	code  map[string]fs.FileInfo
+	texts []string
+}
+
+// Take looks at what a command depends on, without running anything. The command is words
 // if there are any, and a shell command line otherwise.
-func Named(line string, words, env []string) map[string]string {
+func Take(line string, words, env []string) Snapshot {
 	f := &finder{env: expand.ListEnviron(slices.Concat(os.Environ(), env)...), found: map[string]string{}}
 	if len(words) > 0 {
 		f.call(words, 0)
 	} else {
 		f.line(line, 0)
 	}
-	return f.found
+	s := Snapshot{Digests: f.found, code: map[string]fs.FileInfo{}, texts: append([]string{line}, words...)}
+	for name := range f.found {
+		info, err := os.Stat(name)
+		if err == nil && info.Size() <= maxHashed && (info.Mode()&0o111 != 0 || slices.Contains([]string{".py", ".sh", ".awk"}, filepath.Ext(name))) {
+			text, _ := os.ReadFile(name)
+			s.code[name], s.texts = info, append(s.texts, string(text))
+		}
+	}
+	return s
+}
+
+// Named returns the digests that Take finds.
+func Named(line string, words, env []string) map[string]string { return Take(line, words, env).Digests }
+
+// Changed returns the scripts that are no longer as Take saw them.
+func (s Snapshot) Changed() (names []string) {
+	for name, was := range s.code {
+		if now, err := os.Stat(name); err != nil || !now.ModTime().Equal(was.ModTime()) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Mentions reports whether the command, or a script that it runs, has one of these words in its text.
+func (s Snapshot) Mentions(words ...string) bool {
+	return slices.ContainsFunc(s.texts, func(text string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+	})
 }
 
 type finder struct {
@@ -67,6 +107,7 @@ func (f *finder) line(line string, depth int) {
 
 // expand does what the shell would, short of running anything.
 func (f *finder) expand(words ...*syntax.Word) (fields []string) {
+	defer func() { _ = recover() }() // The library panics on what it does not support.
 	for _, word := range words {
 		more, _ := expand.Fields(&expand.Config{Env: f.env, ReadDir2: os.ReadDir}, word) // A word that needs a command run names nothing.
 		fields = append(fields, more...)

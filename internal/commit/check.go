@@ -1,14 +1,17 @@
 package commit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/s3"
+	"golang.org/x/sys/unix"
+
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -34,10 +37,20 @@ func (t Target) Check(files store.Store) error {
 	case !t.Overwrite:
 		return t.errExists()
 	}
-	if parent, err := os.Stat(filepath.Dir(t.Path)); err == nil && stat(parent).Dev != stat(info).Dev {
-		return fmt.Errorf("output %s is a mount point, which cannot be replaced; name a folder inside it", t.Path)
+	parent, err := os.Stat(filepath.Dir(t.Path))
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot write the output: %w", err)
+	case stat(parent).Dev != stat(info).Dev:
+		return t.errMountPoint(t.Path)
+	case parent.Mode()&fs.ModeSticky != 0 && !actsAsOwner(parent) && !actsAsOwner(info):
+		return fmt.Errorf("output %s belongs to another user, in a folder where only its owner can replace it; choose another name", t.Path)
 	}
 	return t.checkHoldsOutput(files)
+}
+
+func actsAsOwner(info fs.FileInfo) bool {
+	return os.Geteuid() == 0 || os.Geteuid() == int(stat(info).Uid)
 }
 
 func (t Target) errNoFolder() error {
@@ -60,23 +73,34 @@ func (t Target) errHoldsInput(path string) error {
 	return fmt.Errorf("output %s holds %s, which the job needs; choose another output", t.Path, path)
 }
 
-// checkHoldsOutput refuses a local folder that is neither empty nor an output.
+// checkHoldsOutput refuses a local folder that is neither empty nor an output, or that
+// could not be removed.
 func (t Target) checkHoldsOutput(files store.Store) error {
 	isOurs, empty, marked := t.ownership(files), true, t.Unmarked
+	mount := mountOf(filepath.Dir(t.Path))
 	err := filepath.WalkDir(t.Path, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == t.Path {
-			return err
+		if err != nil {
+			return fmt.Errorf("cannot replace the output: %w", err)
+		}
+		if path == t.Path {
+			return t.checkRemovable(path, mount)
 		}
 		name, _ := filepath.Rel(t.Path, path) // Both come from one walk.
 		empty, marked = false, marked || name == successName
-		if entry.IsDir() {
+		switch {
+		case entry.IsDir() && isEmpty(path):
+			return t.errHoldsOther(name + "/") // A job makes a folder only for its files.
+		case entry.IsDir():
+			return t.checkRemovable(path, mount)
+		case !entry.Type().IsRegular():
+			return t.errHoldsOther(name)
+		case describesNeighbour(path):
 			return nil
 		}
-		ours, err := isOurs(name)
-		if err == nil && (!ours || !entry.Type().IsRegular()) {
-			return t.errHoldsOther(name)
+		if ours, err := isOurs(name); !ours {
+			return cmp.Or(err, t.errHoldsOther(name))
 		}
-		return err
+		return nil
 	})
 	if err == nil && !empty && !marked {
 		return t.errNoOutput("has no " + successName)
@@ -84,27 +108,58 @@ func (t Target) checkHoldsOutput(files store.Store) error {
 	return err
 }
 
-// CheckInputs refuses a target whose replacement would destroy one of the files, or "-".
-func (t Target) CheckInputs(paths []string) error {
-	if store.IsURL(t.Path) {
-		for _, path := range paths {
-			if store.IsURL(path) && strings.HasPrefix(s3.Folder(path), s3.Folder(t.Path)) {
-				return t.errHoldsInput(path)
-			}
-		}
-		return nil
-	}
-	target, err := realPath(t.Path)
+func isEmpty(path string) bool {
+	folder, err := os.Open(path)
 	if err != nil {
-		return nil // It doesn't exist.
+		return false
 	}
-	for _, path := range paths {
-		if path == "-" {
-			path = "/dev/stdin" // On Linux, a link to the file that it was redirected from.
-		}
-		if real, err := realPath(path); err == nil && strings.HasPrefix(real+"/", target+"/") {
-			return t.errHoldsInput(path)
-		}
+	defer folder.Close()
+	_, err = folder.Readdirnames(1)
+	return errors.Is(err, io.EOF)
+}
+
+// describesNeighbour reports whether a file holds macOS's attributes of one beside it,
+// and so shares that one's fate.
+func describesNeighbour(path string) bool {
+	folder, base := filepath.Split(path)
+	described, ok := strings.CutPrefix(base, appleDoublePrefix)
+	if !ok || described == "" {
+		return false
+	}
+	_, err := os.Lstat(folder + described)
+	return err == nil
+}
+
+// checkRemovable takes a folder of the output, and the mount that the output lies in.
+func (t Target) checkRemovable(folder string, mount uint64) error {
+	if mountOf(folder) != mount {
+		return t.errMountPoint(folder)
+	}
+	if err := unix.Access(folder, unix.W_OK); err != nil {
+		return fmt.Errorf("output %s cannot be replaced, since %s is read-only (%w); make it writable, or choose another name", t.Path, text.Printable(folder), err)
+	}
+	return nil
+}
+
+func (t Target) errMountPoint(folder string) error {
+	if folder == t.Path {
+		return fmt.Errorf("output %s is a mount point, which cannot be replaced; name a folder inside it", t.Path)
+	}
+	return t.errNoOutput("holds the mount point " + text.Printable(folder))
+}
+
+// CheckMove finds what would stop Publish from moving the folders, before the job does its work.
+func (c Commit) CheckMove() error {
+	if c.Path == "" {
+		return nil // The results go to stdout.
+	}
+	if mountOf(c.Work) != mountOf(filepath.Dir(c.Path)) {
+		return fmt.Errorf("the work folder %s is on another file system than the output, and must not be; to keep temporary files elsewhere, use --tmp-dir", c.Work)
+	}
+	// An overlay may refuse to move a folder of its lower layer, and only an attempt tells.
+	// This one moves nothing, since the work folder is not empty.
+	if c.Overwrite && isOverlay(c.Path) && errors.Is(unix.Rename(c.Path, c.Work), unix.EXDEV) {
+		return fmt.Errorf("output %s cannot be replaced, since it lies in an overlay's lower layer, such as a container's image; remove it first, or choose another name", c.Path)
 	}
 	return nil
 }

@@ -110,11 +110,19 @@ func (c Commit) Publish() error {
 	if err := c.Check(c.Store); err != nil {
 		return err
 	}
+	if err := copyAccess(c.Path, c.staged()); err != nil {
+		return err
+	}
 	undo, err := c.moveIn()
 	if err != nil {
 		return err
 	}
-	if err := c.sync(filepath.Dir(c.Work)); err != nil {
+	err = c.sync(filepath.Dir(c.Path))
+	if errors.Is(err, fs.ErrPermission) {
+		// A drop folder cannot be opened. The work folder was the other end of the same rename.
+		err = c.sync(c.Work)
+	}
+	if err != nil {
 		return errors.Join(err, undo())
 	}
 	return nil

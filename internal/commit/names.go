@@ -11,7 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 const (
@@ -20,15 +22,80 @@ const (
 	// sideListName lists an output's side files, if it has any, so that they can be told from
 	// files that someone put there later. It is hidden even from "cat out/*".
 	sideListName = ".side-files"
+	// skippedName lists the bad records that the job left out.
+	skippedName = "_skipped"
+
+	// macOS keeps a folder's view in one file, and on some disks each file's attributes in another.
+	finderName        = ".DS_Store"
+	appleDoublePrefix = "._"
 )
 
-// usualFile matches what mrstream and Hadoop write, and the Finder's litter.
-var usualFile = regexp.MustCompile(`^(\.?part-([mr]-)?\d{5,}(\.\w+)*|_SUCCESS|_skipped|\._SUCCESS\.crc|\.DS_Store)$`)
+var (
+	// partName also matches Hadoop's part-m-00000 and part-r-00000.
+	partName = regexp.MustCompile(`^(part-(?:[mr]-)?)(\d{5,7})(.*)$`)
+	// routeName matches the folders of --route-by, whose other characters are percent-encoded.
+	routeName = regexp.MustCompile(`^[\pL\pM\pN=+@%]([\pL\pM\pN=+@%_. -]|%~)*/$`)
+)
 
-// isUsual allows for routed parts one folder down, but not for another output there.
-func isUsual(name string) bool {
+// A partStyle is what the names of all the parts of one output have in common.
+type partStyle struct {
+	routed         bool
+	prefix, suffix string
+	digits         int
+}
+
+// styleOf is the one rule for the names of parts. Any other file that a job writes goes
+// in the list of side files.
+func styleOf(name string) (style partStyle, isPart bool) {
 	folder, base := path.Split(name)
-	return strings.Count(folder, "/") <= 1 && usualFile.MatchString(base) && (folder == "" || base != successName)
+	match := partName.FindStringSubmatch(base)
+	if match == nil || !isPartSuffix(match[3]) || folder != "" && !routeName.MatchString(folder) {
+		return partStyle{}, false
+	}
+	return partStyle{routed: folder != "", prefix: match[1], digits: len(match[2]), suffix: match[3]}, true
+}
+
+func isPartSuffix(suffix string) bool {
+	return suffix == "" || slices.ContainsFunc(codec.WritableNames(), func(name string) bool {
+		c, _ := codec.Named(name)
+		return c.Suffix == suffix
+	})
+}
+
+func isMarker(name string) bool {
+	return name == successName || name == skippedName || name == sideListName
+}
+
+// isLitter reports whether macOS or Hadoop left a file, to describe a folder, a part or a marker.
+func isLitter(name string) bool {
+	folder, base := path.Split(name)
+	isDescribable := func(base string) bool {
+		_, isPart := styleOf(base)
+		return isPart || isMarker(folder+base) || base == finderName
+	}
+	if strings.HasPrefix(base, ".") && strings.HasSuffix(base, ".crc") {
+		return isDescribable(strings.TrimSuffix(base[1:], ".crc"))
+	}
+	described, isAppleDouble := strings.CutPrefix(base, appleDoublePrefix)
+	return base == finderName || isAppleDouble && isDescribable(described)
+}
+
+// A partSet takes the names of an output in turn, and holds its parts to the style of the first.
+type partSet struct {
+	first string
+	style partStyle
+}
+
+// admits reports whether a name is known for a job's without the list of side files.
+func (p *partSet) admits(name string) bool {
+	style, isPart := styleOf(name)
+	if !isPart {
+		return isMarker(name) || isLitter(name)
+	}
+	if p.first == "" {
+		p.first, p.style = name, style
+	}
+	return style == p.style
 }
 
 func checkNames(files []File) error {
@@ -44,9 +111,10 @@ func checkNames(files []File) error {
 
 // sideList returns the content of the list of side files: their names in quotes, one on each line.
 func sideList(files []File) []byte {
+	var parts partSet
 	var lines []string
 	for _, file := range files {
-		if !isUsual(file.Name) {
+		if !parts.admits(file.Name) {
 			lines = append(lines, sideLine(file.Name))
 		}
 	}
@@ -56,7 +124,8 @@ func sideList(files []File) []byte {
 
 func sideLine(name string) string { return strconv.Quote(name) + "\n" }
 
-// ownership returns a function that reports whether a job wrote the target's file of some name.
+// ownership returns a function that is given each name in the target in turn, and reports
+// whether a job wrote that file. Parts in two styles are an error, since no job writes both.
 func (t Target) ownership(files store.Store) func(name string) (bool, error) {
 	readList := sync.OnceValues(func() ([]string, error) {
 		content, err := files.ReadFile(store.Join(t.Path, sideListName))
@@ -65,12 +134,26 @@ func (t Target) ownership(files store.Store) func(name string) (bool, error) {
 		}
 		return slices.Sorted(strings.Lines(string(content))), err
 	})
+	var parts partSet
 	return func(name string) (bool, error) {
-		if isUsual(name) || name == sideListName {
+		lines, err := readList()
+		if err != nil {
+			return false, err
+		}
+		if _, listed := slices.BinarySearch(lines, sideLine(name)); listed || parts.admits(name) {
 			return true, nil
 		}
-		lines, err := readList()
-		_, listed := slices.BinarySearch(lines, sideLine(name))
-		return listed, err
+		if _, isPart := styleOf(name); isPart {
+			return false, t.errTwoStyles(parts.first, name)
+		}
+		return false, nil
 	}
+}
+
+// errTwoStyles puts the longer name first, as the likelier to be a user's copy.
+func (t Target) errTwoStyles(a, b string) error {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return t.errNoOutput(fmt.Sprintf("holds %s, which no job writes beside %s", text.Printable(a), text.Printable(b)))
 }

@@ -14,8 +14,9 @@ import (
 // claim makes the target the job's alone. For a local one the work folder's lock has done so.
 func (r *run) claim() error {
 	if !store.IsURL(r.Target.Path) {
-		r.commit = commit.Commit{Target: r.Target, Store: r.env.Store, Work: r.work.Path}
-		return nil
+		local := commit.Commit{Target: r.Target, Store: r.env.Store, Work: r.work.Path}
+		r.commit = local
+		return local.CheckMove()
 	}
 	publisher, err := r.work.Claim(r.Target, s3.Claimant{
 		TakeOver: r.Resume || r.Restart || r.Target.Overwrite,

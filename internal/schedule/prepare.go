@@ -13,7 +13,6 @@ import (
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/stage"
-	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/workdir"
 )
@@ -87,9 +86,6 @@ func escapes(steps []*task.Step, sources []plan.Source) bool {
 
 func (r *run) checkSources(sources []plan.Source) error {
 	needed := []string{"."}
-	if r.TmpDir != "" {
-		needed = append(needed, r.TmpDir)
-	}
 	for _, source := range sources {
 		for _, split := range source.Splits {
 			if split.File.Pipe && r.Resume {
@@ -103,10 +99,8 @@ func (r *run) checkSources(sources []plan.Source) error {
 			}
 		}
 	}
-	if r.Target.Overwrite || store.IsURL(r.Target.Path) {
-		if err := r.Target.CheckInputs(needed); err != nil {
-			return err
-		}
+	if err := workdir.CheckPaths(r.Target, needed, r.Ship, r.TmpDir); err != nil {
+		return err
 	}
 	for _, step := range r.Steps {
 		if _, _, err := r.Budget.Maps(step, sources); err != nil {
@@ -122,7 +116,7 @@ func (r *run) checkSources(sources []plan.Source) error {
 	return nil
 }
 
-// ship makes the folder that tasks run in, and only then can look for their programs.
+// ship makes the folder that each attempt gets a copy of, and only then can look for the programs.
 func (r *run) ship() error {
 	if r.Ship == nil {
 		return nil

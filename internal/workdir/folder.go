@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/commit"
 	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -106,6 +107,9 @@ func (f *Folder) readManifest() error {
 
 // Prepare makes the folders that tasks write in. Runs go in tmpDir, if that is set.
 func (f *Folder) Prepare(tmpDir string) error {
+	if commit.IsInside(f.Path, tmpDir) {
+		tmpDir = "" // Runs have a place there already.
+	}
 	if err := f.placeRuns(tmpDir); err != nil {
 		return errTmpDir(err)
 	}

@@ -22,7 +22,7 @@ func TestNamed(t *testing.T) {
 		"python3 a.py | awk -fb.awk":   "a.py,b.awk",
 		"./a.py --words='my file'":     "./a.py,my file",
 		"x <a.py >log 2>>log":          "a.py",
-		"sh -c 'python3 a.py $SCRIPT'": "a.py,b.awk",
+		"sh -c 'python3 a.py $SCRIPT'": "$SCRIPT,a.py,b.awk",
 		`awk -f "$SCRIPT" $UNSET`:      "$SCRIPT,b.awk",
 		"x *.py $(y b.awk)":            "a.py,b.awk",
 		"tool /dev/null bin":           "tool",

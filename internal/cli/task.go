@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/executor/remote"
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -17,7 +18,9 @@ func taskCommand() *cli.Command {
 			if len(args) != 3 {
 				return usagef("mrstream starts the task command itself, on a cluster's nodes; see --executor in mrstream run --help")
 			}
-			return remote.RunBatch(c.Context, store.Store{}.With(c.Context), args[0], args[1], args[2])
+			return bug.Catch(func() error {
+				return remote.RunBatch(c.Context, store.Store{}.With(c.Context), args[0], args[1], args[2])
+			})
 		},
 	}
 }

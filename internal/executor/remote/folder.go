@@ -59,6 +59,8 @@ func (f Folder) read(path string, value any) error {
 type Task struct {
 	Number int
 	Spec   task.Spec
+	// Inputs is filled in as the task is written.
+	Inputs []usedFile
 }
 
 // shared is the content of a shared file.
@@ -69,6 +71,7 @@ type shared struct {
 	// Variables counts the step's Scripts.Env, which is kept out of the file.
 	Variables int
 	Runs      []sortspill.Run
+	Scripts   []usedFile
 }
 
 // batch is the content of a batch file. Its specs have no Step and no Runs.
@@ -81,7 +84,7 @@ func (f Folder) sharedPath(n int) string { return filepath.Join(f.Path, fmt.Spri
 
 // WriteShared writes what the specs of a phase have in common, for tasks that run in dir.
 func (f Folder) WriteShared(n int, spec task.Spec, dir string) error {
-	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: spec.Runs}
+	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: spec.Runs, Scripts: usedScripts(spec)}
 	content.Step.Scripts.Env = nil
 	if permit := permitOf(spec); permit != "" {
 		if err := f.Store.Objects.Put(permit, nil, ""); err != nil {
@@ -122,7 +125,7 @@ func (f Folder) WriteBatches(group string, shared int, batches [][]Task) (string
 	for i, tasks := range batches {
 		content := batch{Shared: shared}
 		for _, t := range tasks {
-			t.Spec.Step, t.Spec.Runs = nil, nil
+			t.Spec.Step, t.Spec.Runs, t.Inputs = nil, nil, usedInputs(t.Spec)
 			content.Tasks = append(content.Tasks, t)
 		}
 		if err := f.write(filepath.Join(dir, strconv.Itoa(i)+".batch"), content); err != nil {

@@ -10,11 +10,13 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
@@ -38,12 +40,14 @@ type node struct {
 	batch     string
 	folder    Folder
 	worker    task.Worker
+	scripts   []usedFile
 	continued chan os.Signal
 }
 
 // RunBatch runs a batch's tasks in turn, and commits a record of each. A task that the
 // context interrupts gets none. The error is never that of a task.
 func RunBatch(ctx context.Context, files store.Store, build, nodeName, path string) error {
+	unshield()
 	own, err := buildOf(runningImage())
 	if err != nil {
 		return err
@@ -71,6 +75,7 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	if common.Step.Scripts.Env, err = takeVariables(common.Variables); err != nil {
 		return err
 	}
+	n.scripts = common.Scripts
 	refusal := n.enter(common, tasks[0].Spec)
 	for _, t := range tasks {
 		t.Spec.Step, t.Spec.Runs = &common.Step, common.Runs
@@ -161,7 +166,9 @@ func (n *node) run(ctx context.Context, t Task, refusal error) error {
 	}
 	record := NewRecord(spec, task.Result{}, refusal)
 	if refusal == nil {
+		doubtful := inDoubt(slices.Concat(t.Inputs, n.scripts))
 		record = n.attempt(ctx, spec)
+		record.Node, record.Doubtful = n.name, withoutLogs(doubtful)
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
@@ -179,7 +186,7 @@ func (n *node) run(ctx context.Context, t Task, refusal error) error {
 func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 	var bytes atomic.Int64
 	var status atomic.Value
-	result, err := n.worker.Run(ctx, spec, task.Live{
+	result, err := n.runWithOwnVersions(ctx, spec, task.Live{
 		Progress: func(more int64) { bytes.Add(more) },
 		Status:   func(text string) { status.Store(text) },
 	})
@@ -203,6 +210,29 @@ func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 	record.Bytes = bytes.Load()
 	record.Status, _ = status.Load().(string)
 	return record
+}
+
+// runWithOwnVersions has the task watch its inputs for changes as this node sees them. A local
+// file's version means something only on the machine that took it, so the submitter checks its own.
+func (n *node) runWithOwnVersions(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {
+	submitted := map[string]format.File{}
+	spec.Splits = slices.Clone(spec.Splits)
+	for i := range spec.Splits {
+		file := &spec.Splits[i].File
+		submitted[file.Path] = *file
+		if store.IsURL(file.Path) {
+			continue
+		}
+		if info, err := n.folder.Store.Stat(file.Path); err == nil {
+			file.Version = info.Version
+		}
+	}
+	result, err := n.worker.Run(ctx, spec, live)
+	for i := range result.Skipped {
+		file := &result.Skipped[i].Place.Split.File
+		file.Version = submitted[file.Path].Version
+	}
+	return result, err
 }
 
 // Sleep reports whether the time passed before the context ended.

@@ -24,6 +24,9 @@ type Record struct {
 	// Bytes and Status are what the task last told of its progress.
 	Bytes  int64
 	Status string
+	// Doubtful lists the files that did not look the same on Node as on the submitter.
+	Node     string
+	Doubtful []usedFile
 }
 
 // NewRecord returns the record of what a worker returned.
@@ -116,7 +119,9 @@ func (f Folder) Successes() ([]*Record, error) {
 	settled := map[int]bool{}
 	for _, file := range all {
 		if record := new(Record); !settled[file.number] && f.read(file.path, record) == nil && record.Failure == nil && !record.Probe {
-			records, settled[file.number] = append(records, record), true
+			if record.checkSameFiles() == nil {
+				records, settled[file.number] = append(records, record), true
+			}
 		}
 	}
 	return records, nil

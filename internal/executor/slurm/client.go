@@ -22,15 +22,12 @@ type client func(ctx context.Context, env []string, program string, args ...stri
 
 const commandTimeout = 3 * time.Minute
 
-// meddling matches the variables that would filter a list, or make a command wait or ask.
-var meddling = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SINFO_|SBATCH_(WAIT|CLUSTERS|GET_USER_ENV)=)`)
-
 func runCommand(ctx context.Context, env []string, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, program, args...)
-	command.Env = append(slices.DeleteFunc(os.Environ(), meddling.MatchString), env...)
+	command.Env = append(environment(), env...)
 	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C must not reach the scancel that it causes.
 	err := command.Run()
@@ -51,6 +48,7 @@ func oneLine(lines string) string { return strings.ReplaceAll(strings.TrimSpace(
 var (
 	controllerAway = regexp.MustCompile(`(?i)unable to contact|timed out|temporarily|zero bytes were|connect(ion)? (failure|refused|reset)|standby mode|(send|receive) failure`)
 	tooManyJobs    = regexp.MustCompile(`MaxSubmitJob|GrpSubmitJob`)
+	tooMuchMemory  = regexp.MustCompile(`(?i)memory|Max\w*Mem|node configuration is not available`)
 )
 
 // limits are what the cluster allows and has.
@@ -59,9 +57,11 @@ type limits struct {
 	arraySize, queued int
 	// slots is how many elements could run at once.
 	slots int
+	// memory is the most bytes that an element can have, or 0 if that is not known.
+	memory int64
 }
 
-var configSetting = regexp.MustCompile(`(?m)(^MaxArraySize|^MaxJobCount|max_array_tasks) *= *(\d+)`)
+var configSetting = regexp.MustCompile(`(?m)(^MaxArraySize|^MaxJobCount|^MaxMemPerNode|max_array_tasks) *= *(\d+)`)
 
 func (c client) limits(ctx context.Context, options Options) (limits, error) {
 	config, err := c(ctx, nil, "scontrol", "show", "config")
@@ -76,23 +76,45 @@ func (c client) limits(ctx context.Context, options Options) (limits, error) {
 	if l.arraySize == 0 {
 		return l, errors.New("this cluster allows no job arrays (MaxArraySize is 0), which mrstream needs")
 	}
+	partition := options.value(option{"partition", "p"}, "SBATCH_PARTITION")
+	l.memory = c.nodeMemory(ctx, partition)
+	if most := int64(settings["MaxMemPerNode"]) << 20; most > 0 {
+		l.memory = min(l.memory, most)
+	}
 	if l.slots == 0 {
 		perTask, _ := strconv.Atoi(options.value(option{"cpus-per-task", "c"}, "")) // A bad one is for sbatch to refuse.
-		l.slots = max(1, c.processors(ctx, options.value(option{"partition", "p"}, "SBATCH_PARTITION"))/max(1, perTask))
+		l.slots = max(1, c.processors(ctx, partition)/max(1, perTask))
 	}
 	return l, nil
 }
 
-// processors counts those that are up. Where Slurm won't say, it errs toward small batches.
-func (c client) processors(ctx context.Context, partition string) int {
-	args := []string{"--noheader", "--format=%C"}
+// describeNodes returns "" where Slurm won't say.
+func (c client) describeNodes(ctx context.Context, partition string, args ...string) string {
 	if partition != "" {
 		args = append(args, "--partition="+partition)
 	}
-	var busy, idle int
-	if out, err := c(ctx, nil, "sinfo", args...); err == nil {
-		_, _ = fmt.Sscanf(out, "%d/%d", &busy, &idle) // Both stay 0.
+	out, _ := c(ctx, nil, "sinfo", append(args, "--noheader")...)
+	return out
+}
+
+// nodeMemory returns the bytes of the largest node.
+func (c client) nodeMemory(ctx context.Context, partition string) (most int64) {
+	for field := range strings.FieldsSeq(c.describeNodes(ctx, partition, "--exact", "--format=%m")) {
+		mebibytes, _ := strconv.ParseInt(field, 10, 64) // Other text counts as 0.
+		most = max(most, mebibytes<<20)
 	}
+	return most
+}
+
+// prologFailed reports whether a node has been drained because its Prolog failed.
+func (c client) prologFailed(ctx context.Context, node string) bool {
+	return strings.Contains(c.describeNodes(ctx, "", "--all", "--nodes="+node, "--format=%E"), "Prolog")
+}
+
+// processors counts those that are up. Where Slurm won't say, it errs toward small batches.
+func (c client) processors(ctx context.Context, partition string) int {
+	var busy, idle int
+	_, _ = fmt.Sscanf(c.describeNodes(ctx, partition, "--format=%C"), "%d/%d", &busy, &idle) // Both stay 0.
 	if busy+idle == 0 {
 		return 256
 	}
@@ -106,7 +128,7 @@ type status struct {
 }
 
 func (s status) ended() bool {
-	return slices.Contains([]string{"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "PREEMPTED"}, s.state)
+	return slices.Contains([]string{"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "LAUNCH_FAILED"}, s.state)
 }
 
 func selection(name string) []string {
@@ -127,14 +149,22 @@ func (c client) list(ctx context.Context, name string) (listing, error) {
 	arrays := listing{}
 	for line := range strings.Lines(out) {
 		if fields := strings.SplitN(strings.TrimSpace(line), "|", 6); len(fields) == 6 {
-			exit, _ := strconv.Atoi(fields[3]) // It only adds detail.
 			if arrays[fields[0]] == nil {
 				arrays[fields[0]] = map[string]status{}
 			}
-			arrays[fields[0]][fields[1]] = status{fields[2], fields[4], fields[5], syscall.WaitStatus(exit)}
+			arrays[fields[0]][fields[1]] = status{fields[2], fields[4], fields[5], parseExit(fields[3])}
 		}
 	}
 	return arrays, err
+}
+
+// parseExit reads a raw wait status, or "status:signal" as Slurm prints it since 23.02.
+func parseExit(field string) syscall.WaitStatus {
+	var first, signal int
+	if n, _ := fmt.Sscanf(field, "%d:%d", &first, &signal); n == 2 {
+		return syscall.WaitStatus(first<<8 | signal)
+	}
+	return syscall.WaitStatus(first)
 }
 
 func (l listing) ended() bool {
@@ -170,7 +200,10 @@ func (c client) cancel(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, stopPatience)
 	defer cancel()
 	if _, err := c(ctx, nil, "scancel", selection(name)...); err != nil {
-		return err
+		// scancel may complain of a job that ended by itself just then.
+		if arrays, listErr := c.list(ctx, name); listErr != nil || !arrays.ended() {
+			return err
+		}
 	}
 	for pause := 100 * time.Millisecond; remote.Sleep(ctx, pause); pause *= 2 {
 		if arrays, err := c.list(ctx, name); err != nil || arrays.ended() {

@@ -22,6 +22,8 @@ type fake struct {
 	*testing.T
 	*Executor
 	settings string
+	// memory and drainReason are what sinfo says of the nodes.
+	memory, drainReason string
 	// behave plays an element, and returns its last line in squeue from the state on, or "" for none.
 	behave func(e fakeElement) string
 	// refuse may fail a command.
@@ -40,6 +42,7 @@ type fake struct {
 type fakeElement struct {
 	folder remote.Folder
 	tasks  []remote.Task
+	log    string
 }
 
 func (e fakeElement) commit(tasks ...remote.Task) {
@@ -91,6 +94,12 @@ func (f *fake) call(_ context.Context, _ []string, program string, args ...strin
 	case "scontrol":
 		return f.settings, nil
 	case "sinfo":
+		switch {
+		case slices.Contains(args, "--format=%m"):
+			return f.memory, nil
+		case slices.Contains(args, "--format=%E"):
+			return f.drainReason, nil
+		}
 		return "1/3/9/13\n", nil
 	case "squeue":
 		for id, row := range f.rows {
@@ -126,7 +135,7 @@ func (f *fake) start(id, batch string, slots chan bool) {
 			f.running++
 			f.rows[id], f.busiest = "RUNNING|0|n1|None", max(f.busiest, f.running)
 		})
-		row := f.behave(fakeElement{folder, tasks})
+		row := f.behave(fakeElement{folder, tasks, strings.TrimSuffix(batch, "batch") + "log"})
 		f.locked(func() { f.rows[id], f.running, f.queued = row, f.running-1, f.queued-1 })
 		<-slots
 	})

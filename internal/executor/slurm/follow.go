@@ -3,6 +3,7 @@ package slurm
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +14,8 @@ const (
 	leastPoll, mostPoll = 2 * time.Second, 30 * time.Second
 	// Records are looked for after a twentieth of it, within these.
 	leastCollect, mostCollect = 2 * tick, 2 * time.Second
-	// awayPatience is how long the controller may fail to answer.
-	awayPatience = 30 * time.Minute
+	// The controller may fail to answer for awaySilence without a warning, and for awayPatience in all.
+	awaySilence, awayPatience = 10 * time.Second, 30 * time.Minute
 )
 
 // An element is one of an array's processes, which runs its requests in turn.
@@ -25,6 +26,10 @@ type element struct {
 	status    status
 	verdictAt time.Time
 	lastNode  string
+	// started is set once its script is known to have run, and launchFailed if Slurm could not start it.
+	started, launchFailed bool
+	// collateral is set if it was cancelled along with one that failed to launch.
+	collateral bool
 }
 
 func (e *element) unsettled() []*request {
@@ -106,16 +111,22 @@ func (p *phase) poll() error {
 	if err != nil {
 		return p.away(err)
 	}
-	p.awaySince = time.Time{}
-	reason, running := "", false
+	p.awaySince, p.warnedAway = time.Time{}, false
+	reason, running, drained := "", false, map[string]bool{}
 	for _, e := range p.elements() {
 		if !e.verdictAt.IsZero() {
 			continue
 		}
 		s := p.statusOf(e, arrays)
+		stuck := p.isStuck(e, s, drained)
+		if stuck {
+			p.strays = true
+			_, _ = p.slurm(p.ctx, nil, "scancel", e.id) // The phase's end tries again.
+		}
 		e.status, e.lastNode = s, cmp.Or(s.node, e.lastNode)
+		e.launchFailed = stuck || p.failedToLaunch(e)
 		switch {
-		case s.state == "" || s.ended():
+		case s.state == "" || s.ended() || stuck:
 			e.verdictAt = time.Now().Add(s.recordDelay())
 			if left := e.unsettled(); len(left) > 0 {
 				p.folder.Refresh(left[0].Number)
@@ -126,6 +137,7 @@ func (p *phase) poll() error {
 			reason = explainWait(s.reason)
 		}
 	}
+	p.blameLaunchFailures()
 	if running {
 		reason = ""
 	}
@@ -149,11 +161,22 @@ func (p *phase) statusOf(e *element, arrays listing) status {
 	return status{state: "CANCELLED"}
 }
 
-// away returns an error once Slurm has failed for too long.
+// away warns once Slurm has failed for longer than a busy controller does, and gives up in the end.
 func (p *phase) away(err error) error {
+	if err := p.giveUp(err); err != nil {
+		return err
+	}
+	if !p.warnedAway && time.Since(p.awaySince) >= awaySilence {
+		p.warnedAway = true
+		p.config.Warn(fmt.Sprintf("%v; trying again for up to %.0f minutes", err, awayPatience.Minutes()))
+	}
+	return nil
+}
+
+// giveUp returns an error once Slurm has failed for too long.
+func (p *phase) giveUp(err error) error {
 	if p.awaySince.IsZero() {
 		p.awaySince = time.Now()
-		p.config.Warn(fmt.Sprintf("%v; trying again for up to %.0f minutes", err, awayPatience.Minutes()))
 	}
 	if time.Since(p.awaySince) > awayPatience {
 		return fmt.Errorf("gave up on Slurm after %.0f minutes: %w", awayPatience.Minutes(), err)
@@ -161,7 +184,7 @@ func (p *phase) away(err error) error {
 	return nil
 }
 
-// showWait keeps the reason on the progress line, and notes each one once for logs.
+// showWait keeps the reason on the progress line. One that will not pass by itself gets a note too.
 func (p *phase) showWait(reason string) {
 	if reason == p.waitReason {
 		return
@@ -172,11 +195,13 @@ func (p *phase) showWait(reason string) {
 	}
 	message := "waiting for Slurm: " + reason
 	p.config.Status(message)
-	if !p.told[reason] {
+	if !p.told[reason] && needsAttention.MatchString(reason) {
 		p.told[reason] = true
 		p.config.Note(message)
 	}
 }
+
+var needsAttention = regexp.MustCompile(`^(Partition|JobHeld|Invalid|BadConstraints|DependencyNeverSatisfied|AccountNotAllowed|QOSNotAllowed)|Per(Job|Node|Limit)`)
 
 var waitReasons = map[string]string{
 	"Resources":                "no node has room yet",

@@ -2,9 +2,11 @@ package slurm
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,8 +61,26 @@ func (o Options) Check() error {
 			return fmt.Errorf("--executor slurm needs %s, which is not on PATH; start the job on one of the cluster's login nodes", program)
 		}
 	}
+	if err := checkCluster(runCommand); err != nil {
+		return err
+	}
 	_, err := remote.FindProgram()
 	return err
+}
+
+var clusterName = regexp.MustCompile(`(?m)^ClusterName *= *(\S+)`)
+
+// checkCluster refuses to have sbatch submit where squeue and scancel don't look.
+func checkCluster(slurm client) error {
+	wanted := os.Getenv("SBATCH_CLUSTERS")
+	if wanted == "" {
+		return nil
+	}
+	config, _ := slurm(context.Background(), nil, "scontrol", "show", "config") // Then no name matches.
+	if name := clusterName.FindStringSubmatch(config); name != nil && name[1] == wanted {
+		return nil
+	}
+	return fmt.Errorf("SBATCH_CLUSTERS is %q, but mrstream follows jobs on this cluster only; unset it, or start the job on that cluster's login node", wanted)
 }
 
 // valueIn reads a word as sbatch does: a name may be cut short, and a letter may come
@@ -84,18 +104,30 @@ func (o Options) value(wanted option, variable string) string {
 	return os.Getenv(variable)
 }
 
-// scriptMemory is asked for beside a task's own share.
-const scriptMemory = 1 << 30
+const (
+	// scriptMemory is asked for beside a task's own budget.
+	scriptMemory = 1 << 30
+	// defaultBudget is a task's budget if the user gives no --memory.
+	defaultBudget = 1 << 30
+	// unconfiguredMemory is what Slurm says of a node that has no RealMemory.
+	unconfiguredMemory = 1 << 20
+)
 
-// memoryRequest returns the option that asks for a task's memory, unless the user has.
-func (o Options) memoryRequest(share int64) []string {
+// memoryRequest returns the option that asks for a task's memory, unless the user has. It is
+// optional, and no more than a node has, except where the user's --memory fits on no node.
+func (o Options) memoryRequest(budget, nodeMemory int64) (request []string, optional bool) {
 	asked := cmp.Or(
 		o.value(option{name: "mem"}, "SBATCH_MEM_PER_NODE"),
 		o.value(option{name: "mem-per-cpu"}, "SBATCH_MEM_PER_CPU"),
 		o.value(option{name: "mem-per-gpu"}, "SBATCH_MEM_PER_GPU"),
 	)
-	if asked != "" {
-		return nil
+	if asked != "" || nodeMemory == unconfiguredMemory {
+		return nil, false
 	}
-	return []string{fmt.Sprintf("--mem=%dM", (share+scriptMemory+1<<20-1)>>20)}
+	bytes := budget + scriptMemory
+	optional = budget <= max(nodeMemory, defaultBudget)
+	if optional && nodeMemory > 0 {
+		bytes = min(bytes, nodeMemory)
+	}
+	return []string{fmt.Sprintf("--mem=%dM", (bytes+1<<20-1)>>20)}, optional
 }

@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/executor/remote"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -45,6 +47,8 @@ type site struct {
 	limits
 	program remote.Program
 	dir     string
+	// memoryRefused is set once sbatch has refused the memory that mrstream chose.
+	memoryRefused bool
 }
 
 // A phase has one goroutine, which submits requests and follows them. Its name is that
@@ -70,12 +74,17 @@ type phase struct {
 	longest int
 	// strays is set if Slurm may have elements that arrays does not list.
 	strays bool
-	// broken fails every request.
-	broken error
+	// failure fails every request, once failed is closed.
+	failure error
+	failed  chan struct{}
+	// allowed is how many elements a limit on submitted jobs seems to allow, until allowedUntil.
+	allowed      int
+	allowedUntil time.Time
 
 	firstArrival, lastArrival         time.Time
 	nextSubmit, nextCollect, nextPoll time.Time
 	awaySince                         time.Time
+	warnedAway                        bool
 	waitReason                        string
 	told                              map[string]bool
 }
@@ -84,7 +93,7 @@ func startPhase(e *Executor, id task.ID) *phase {
 	name := fmt.Sprintf("%s%s%d-%s", namePrefix, id.Phase(), id.Step, strings.ToLower(rand.Text()[:10]))
 	p := &phase{
 		Executor: e, name: name, folder: remote.Folder{Store: e.config.Store, Path: filepath.Join(e.config.Dir, name)},
-		stopped: make(chan struct{}), start: time.Now(), longest: math.MaxInt, told: map[string]bool{},
+		stopped: make(chan struct{}), failed: make(chan struct{}), start: time.Now(), longest: math.MaxInt, told: map[string]bool{},
 	}
 	p.nextPoll = p.start.Add(leastPoll)
 	p.ctx, p.stop = context.WithCancel(context.Background())
@@ -103,22 +112,27 @@ const tick = 25 * time.Millisecond
 
 func (p *phase) run() {
 	defer close(p.stopped)
-	p.broken = p.prepare()
+	if err := bug.Catch(p.work); err != nil {
+		_, panicked := errors.AsType[*bug.Error](err)
+		p.failure, p.strays = err, p.strays || panicked
+		close(p.failed)
+	}
+}
+
+func (p *phase) work() error {
+	if err := p.prepare(); err != nil {
+		return err
+	}
 	for remote.Sleep(p.ctx, tick) {
 		p.receive()
-		if p.broken == nil {
-			p.broken = p.follow()
+		if err := p.follow(); err != nil {
+			return err
 		}
-		if p.broken == nil {
-			p.broken = p.submit()
-		}
-		if p.broken != nil {
-			for _, r := range p.unsettled() {
-				r.settle(nil, p.broken)
-			}
-			p.waiting = nil
+		if err := p.submit(); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func (p *phase) prepare() (err error) {

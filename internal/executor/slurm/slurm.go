@@ -61,11 +61,14 @@ func (e *Executor) Run(ctx context.Context, spec task.Spec, live task.Live) (tas
 	if e.phase == nil {
 		e.phase = startPhase(e, spec.ID)
 	}
-	e.phase.add(r)
+	p := e.phase
+	p.add(r)
 	e.mu.Unlock()
 	select {
 	case <-ctx.Done():
 		return task.Result{}, context.Cause(ctx)
+	case <-p.failed:
+		return task.Result{}, p.failure
 	case <-r.done:
 	}
 	if r.err != nil {
@@ -73,6 +76,9 @@ func (e *Executor) Run(ctx context.Context, spec task.Spec, live task.Live) (tas
 	}
 	e.deliveries <- struct{}{}
 	defer func() { <-e.deliveries }()
+	if err := r.record.CheckInputs(e.config.Store, spec); err != nil {
+		return task.Result{Log: r.record.Result.Log}, err
+	}
 	return r.record.Deliver(e.config.Store, live)
 }
 

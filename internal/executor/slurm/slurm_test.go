@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -86,16 +85,22 @@ func TestPollingBacksOff(t *testing.T) {
 
 func TestEndingsOfAnElement(t *testing.T) {
 	for row, want := range map[string]string{
-		"NODE_FAIL|0||None":          "",
-		"PREEMPTED|15|n1|None":       "",
-		"FAILED|36608|n1|None":       "",
-		"COMPLETED|0|n1|None":        "",
-		"":                           "",
-		"TIMEOUT|15|n1|TimeLimit":    "",
-		"CANCELLED|15|n2|None":       "job 1_0 was cancelled on node n2 (CANCELLED)",
-		"OUT_OF_MEMORY|253|n1|None":  "ran out of memory on node n1 (OUT_OF_MEMORY); ask for more",
-		"FAILED|9|n1|RaisedSignal":   "was killed by SIGKILL on node n1 (FAILED, RaisedSignal)",
-		"FAILED|256|n1|NonZeroExitC": "failed on node n1 (FAILED, NonZeroExitC) with exit status 1",
+		"NODE_FAIL|0||None":           "",
+		"PREEMPTED|15|n1|None":        "",
+		"FAILED|36608|n1|None":        "",
+		"FAILED|143:0|n1|None":        "",
+		"FAILED|0:15|n1|RaisedSignal": "",
+		"FAILED|0:9|n1|RaisedSignal":  "was killed by SIGKILL on node n1",
+		"FAILED|97:0|n1|None":         "node n1 cannot run mrstream",
+		"FAILED|98:0|n1|None":         "node n1 cannot see ",
+		"FAILED|3:0|n1|None":          "with exit status 3",
+		"COMPLETED|0|n1|None":         "",
+		"":                            "",
+		"TIMEOUT|15|n1|TimeLimit":     "",
+		"CANCELLED|15|n2|None":        "job 1_0 was cancelled on node n2 (CANCELLED)",
+		"OUT_OF_MEMORY|253|n1|None":   "ran out of memory on node n1 (OUT_OF_MEMORY); ask for more",
+		"FAILED|9|n1|RaisedSignal":    "was killed by SIGKILL on node n1 (FAILED, RaisedSignal)",
+		"FAILED|256|n1|NonZeroExitC":  "failed on node n1 (FAILED, NonZeroExitC) with exit status 1",
 	} {
 		withFake(t, Options{Throttle: 1}, func(f *fake) {
 			var started []int
@@ -271,20 +276,5 @@ func TestOptionsThatAreRefused(t *testing.T) {
 		if err := (Options{Sbatch: []string{word}}).Check(); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", word, err, want)
 		}
-	}
-}
-
-func TestMemoryIsAskedForUnlessTheUserHas(t *testing.T) {
-	for _, name := range []string{"SBATCH_MEM_PER_NODE", "SBATCH_MEM_PER_CPU", "SBATCH_MEM_PER_GPU"} {
-		t.Setenv(name, "")
-	}
-	for word, want := range map[string]string{"--mem-bind=local": "--mem=1536M", "--mem=1G": "", "--mem-per-cpu=1G": "", "--mem-per-gpu=1G": ""} {
-		if got := strings.Join(Options{Sbatch: []string{word}}.memoryRequest(512<<20), ""); got != want {
-			t.Errorf("%s: got %q, want %q", word, got, want)
-		}
-	}
-	os.Setenv("SBATCH_MEM_PER_CPU", "1G")
-	if got := (Options{}).memoryRequest(1); got != nil {
-		t.Errorf("got %q beside SBATCH_MEM_PER_CPU", got)
 	}
 }

@@ -18,6 +18,7 @@ import (
 const batchScript = `#!/bin/sh
 test -x "$1" || exit 97
 test -r "$3/$SLURM_ARRAY_TASK_ID.batch" || exit 98
+unset PWD OLDPWD
 exec "$1" task "$2" "$SLURMD_NODENAME" "$3/$SLURM_ARRAY_TASK_ID.batch" >"$3/$SLURM_ARRAY_TASK_ID.log" 2>&1
 `
 
@@ -36,6 +37,9 @@ const (
 	// submitPause is the least time between two rounds of sbatch, and retryPause that after a failure.
 	submitPause = time.Second
 	retryPause  = 5 * time.Second
+	// A limit on submitted jobs is heeded for half the phase's age, within these bounds, and then
+	// tried again: the user's other jobs count toward it, and they end.
+	leastHeed, mostHeed = retryPause, 10 * time.Minute
 	// submitGrace lets an sbatch finish when the phase ends, or its job could arrive after the scancel.
 	submitGrace = 3 * time.Second
 )
@@ -44,6 +48,8 @@ const (
 type array struct {
 	throttle int
 	elements []*element
+	// cancelledBySlurm is set once an element was cancelled before its script ran. The others may take a while to stop.
+	cancelledBySlurm bool
 }
 
 // A sharedFile has been written for the specs that are like spec.
@@ -52,13 +58,21 @@ type sharedFile struct {
 	runBytes int64
 }
 
+// mostQueued returns how many elements may be with Slurm at once.
+func (p *phase) mostQueued() int {
+	if time.Now().Before(p.allowedUntil) {
+		return p.allowed
+	}
+	return p.site.queued
+}
+
 // room returns how many more elements may be submitted.
 func (p *phase) room() int {
 	queued, running := 0, 0
 	for _, a := range p.arrays {
 		queued, running = queued+len(a.elements), running+min(len(a.elements), a.throttle)
 	}
-	room := p.site.queued - queued
+	room := p.mostQueued() - queued
 	switch {
 	case p.config.Throttle > 0 && queued > 0:
 		// An array's throttle is fixed, so a long array is made only when it can have all of it.
@@ -95,7 +109,7 @@ func (p *phase) submit() error {
 			return err
 		}
 		if err := p.submitArray(dir, p.shared[shared].spec.Step, batches); err != nil {
-			return p.refused(err, len(batches))
+			return p.refused(err, dir, len(batches))
 		}
 		p.waiting, p.nextSubmit = rest, time.Now().Add(submitPause)
 	}
@@ -129,7 +143,7 @@ func (p *phase) pack(shared sharedFile, most int) (batches [][]*request, rest []
 		weights[i] = remote.Weight(r.Spec, shared.runBytes)
 	}
 	// Slots that are taken now will be free later, so the batches are sized for all of them.
-	lengths := remote.Pack(weights, min(p.site.slots, p.site.queued), p.longest)
+	lengths := remote.Pack(weights, min(p.site.slots, p.mostQueued()), p.longest)
 	for _, n := range lengths[:min(most, len(lengths))] {
 		batches, like = append(batches, like[:n:n]), like[n:]
 	}
@@ -160,14 +174,23 @@ func (p *phase) submitArray(dir string, step *task.Step, batches [][]*request) e
 		a.throttle, indexes = limit, fmt.Sprint(indexes, "%", limit)
 	}
 	// --parsable comes first, so that an option that lacks its value shows by swallowing it.
-	args := slices.Concat(p.config.memoryRequest(memory), p.config.Sbatch, []string{
+	args := slices.Concat(p.config.Sbatch, []string{
 		"--parsable", indexes, "--job-name=" + p.name, "--no-requeue", "--export=ALL", "--chdir=/", "--output=/dev/null", "--error=/dev/null",
 		p.scriptPath(), p.site.program.Path, p.site.program.Build, dir,
 	})
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(p.ctx, func() { time.AfterFunc(submitGrace, cancel) })()
-	id, err := p.slurm.submit(ctx, remote.Variables(step), args)
+	env := append(remote.Variables(step), remote.Shield(environment())...)
+	request, optional := p.config.memoryRequest(memory, p.site.memory)
+	if optional && p.site.memoryRefused {
+		request = nil
+	}
+	id, err := p.slurm.submit(ctx, env, append(request, args...))
+	if err != nil && optional && request != nil && tooMuchMemory.MatchString(err.Error()) {
+		p.site.memoryRefused = true
+		id, err = p.slurm.submit(ctx, env, args)
+	}
 	if err != nil {
 		return err
 	}
@@ -177,22 +200,23 @@ func (p *phase) submitArray(dir string, step *task.Step, batches [][]*request) e
 		}
 		a.elements = append(a.elements, &element{id: fmt.Sprint(id, "_", i), log: filepath.Join(dir, fmt.Sprint(i, ".log")), requests: batch})
 	}
-	p.arrays, p.awaySince = append(p.arrays, a), time.Time{}
+	p.arrays, p.awaySince, p.warnedAway = append(p.arrays, a), time.Time{}, false
 	return nil
 }
 
 // refused decides what follows when an array of some size could not be submitted.
-func (p *phase) refused(err error, size int) error {
-	queued := len(p.elements())
-	switch {
-	case tooManyJobs.MatchString(err.Error()) && queued+size > 1:
-		p.site.queued = max(1, queued+size/2)
-		p.nextSubmit = time.Now().Add(submitPause)
-		return nil
-	case tooManyJobs.MatchString(err.Error()):
+func (p *phase) refused(err error, dir string, size int) error {
+	if tooManyJobs.MatchString(err.Error()) {
+		_ = p.config.Store.Remove(dir) // It goes with the phase's folder otherwise.
+		now, queued := time.Now(), len(p.elements())
+		if queued+size > 1 {
+			p.allowed, p.allowedUntil = max(1, queued+size/2), now.Add(min(max(now.Sub(p.start)/2, leastHeed), mostHeed))
+			p.nextSubmit = now.Add(submitPause)
+			return nil
+		}
+		p.allowedUntil, p.nextSubmit = time.Time{}, now.Add(retryPause)
 		p.showWait("you have as many jobs as Slurm allows")
-		p.nextSubmit = time.Now().Add(retryPause)
-		return p.away(err)
+		return p.giveUp(err)
 	}
 	p.strays = true // The controller may have taken the job, though its answer was lost.
 	if controllerAway.MatchString(err.Error()) {

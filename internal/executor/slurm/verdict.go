@@ -2,10 +2,12 @@ package slurm
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -27,6 +29,10 @@ func (e *element) loss() string {
 	switch {
 	case s.state == "NODE_FAIL" || s.state == "BOOT_FAIL":
 		return fmt.Sprintf("lost %s (%s)", e.node(), s.state)
+	case e.launchFailed:
+		return "could not be started on " + e.node()
+	case e.collateral:
+		return "was cancelled with another that could not be started"
 	case s.state == "PREEMPTED":
 		return "was preempted on " + e.node()
 	case s.state == "FAILED" && (s.exit.Signal() == syscall.SIGTERM || s.exit.ExitStatus() == 128+int(syscall.SIGTERM)):
@@ -98,7 +104,12 @@ func (p *phase) fault(e *element) string {
 	case s.exit.Signal() == syscall.SIGKILL:
 		return fmt.Sprintf("was killed by SIGKILL %s (%s), which usually means that memory ran out; %s", where, code, moreMemory)
 	}
-	if said := p.lastWords(e); said != "" {
+	log, _ := p.config.Store.ReadFile(e.log) // Slurm's reason has to do then.
+	if crash := crashIn(log); crash != nil {
+		return fmt.Sprintf("failed %s: %v", where, crash)
+	}
+	// Scripts log elsewhere, so this is what mrstream said.
+	if said := strings.TrimPrefix(oneLine(string(log[:min(len(log), 1000)])), "mrstream: "); said != "" {
 		return fmt.Sprintf("failed %s: %s", where, said)
 	}
 	if s.exit.Signaled() {
@@ -107,8 +118,21 @@ func (p *phase) fault(e *element) string {
 	return fmt.Sprintf("failed %s (%s) with exit status %d", where, code, s.exit.ExitStatus())
 }
 
-// lastWords returns the start of what mrstream said on the node. Scripts log elsewhere.
-func (p *phase) lastWords(e *element) string {
-	content, _ := p.config.Store.ReadFile(e.log) // Slurm's reason has to do then.
-	return strings.TrimPrefix(oneLine(string(content[:min(len(content), 1000)])), "mrstream: ")
+var (
+	crashLine = regexp.MustCompile(`(?m)^(?:panic|fatal error): (.*)`)
+	crashCall = regexp.MustCompile(`(?m)^\t.*/([^/]+/[^/]+\.go:\d+)`)
+	exhausted = regexp.MustCompile(`out of memory|cannot allocate|newosproc`)
+)
+
+// crashIn returns the bug that Go's runtime reported in a log, or nil.
+func crashIn(log []byte) error {
+	line := crashLine.FindSubmatch(log)
+	if line == nil || exhausted.Match(line[1]) {
+		return nil
+	}
+	crash := &bug.Error{Value: string(line[1])}
+	for _, call := range crashCall.FindAllSubmatch(log, 8) {
+		crash.Calls = append(crash.Calls, string(call[1]))
+	}
+	return crash
 }

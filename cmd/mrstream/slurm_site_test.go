@@ -32,7 +32,7 @@ func TestSlurmNodeWithAFileOfItsOwn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newSlurmFolder(t)
 			t.Parallel()
-			path := filepath.Join(os.Getenv("MRSTREAM_TEST_CLUSTER"), "local", strings.ReplaceAll(name, " ", "-"))
+			path := filepath.Join(os.Getenv("MRSTREAM_TEST_CLUSTER"), "local", "own-"+strings.ReplaceAll(name, " ", "-"))
 			expand := strings.NewReplacer("$F", path).Replace
 			f.write("in", "x\n")
 			f.must(os.WriteFile(path, []byte("echo a\n"), 0o666))

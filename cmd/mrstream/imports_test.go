@@ -31,7 +31,7 @@ var layers = []string{
 	"internal/writable internal/store",
 	"internal/s3/s3test",
 	"internal/s3",
-	"internal/interrupt internal/memory internal/program internal/secret internal/text",
+	"internal/bug internal/interrupt internal/memory internal/program internal/secret internal/text",
 }
 
 func TestImportsPointDown(t *testing.T) {

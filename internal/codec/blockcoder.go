@@ -11,7 +11,7 @@ type BlockCoder struct {
 	codec  *Codec
 	memory int64
 
-	reader *reader
+	reader *Reader
 	in     bytes.Reader
 	probe  [1]byte
 

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"errors"
 	"io"
 
 	"github.com/dsnet/compress/bzip2"
@@ -10,10 +9,12 @@ import (
 const (
 	// bzip2Memory is for the largest blocks whatever the header says: a split
 	// in the middle of a file sees no header, and streams may differ.
-	bzip2Memory = 12 * mib
+	bzip2Memory = 4 * mib
 
 	// bzip2WriteLevel gives blocks of 200 kB. Sorting a block takes some 30 times its size.
 	bzip2WriteLevel = 2
+	// bzip2OneBlock bytes always fit a block, though coding their runs can make five bytes of four.
+	bzip2OneBlock = bzip2WriteLevel*100_000*4/5 - 100
 )
 
 // bzip2Signatures lists a header of each level, followed by a block or by the end of the stream.
@@ -25,10 +26,12 @@ func bzip2Signatures() (signatures []string) {
 	return signatures
 }
 
-// A bzip2Decoder's one member is the whole file, as the library reads and checks every stream.
+// A bzip2Decoder's members are streams.
 type bzip2Decoder struct {
-	library  bzip2.Reader
-	finished bool
+	bits    bitReader
+	block   bzip2Block
+	inBlock bool
+	stream  streamSum
 }
 
 func newBzip2Decoder() decoder { return new(bzip2Decoder) }
@@ -37,22 +40,39 @@ func (d *bzip2Decoder) open(src *source) (io.Reader, error) {
 	if err := src.afford(bzip2Memory); err != nil {
 		return nil, err
 	}
-	return d, d.reset(src.Reader)
-}
-
-func (d *bzip2Decoder) reset(r io.Reader) error {
-	// The library's Reset keeps what is unread of a block, and would return it first.
-	if !d.finished {
-		d.library = bzip2.Reader{}
-	}
-	d.finished = false
-	return d.library.Reset(r)
+	d.bits, d.inBlock, d.stream = bitReader{from: src.Reader}, false, streamSum{}
+	_, err := src.take(streamHeader)
+	return d, err
 }
 
 func (d *bzip2Decoder) Read(p []byte) (int, error) {
-	n, err := d.library.Read(p)
-	d.finished = isEnd(err) || errors.Is(err, errBlockDone)
+	if !d.inBlock {
+		if err := d.nextBlock(); err != nil {
+			return 0, err
+		}
+	}
+	n, err := d.block.Read(p)
+	if isEnd(err) {
+		d.inBlock, err = false, nil
+	}
 	return n, err
+}
+
+// nextBlock returns io.EOF at the end of a whole stream.
+func (d *bzip2Decoder) nextBlock() error {
+	switch d.bits.take(markerBits) {
+	case blockMarker:
+		err := d.block.load(&d.bits)
+		d.inBlock = true
+		d.stream.add(d.block.checksum)
+		return err
+	case endMarker:
+		if uint32(d.bits.take(checksumBits)) != d.stream.sum {
+			return d.bits.blame(errStreamChecksum)
+		}
+		return d.bits.blame(io.EOF)
+	}
+	return d.bits.blame(errNoMarker)
 }
 
 func newBzip2Encoder() encoder {

@@ -121,27 +121,40 @@ func (f *bitFile) blockMarkers(start, end int64) iter.Seq[int64] {
 	}
 }
 
-// A shiftReader reads a bitFile from a bit position on, after a prefix.
-type shiftReader struct {
-	prefix string
-	file   *bitFile
-	pos    int64
+// zerosFrom reports whether the file has only zero bytes from offset on.
+func (f *bitFile) zerosFrom(offset int64) bool {
+	for offset < f.size {
+		b := f.from(offset, 1)
+		if b == nil || !allZero(b) {
+			return false
+		}
+		offset += int64(len(b))
+	}
+	return true
 }
 
-func (r *shiftReader) Read(p []byte) (int, error) {
-	if r.prefix != "" {
-		n := copy(p, r.prefix)
-		r.prefix = r.prefix[n:]
-		return n, nil
+// bitsFrom returns a reader that starts at pos. The file must be left alone while it is used.
+func (f *bitFile) bitsFrom(pos int64) *bitReader {
+	r := &bitReader{from: &fileCursor{file: f, offset: pos / 8}, taken: pos - pos%8}
+	r.take(uint(pos % 8))
+	return r
+}
+
+type fileCursor struct {
+	file   *bitFile
+	offset int64 // of the byte after those at hand
+	atHand []byte
+}
+
+func (c *fileCursor) ReadByte() (byte, error) {
+	if len(c.atHand) == 0 {
+		c.atHand = c.file.from(c.offset, 1)
+		if len(c.atHand) == 0 {
+			return 0, io.EOF
+		}
+		c.offset += int64(len(c.atHand))
 	}
-	b, shift := r.file.from(r.pos/8, 2), uint(r.pos%8)
-	if len(b) < 2 {
-		return 0, io.EOF // the file's last byte is never part of a block
-	}
-	p = p[:min(len(p), len(b)-1)]
-	for i := range p {
-		p[i] = b[i]<<shift | b[i+1]>>(8-shift)
-	}
-	r.pos += 8 * int64(len(p))
-	return len(p), nil
+	b := c.atHand[0]
+	c.atHand = c.atHand[1:]
+	return b, nil
 }

@@ -15,7 +15,10 @@ const lookBack = 256 * mib
 
 const noBlock = -1
 
-var errStreamChecksum = errors.New("the stream's checksum is wrong, so a block is missing or out of place")
+var (
+	errStreamChecksum = errors.New("the stream's checksum is wrong, so a block is missing or out of place")
+	errNoMarker       = errors.New("a block is followed by neither a block nor the end of its stream")
+)
 
 // A Bzip2Split reads the blocks of a bzip2 file that a split owns, and then the
 // rest of the file. A block belongs to the split that holds the byte in which
@@ -32,6 +35,7 @@ type Bzip2Split struct {
 	end   int64
 
 	pos    int64 // of the open block's marker, or noBlock
+	next   int64 // the position of the marker after that block
 	plain  int64 // bytes returned
 	owned  int64
 	stream streamSum
@@ -55,7 +59,7 @@ func (s *streamSum) add(block uint32) {
 // file fail, provided that each is read until its Owned is known.
 func OpenBzip2Split(file io.ReaderAt, size, start, end int64) (*Bzip2Split, error) {
 	f := newBitFile(file, size, sourceBuffer)
-	s := &Bzip2Split{file: f, block: newBzip2Block(f), end: end, pos: noBlock, owned: math.MaxInt64}
+	s := &Bzip2Split{file: f, block: new(bzip2Block), end: end, pos: noBlock, owned: math.MaxInt64}
 	top := newBitFile(file, size, HeadSize)
 	first, err := firstBlockFrom(top, 0)
 	switch {
@@ -130,8 +134,24 @@ func (s *Bzip2Split) scan(start, end int64) error {
 	return s.file.describe(0, nil)
 }
 
+// load takes in the block whose marker is at pos. It succeeds if the block is well
+// formed and ends exactly at another marker, which rules out a chance marker.
+func (s *Bzip2Split) load(pos int64) error {
+	r := s.file.bitsFrom(pos + markerBits)
+	if err := s.block.load(r); err != nil {
+		return err
+	}
+	s.next = r.taken
+	marker := r.take(markerBits)
+	r.take(checksumBits)
+	if marker != blockMarker && marker != endMarker {
+		return r.blame(errNoMarker)
+	}
+	return r.blame(nil)
+}
+
 func (s *Bzip2Split) open(pos int64) error {
-	if err := s.block.open(pos); err != nil {
+	if err := s.load(pos); err != nil {
 		return s.file.describe(pos/8, err)
 	}
 	s.pos = pos
@@ -141,7 +161,7 @@ func (s *Bzip2Split) open(pos int64) error {
 
 // advance moves from a finished block to the next, or returns io.EOF.
 func (s *Bzip2Split) advance() (err error) {
-	next := s.block.next
+	next := s.next
 	if s.file.bits(next, markerBits) == endMarker {
 		if next, err = s.endStream(next); err != nil {
 			return err
@@ -187,8 +207,8 @@ func (s *Bzip2Split) checkEarlierBlocks(pos int64, want uint32) error {
 	}
 	// A chance marker spoils the sum too. The chain of blocks tells which it was.
 	var chain streamSum
-	for ; first < pos; first = s.block.next {
-		if err := s.block.open(first); err != nil {
+	for ; first < pos; first = s.next {
+		if err := s.load(first); err != nil {
 			return err
 		}
 		chain.add(s.block.checksum)
@@ -226,6 +246,8 @@ func firstBlockFrom(f *bitFile, offset int64) (int64, error) {
 		pos := 8 * (offset + streamHeader)
 		var err error
 		switch header, marker := f.headerAt(offset), f.bits(pos, markerBits); {
+		case offset > 0 && !header && f.zerosFrom(offset):
+			return noBlock, nil
 		case offsetAfterEnd(pos) > f.size && (header || f.size-offset < streamHeader):
 			err = io.ErrUnexpectedEOF
 		case !header && offset == 0:

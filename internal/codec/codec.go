@@ -4,6 +4,8 @@
 package codec
 
 import (
+	"cmp"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,31 +27,39 @@ type Codec struct {
 	Name   string
 	Suffix string // written on parts; empty if the codec cannot be written
 
-	signatures    []string // a file starts with one of these; none if it goes by suffix
+	signatures []string // a file starts with one of these; none if it goes by suffix
+	// recognizes tells a codec without a signature from other data, where that can be done.
+	recognizes func(c *Codec, head []byte) bool
+	// otherSuffixes count only for a file that is not text, and never for Hadoop.
+	otherSuffixes []string
 	hadoopClasses []string // the first is the one written
 	splittable    bool
 	skipsFrames   bool // skippable frames may stand between members
+	zeroPadded    bool // zero bytes may follow the last member, as from a tape or a block device
+	// takesDictionary is set if a file can need a dictionary that its header does not mention.
+	takesDictionary bool
 
 	newDecoder func() decoder
 	readMemory func(head []byte) int64 // the decoder's share, the source's buffer aside
 
 	newEncoder  func() encoder
 	writeMemory int64
+	sectionSize int
 }
 
 var codecs = []*Codec{
 	{
-		Name: "gzip", Suffix: ".gz", signatures: []string{"\x1f\x8b\x08"}, hadoopClasses: []string{"GzipCodec"},
+		Name: "gzip", Suffix: ".gz", signatures: []string{"\x1f\x8b\x08"}, hadoopClasses: []string{"GzipCodec"}, zeroPadded: true,
 		newDecoder: newGzipDecoder, readMemory: fixedMemory(inflateMemory),
 		newEncoder: newGzipEncoder, writeMemory: 2 * mib,
 	},
 	{
-		Name: "bzip2", Suffix: ".bz2", signatures: bzip2Signatures(), hadoopClasses: []string{"BZip2Codec"}, splittable: true,
+		Name: "bzip2", Suffix: ".bz2", signatures: bzip2Signatures(), hadoopClasses: []string{"BZip2Codec"}, splittable: true, zeroPadded: true,
 		newDecoder: newBzip2Decoder, readMemory: fixedMemory(bzip2Memory),
-		newEncoder: newBzip2Encoder, writeMemory: 8 * mib,
+		newEncoder: newBzip2Encoder, writeMemory: 8 * mib, sectionSize: bzip2OneBlock,
 	},
 	{
-		Name: "zstd", Suffix: ".zst", signatures: []string{zstdMagic}, skipsFrames: true, hadoopClasses: []string{"ZStandardCodec"},
+		Name: "zstd", Suffix: ".zst", signatures: []string{zstdMagic}, skipsFrames: true, hadoopClasses: []string{"ZStandardCodec"}, takesDictionary: true,
 		newDecoder: newZstdDecoder, readMemory: zstdMemory,
 		newEncoder: newZstdEncoder, writeMemory: 6 * mib,
 	},
@@ -59,12 +69,13 @@ var codecs = []*Codec{
 		newEncoder: newXZEncoder, writeMemory: 8 * mib,
 	},
 	{
-		Name: "lz4", Suffix: ".lz4", signatures: []string{lz4Magic, lz4LegacyMagic}, skipsFrames: true,
+		Name: "lz4", Suffix: ".lz4", signatures: []string{lz4Magic, lz4LegacyMagic}, skipsFrames: true, takesDictionary: true,
 		newDecoder: newLZ4Decoder, readMemory: lz4Memory,
 		newEncoder: newLZ4Encoder, writeMemory: 1 * mib,
 	},
 	{
 		Name: "deflate", Suffix: ".deflate", hadoopClasses: []string{"DefaultCodec", "DeflateCodec"},
+		recognizes: startsAsZlib, otherSuffixes: []string{".zz", ".zlib"},
 		newDecoder: newZlibDecoder, readMemory: fixedMemory(inflateMemory),
 		newEncoder: newZlibEncoder, writeMemory: 2 * mib,
 	},
@@ -77,6 +88,10 @@ var codecs = []*Codec{
 		Name: "hadoop-lz4", Suffix: ".lz4", hadoopClasses: []string{"Lz4Codec"},
 		newDecoder: newHadoopLZ4Decoder, readMemory: fixedMemory(hadoopBlockMemory),
 		newEncoder: newHadoopLZ4Encoder, writeMemory: 1 * mib,
+	},
+	{
+		Name: "lzma", recognizes: startsAsLZMA, otherSuffixes: []string{".lzma"},
+		newDecoder: newLZMADecoder, readMemory: lzmaMemory,
 	},
 	{
 		Name: UTF16, signatures: []string{utf16LittleMark, utf16BigMark},
@@ -139,12 +154,19 @@ func HadoopBySuffix(path string) *Codec {
 
 // IsSuffix reports whether a suffix such as ".gz" is a codec's.
 func IsSuffix(suffix string) bool {
-	return find(func(c *Codec) bool { return c.suffixOf(suffix) }) != nil
+	return find(func(c *Codec) bool { return c.suffixOf(suffix) || c.otherSuffixOf(suffix) }) != nil
+}
+
+func (c *Codec) otherSuffixOf(path string) bool {
+	return slices.Contains(c.otherSuffixes, strings.ToLower(filepath.Ext(path)))
 }
 
 func (c *Codec) suffixOf(path string) bool {
 	return c.Suffix != "" && strings.EqualFold(filepath.Ext(path), c.Suffix)
 }
+
+// HasSignature reports whether the codec's files start with fixed bytes.
+func (c *Codec) HasSignature() bool { return c.signatures != nil }
 
 // Splittable reports whether OpenBzip2Split can read parts of such a file.
 func (c *Codec) Splittable() bool { return c.splittable }
@@ -152,6 +174,10 @@ func (c *Codec) Splittable() bool { return c.splittable }
 // ReadMemory returns the bytes needed to decode a file that starts with head.
 // A later part of the file may need more, which its reader reports as a *MemoryError.
 func (c *Codec) ReadMemory(head []byte) int64 { return sourceBuffer + c.readMemory(head) }
+
+// SectionSize returns the most plain bytes that one stream in a SequenceFile should hold.
+// Hadoop 3.2 crashes where a bzip2 block ends inside a key or value.
+func (c *Codec) SectionSize() int { return cmp.Or(c.sectionSize, math.MaxInt) }
 
 // WriteMemory returns the bytes that a writer holds.
 func (c *Codec) WriteMemory() int64 { return c.writeMemory }

@@ -11,7 +11,7 @@ import (
 const HeadSize = 4096
 
 // Detect picks the codec for a file: by its signature whatever its name, and
-// by suffix for the codecs that have no signature. Nil means plain.
+// by suffix or by a closer look for the codecs that have no signature. Nil means plain.
 func Detect(path string, head []byte) *Codec {
 	if Unreadable(head) != "" {
 		return nil
@@ -31,7 +31,16 @@ func Detect(path string, head []byte) *Codec {
 	if c := find(func(c *Codec) bool { return c.signatures == nil && c.suffixOf(path) }); c != nil {
 		return c
 	}
-	return find(func(c *Codec) bool { return c.suffixOf(path) && c.startsDamaged(head) })
+	if c := find(func(c *Codec) bool { return c.suffixOf(path) && c.startsDamaged(head) }); c != nil || !isBinary(head) {
+		return c
+	}
+	return find(func(c *Codec) bool { return c.otherSuffixOf(path) || c.recognizes != nil && c.recognizes(c, head) })
+}
+
+// isBinary looks for the control characters that text in no encoding has, but any compressed data does.
+func isBinary(head []byte) bool {
+	const inText = "\t\n\v\f\r\x1b"
+	return slices.ContainsFunc(head, func(b byte) bool { return b < ' ' && strings.IndexByte(inText, b) < 0 })
 }
 
 func (c *Codec) starts(head []byte) bool {
@@ -76,6 +85,8 @@ var foreignSignatures = []struct {
 	{"UTF-32", 0, "\x00\x00\xfe\xff"},
 	{"lzo", 0, "\x89LZO\x00\r\n\x1a\n"},
 	{"lzip", 0, "LZIP\x01"},
+	{"lrzip", 0, "LRZI\x00"},
+	{"bzip3", 0, "BZ3v1\x00"},
 	{"compress (.Z)", 0, "\x1f\x9d"},
 	{"Snappy stream-format", 0, snappyStreamMagic},
 	{"snappy-java", 0, "\x82SNAPPY\x00"},

@@ -14,8 +14,8 @@ func nameOf(c *Codec) string {
 }
 
 func TestTable(t *testing.T) {
-	all := strings.Fields("gzip bzip2 zstd xz lz4 deflate snappy hadoop-lz4 utf-16")
-	if !slices.Equal(Names(), all) || !slices.Equal(WritableNames(), all[:len(all)-1]) {
+	all := strings.Fields("gzip bzip2 zstd xz lz4 deflate snappy hadoop-lz4 lzma utf-16")
+	if !slices.Equal(Names(), all) || !slices.Equal(WritableNames(), all[:len(all)-2]) {
 		t.Errorf("names are %v, writable %v", Names(), WritableNames())
 	}
 	for name, want := range map[string]bool{"none": true, "brotli": false, "": false} {

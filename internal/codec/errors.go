@@ -13,6 +13,8 @@ var ErrTooLarge = errors.New("the decoded data is larger than the limit")
 // errTrailing reports bytes after a complete member that do not start another.
 var errTrailing = errors.New("trailing bytes")
 
+var errDictionary = errors.New("it needs the dictionary that it was written with; decompress it with that first")
+
 // A MemoryError reports data that cannot be decoded in the memory allowed.
 type MemoryError struct {
 	Need int64 // an allowance that gets past this point
@@ -34,7 +36,7 @@ func describe(name string, offset int64, err error) error {
 		return fmt.Errorf("%s data ends at byte %d, and what follows is not %[1]s", name, offset)
 	}
 	reason := err.Error()
-	for _, library := range []string{"gzip: ", "zlib: ", "flate: ", "bzip2: ", "lzma: ", "lz4: ", "s2: ", "corrupted input: "} {
+	for _, library := range []string{"gzip: ", "zlib: ", "flate: ", "lzma: ", "lz4: ", "s2: "} {
 		reason = strings.TrimPrefix(reason, library)
 	}
 	return fmt.Errorf("%s data cannot be decoded near byte %d: %s", name, offset, reason)

@@ -36,7 +36,7 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-// Splits must agree with the library reading the whole file.
+// Splits must agree with a reader of the whole file.
 func FuzzBzip2Splits(f *testing.F) {
 	f.Add(slices.Concat(splice([][]byte{text(1, 20), spelling(blockMarker)}, -1), splice(nil, -1)), uint8(20))
 	f.Fuzz(func(t *testing.T, packed []byte, size uint8) {

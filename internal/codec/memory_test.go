@@ -50,7 +50,7 @@ func TestStatedMemoryIsEnough(t *testing.T) {
 		}
 		checkReader(t, c, encode(c, plain))
 	})
-	for _, command := range []string{"bzip2 -9", "zstd --long=24", "xz -1", "lz4 -B6 -BD", "lz4 -l"} {
+	for _, command := range []string{"bzip2 -9", "zstd --long=24", "xz -1", "xz -1 -F lzma", "lz4 -B6 -BD", "lz4 -l"} {
 		t.Run(command, func(t *testing.T) {
 			packed := tool(t, command, plain)
 			checkReader(t, Detect("-", packed), packed)

@@ -3,6 +3,7 @@ package codec
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -62,54 +63,72 @@ type countingReader struct {
 	r   io.Reader
 	n   int64
 	err error
+	// busy stays set if r panics.
+	busy bool
 }
 
 func (c *countingReader) Read(p []byte) (n int, err error) {
 	if c.err == nil {
+		c.busy = true
 		n, c.err = c.r.Read(p)
+		c.busy = false
 		c.n += int64(n)
 	}
 	return n, c.err
 }
 
-// A reader joins the members of a file.
-type reader struct {
+// A Reader decodes a file, and joins its members.
+type Reader struct {
 	codec   *Codec
 	decoder decoder
 	src     source
 	member  io.Reader // nil between members
 	started bool
+	decoded bool // some of the current member has been returned
 	err     error
 }
 
 // NewReader decodes r in at most memory bytes; see ReadMemory. Errors in the
 // data, a *MemoryError among them, come from Read. Close does not close r.
-func (c *Codec) NewReader(r io.Reader, memory int64) io.ReadCloser {
+func (c *Codec) NewReader(r io.Reader, memory int64) *Reader {
 	z := c.newReader(sourceBuffer, memory)
 	z.reset(r)
 	return z
 }
 
-func (c *Codec) newReader(buffer int, memory int64) *reader {
-	return &reader{codec: c, decoder: c.newDecoder(), src: source{Reader: bufio.NewReaderSize(nil, buffer), memory: memory}}
+func (c *Codec) newReader(buffer int, memory int64) *Reader {
+	return &Reader{codec: c, decoder: c.newDecoder(), src: source{Reader: bufio.NewReaderSize(nil, buffer), memory: memory}}
 }
 
-func (z *reader) reset(r io.Reader) {
+func (z *Reader) reset(r io.Reader) {
 	z.src.raw = countingReader{r: r}
 	z.src.Reset(&z.src.raw)
 	z.member, z.started, z.err = nil, false, nil
 }
 
-func (z *reader) Read(p []byte) (n int, err error) {
+func (z *Reader) Read(p []byte) (n int, err error) {
+	// Libraries have been known to panic on damaged data.
+	defer func() {
+		if z.src.raw.busy {
+			return // The panic is not the decoder's.
+		}
+		if value := recover(); value != nil {
+			z.err = z.describe(fmt.Errorf("it is damaged in a way that the decoder did not expect (%v)", value))
+			n, err = 0, z.err
+		}
+	}()
 	for n == 0 && len(p) > 0 && z.err == nil {
 		if z.member == nil {
 			z.err = z.nextMember()
 			continue
 		}
-		if n, err = z.member.Read(p); isEnd(err) {
+		n, err = z.member.Read(p)
+		z.decoded = z.decoded || n > 0
+		switch {
+		case isEnd(err):
 			z.member = nil
-		} else if err != nil {
-			z.err = z.describe(err)
+		case err != nil:
+			z.err = z.describe(z.suspectDictionary(err))
 		}
 	}
 	if n > 0 {
@@ -118,10 +137,28 @@ func (z *reader) Read(p []byte) (n int, err error) {
 	return 0, z.err
 }
 
-func (z *reader) nextMember() error {
-	_, err := z.src.Peek(1)
+// suspectDictionary adds to an error at the very start of a member, which is how a missing dictionary shows.
+func (z *Reader) suspectDictionary(err error) error {
+	if !z.codec.takesDictionary || z.decoded {
+		return err
+	}
+	return fmt.Errorf("%w; it is damaged, or was written with %s -D and needs that dictionary", err, z.codec.Name)
+}
+
+// AwaitsEndMarker reports whether what has been read is bgzip data without the marker that
+// ends such a file. If it is still so at io.EOF, the writer did not finish.
+func (z *Reader) AwaitsEndMarker() bool {
+	d, isGzip := z.decoder.(*gzipDecoder)
+	return isGzip && d.inBgzip
+}
+
+func (z *Reader) nextMember() error {
+	first, err := z.src.Peek(1)
 	if isEnd(err) && z.started {
 		return io.EOF
+	}
+	if err == nil && z.started && z.codec.zeroPadded && first[0] == 0 {
+		return z.skipPadding()
 	}
 	if err == nil {
 		err = z.checkSignature()
@@ -132,12 +169,27 @@ func (z *reader) nextMember() error {
 	if err != nil {
 		return z.describe(err)
 	}
-	z.started = true
+	z.started, z.decoded = true, false
 	return nil
 }
 
+// skipPadding returns io.EOF if only zero bytes are left.
+func (z *Reader) skipPadding() error {
+	start := z.src.offset()
+	for {
+		switch b, err := z.src.ReadByte(); {
+		case isEnd(err):
+			return io.EOF
+		case err != nil:
+			return z.describe(err)
+		case b != 0:
+			return describe(z.codec.Name, start, errTrailing)
+		}
+	}
+}
+
 // checkSignature lets a cut signature pass, for the decoder to report as cut.
-func (z *reader) checkSignature() error {
+func (z *Reader) checkSignature() error {
 	if z.codec.signatures == nil {
 		return nil
 	}
@@ -152,7 +204,7 @@ func (z *reader) checkSignature() error {
 	return errors.New("it does not start as " + z.codec.Name + " does")
 }
 
-func (z *reader) describe(err error) error {
+func (z *Reader) describe(err error) error {
 	raw := &z.src.raw
 	switch {
 	case raw.err != nil && !isEnd(raw.err):
@@ -167,7 +219,7 @@ func (z *reader) describe(err error) error {
 }
 
 // Close lets go of the buffers. No decoder runs a goroutine.
-func (z *reader) Close() error {
-	*z = reader{err: fs.ErrClosed}
+func (z *Reader) Close() error {
+	*z = Reader{err: fs.ErrClosed}
 	return nil
 }

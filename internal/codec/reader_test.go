@@ -17,6 +17,7 @@ func TestReadsToolsOutput(t *testing.T) {
 	for _, command := range []string{
 		"gzip", "bzip2 -1", "zstd", "zstd --no-check", "zstd --long=24", "pzstd -c",
 		"xz -1", "xz -0 -C none", "xz -0 -C crc32", "xz -0 -C sha256", "xz -0 -T2 --block-size=100000",
+		"xz -0 -F lzma", "pigz -z", "pigz -z -0", "pigz -z -9", "bgzip",
 		"lz4", "lz4 -B4 -BD -BX", "lz4 --no-frame-crc", "lz4 -l",
 	} {
 		t.Run(command, func(t *testing.T) {
@@ -97,6 +98,9 @@ func TestFlippedBitFailsOrIsHarmless(t *testing.T) {
 func TestTrailingGarbageFails(t *testing.T) {
 	eachWritable(t, func(t *testing.T, c *Codec) {
 		for _, garbage := range []string{"\n", "\x00", "\x00\x00\x00\x00\x00", "junk", "a longer line of junk\n"} {
+			if c.zeroPadded && garbage[0] == 0 {
+				garbage += "x"
+			}
 			_, err := decode(c, append(encode(c, text(1, 100)), garbage...))
 			wantFailure(t, c, fmt.Sprintf("%q", garbage), err)
 		}

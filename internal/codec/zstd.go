@@ -51,6 +51,9 @@ func (d *zstdDecoder) open(src *source) (io.Reader, error) {
 	if err := d.header.Decode(head); err != nil {
 		return nil, err
 	}
+	if d.header.DictionaryID != 0 {
+		return nil, errDictionary
+	}
 	window := zstdWindow(&d.header)
 	if window > zstdLargestWindow {
 		return nil, errors.New("a frame's window is over 2 GiB")

@@ -167,17 +167,24 @@ func (w *Writer) writeRecord(key, value writable.Value) {
 
 func (w *Writer) addToBlock(key, value writable.Value) {
 	w.checkSize(key.StoredLen() + value.StoredLen())
+	const twoLengths = 10
+	if w.count > 0 && w.held()+twoLengths+key.StoredLen()+value.StoredLen() > w.options.Codec.SectionSize() {
+		w.writeBlock(nil, nil)
+	}
 	w.count++
 	w.keyLengths = writable.AppendVLong(w.keyLengths, int64(key.StoredLen()))
 	w.valueLengths = writable.AppendVLong(w.valueLengths, int64(value.StoredLen()))
 	w.keys, w.values = key.AppendPrefix(w.keys), value.AppendPrefix(w.values)
-	// Lengths count too, or a block of nulls would never end.
-	held := len(w.keyLengths) + len(w.valueLengths) + len(w.keys) + len(w.values)
-	if held+len(key.Content)+len(value.Content) >= w.options.blockSize() {
+	if w.held()+len(key.Content)+len(value.Content) >= w.options.blockSize() {
 		w.writeBlock(key.Content, value.Content)
 		return
 	}
 	w.keys, w.values = append(w.keys, key.Content...), append(w.values, value.Content...)
+}
+
+// held returns the size of the block so far. Lengths count too, or a block of nulls would never end.
+func (w *Writer) held() int {
+	return len(w.keyLengths) + len(w.valueLengths) + len(w.keys) + len(w.values)
 }
 
 // writeBlock ends a block with its last record's content, which may be long.

@@ -3,7 +3,9 @@ package hadoop
 import (
 	"maps"
 	"math"
+	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,7 +35,7 @@ func (b *builder) environment() (env []string) {
 		}
 		env = append(env, notInVariableName.ReplaceAllString(name, "_")+"="+value)
 	}
-	env = append(env, "HADOOP_ROOT_LOGGER=")
+	env = append(append(env, b.cacheVariables()...), "HADOOP_ROOT_LOGGER=")
 	for _, setting := range b.args["cmdenv"] {
 		switch name, _, ok := strings.Cut(setting, "="); {
 		case !ok || name == "":
@@ -46,6 +48,38 @@ func (b *builder) environment() (env []string) {
 	}
 	if os.Getenv("TMPDIR") == "" {
 		env = append(env, "TMPDIR="+os.TempDir())
+	}
+	return env
+}
+
+// longestVariable is a little under what Linux lets a program be given.
+const longestVariable = 127 << 10
+
+// cacheVariables list the shipped files and archives: where they came from, and their
+// paths from the task's folder. Each has a new and an old name.
+func (b *builder) cacheVariables() (env []string) {
+	set := func(list []string, name, oldName string) {
+		if value := strings.Join(list, ","); value != "" && len(value) <= longestVariable {
+			env = append(env, "mapreduce_job_cache_"+name+"="+value, "mapred_cache_"+oldName+"="+value)
+		}
+	}
+	for _, kind := range []struct {
+		unpacked           bool
+		name, oldLocalName string
+	}{{false, "files", "localFiles"}, {true, "archives", "localArchives"}} {
+		var uris, paths []string
+		for _, item := range b.shipped {
+			if item.Unpack != kind.unpacked {
+				continue
+			}
+			uri := url.URL{Scheme: "file", OmitHost: true, Path: item.Source}
+			if item.Name != filepath.Base(item.Source) {
+				uri.Fragment = item.Name
+			}
+			uris, paths = append(uris, uri.String()), append(paths, "./"+item.Name)
+		}
+		set(uris, kind.name, kind.name)
+		set(paths, "local_"+kind.name, kind.oldLocalName)
 	}
 	return env
 }

@@ -2,13 +2,10 @@ package format
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
-	"path"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/record"
 )
 
@@ -105,13 +102,4 @@ func writeHeader(out *record.Writer, header []byte) error {
 	defer func() { out.Keep, out.Records = keep, records }()
 	out.Keep = nil
 	return out.Line(0, header)
-}
-
-// MayBeCSV reports whether a file is read as text though its name says that it is CSV.
-func (o Options) MayBeCSV(file File) bool {
-	name := strings.ToLower(file.Path)
-	if codec.IsSuffix(path.Ext(name)) {
-		name = strings.TrimSuffix(name, path.Ext(name))
-	}
-	return o.Format == "" && !o.ByName && cmp.Or(file.Format, Text) == Text && (path.Ext(name) == ".csv" || path.Ext(name) == ".tsv")
 }

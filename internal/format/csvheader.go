@@ -134,7 +134,7 @@ func separatorsIn(record []byte) (found string) {
 // A CSVHead is what the top of a CSV file shows.
 type CSVHead struct {
 	Header []byte
-	// LooksLikeTitle is set for a header that is a comment, or one field above rows of several.
+	// LooksLikeTitle is set for a comment that does not fit the rows, or one field above rows that mostly have several.
 	LooksLikeTitle bool
 }
 
@@ -156,20 +156,25 @@ func (r Reader) ReadCSVHead(file File) (CSVHead, error) {
 
 func looksLikeTitle(header, rows []byte) bool {
 	// Spreadsheets pad a title with empty fields.
-	isWide := func(row []byte) bool { return separatorsIn(bytes.TrimRight(row, usualSeparators+"\r\n")) != "" }
-	if bytes.HasPrefix(header, []byte("# ")) {
-		return true
-	}
-	if header == nil || isWide(header) {
-		return false
-	}
+	trim := func(row []byte) []byte { return bytes.TrimRight(row, usualSeparators+"\r\n") }
+	separators := separatorsIn(trim(header))
+	var wide, narrow, alike int
 	for row := range bytes.Lines(rows) {
-		if isWide(row) {
-			return true
+		switch own := separatorsIn(trim(row)); {
+		case own != "":
+			wide++
+			if bytes.Count(row, []byte(own[:1])) == bytes.Count(header, []byte(own[:1])) {
+				alike++
+			}
+		case len(trim(row)) > 0:
+			narrow++
 		}
 		if bytes.Count(row, []byte{'"'})%2 == 1 {
 			break // The next line is no row of its own.
 		}
 	}
-	return false
+	if bytes.HasPrefix(header, []byte("# ")) {
+		return separators == "" || alike == 0 // NumPy, for one, writes a true header as a comment.
+	}
+	return header != nil && separators == "" && wide > 0 && wide >= narrow
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ type Cutter struct {
 	framer framer
 	// next is what is known of the split that is being cut.
 	next Split
+	// quotes, if set, looks for a CSVSign that the file's head did not show.
+	quotes *quoteWatch
 
 	records     int64 // in next
 	open        bool  // a record has begun and not ended
@@ -54,6 +57,7 @@ func (r Reader) NewCutter(file File, quota Quota) (*Cutter, error) {
 		return nil, inputError(file, err)
 	}
 	c.next.Start, c.next.Exact = c.in.start, true
+	c.quotes = r.newQuoteWatch(c.next.File)
 	c.data = bufio.NewReaderSize(c.in, memory.BlockSize)
 	return c, nil
 }
@@ -92,6 +96,7 @@ func (c *Cutter) cut(spool io.Writer) (Split, error) {
 		if _, err := spool.Write(data[:n]); err != nil {
 			return Split{}, err
 		}
+		c.quotes.scan(data[:n])
 		lines += int64(bytes.Count(data[:n], c.reader.lineEnd()))
 		c.next.Length += int64(n)
 		_, _ = c.data.Discard(n) // They are buffered.
@@ -101,11 +106,18 @@ func (c *Cutter) cut(spool io.Writer) (Split, error) {
 			}
 		}
 	}
+	if err == nil && c.in.awaitsEndMarker() {
+		// An empty split gets no task, so the one before it must know that the file ends.
+		if _, err = c.data.Peek(1); errors.Is(err, io.EOF) {
+			c.next.NoEndMarker, err = c.in.awaitsEndMarker(), nil
+		}
+	}
+	c.next.File.CSVSign = cmp.Or(c.next.File.CSVSign, c.quotes.sign())
 	split := c.next
 	c.next.Start += split.Length
 	c.next.LinesBefore += lines
 	c.next.Length, c.next.Later, c.records = 0, true, 0
-	if changed := c.reader.CheckUnchanged(split.File); changed != nil {
+	if _, changed := c.reader.CheckUnchanged(split.File); changed != nil {
 		return split, changed
 	}
 	return split, inputError(split.File, err)

@@ -4,6 +4,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -26,6 +26,8 @@ type File struct {
 	Pipe    bool   `json:",omitempty"`
 	Size    int64  `json:",omitempty"`
 	Version string `json:",omitempty"`
+	// Stamp is set for a local file that was probed. A step's own output has none.
+	Stamp Stamp `json:",omitzero"`
 
 	Format string `json:",omitempty"`
 	Codec  string `json:",omitempty"`
@@ -35,6 +37,8 @@ type File struct {
 	CRLF bool `json:",omitempty"`
 	// Sequential is set if its records can be found only from its start.
 	Sequential bool `json:",omitempty"`
+	// CSVSign is set for a file that is named as CSV and read as text, if it needs to be read as CSV.
+	CSVSign CSVSign `json:",omitempty"`
 }
 
 // IsPlain reports whether any range of the file can be read, and read again.
@@ -61,6 +65,8 @@ type Split struct {
 	Header     []byte `json:",omitempty"`
 	Separators string `json:",omitempty"`
 	Chunk      *Chunk `json:",omitempty"`
+	// NoEndMarker is set for the last split of a bgzip file that lacks its end marker.
+	NoEndMarker bool `json:",omitempty"`
 }
 
 // A Chunk holds the bytes of an exact split that its file cannot give again.
@@ -102,6 +108,8 @@ type Reader struct {
 	Room    *memory.Room
 	// Memory is what a decoder may take.
 	Memory int64
+	// SumSize is the size up to which Probe takes a checksum of all of a file; see Stamp.
+	SumSize int64
 	// NoMapper is set where the records go on without a script to read them.
 	NoMapper bool
 	// Progress, if set, is told of the stored bytes as they are read.
@@ -111,9 +119,11 @@ type Reader struct {
 // Stats tell of what was odd about a split.
 type Stats struct {
 	Skipped int64 // records over the limit
-	OnlyCR  bool  // the file has CRs and no LF
-	// CutCSV is set for a later chunk of a stream that is named as CSV but read as text.
-	CutCSV bool
+	OnlyCR  bool  // the file has several CRs and no LF
+	// CSVSign is the file's, or else what the split has shown.
+	CSVSign CSVSign
+	// NoEndMarker is set where a bgzip file has ended without its end marker.
+	NoEndMarker bool
 }
 
 // A kind is one row of the table of formats.
@@ -145,28 +155,15 @@ func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 	}
 	defer in.close()
 	stats, err := split.File.kind().read(r, split, in, out)
-	stats.CutCSV = split.Later && r.MayBeCSV(split.File)
+	stats.CSVSign = cmp.Or(split.File.CSVSign, stats.CSVSign)
+	stats.NoEndMarker = err == nil && (split.NoEndMarker || in.awaitsEndMarker())
 	if err != nil && !out.Failed() {
-		if changed := r.CheckUnchanged(split.File); changed != nil {
+		if _, changed := r.CheckUnchanged(split.File); changed != nil {
 			return stats, changed
 		}
 		err = inputError(split.File, err)
 	}
 	return stats, err
-}
-
-// CheckUnchanged fails if a file's size, or an object's version, is not what it was when it was probed.
-func (r Reader) CheckUnchanged(file File) error {
-	if file.Pipe {
-		return nil
-	}
-	info, err := r.Store.Stat(file.Path)
-	if err == nil && store.IsURL(file.Path) && info.Version != file.Version {
-		err = s3.ErrReplaced
-	} else if err == nil && info.Size != file.Size {
-		err = fmt.Errorf("it changed size from %d to %d bytes while the job was reading it; run the job once the file is complete, or on a copy", file.Size, info.Size)
-	}
-	return inputError(file, err)
 }
 
 // An InputError is a fault of an input, which no second attempt will cure.

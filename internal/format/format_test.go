@@ -86,7 +86,7 @@ func TestLongRecordsFailOrAreSkipped(t *testing.T) {
 }
 
 func TestEveryCodec(t *testing.T) {
-	for _, name := range codec.Names() {
+	for _, name := range append(codec.WritableNames(), codec.UTF16) {
 		s := newSample(t, Options{Codec: name}, "in", compress(t, name, []byte("a\r\nb\nc")))
 		s.Offsets = true
 		s.expect(2, []pair{at(0, "a"), at(3, "b"), at(5, "c")}, false)

@@ -39,6 +39,9 @@ func textModel(o Options, content string) (records []pair, fails bool) {
 		rest := content[offset:]
 		end := append(terminator.FindStringIndex(rest), len(rest), len(rest))
 		found := at(offset, withLF(o, rest[:end[0]]))
+		if o.ByName && offset == withoutMark(content) {
+			found[0] = "0"
+		}
 		if o.Format == KV {
 			found[0], found[1], _ = strings.Cut(found[1], o.KeySeparator)
 		}

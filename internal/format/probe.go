@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"unicode/utf8"
 
 	"github.com/mrstream/mrstream/internal/codec"
@@ -30,11 +31,15 @@ func (r Reader) Probe(path string) (File, error) {
 	}
 	defer stored.Close()
 	stored.Expect(0, codec.HeadSize)
-	head, err := readHead(stored, false)
+	top := &span{Reader: stored}
+	head, err := top.peek(false)
 	if err != nil || info.Size == 0 && len(head) > 0 { // As in /proc: only reading tells its size.
 		return file, inputError(file, err)
 	}
 	file.Pipe, file.Size, file.Version = false, info.Size, info.Version
+	if file.Stamp, err = r.stamp(stored, info, head); err != nil {
+		return file, inputError(file, err)
+	}
 	if err := r.identifyCodec(&file, head); err != nil {
 		return file, inputError(file, err)
 	}
@@ -42,9 +47,9 @@ func (r Reader) Probe(path string) (File, error) {
 		r.settleFormat(&file)
 		return file, nil
 	}
-	if err = r.identifyFormat(&file, head); err == nil && file.Format == SeqFile {
+	if err = r.identify(&file, top, head); err == nil && file.Format == SeqFile {
 		var header seqfile.Header
-		header, err = seqfile.ReadHeader(bufio.NewReader(io.MultiReader(bytes.NewReader(head), stored)))
+		header, err = seqfile.ReadHeader(bufio.NewReader(top))
 		file.Memory = header.ReadMemory()
 	}
 	return file, inputError(file, err)
@@ -102,8 +107,8 @@ func (r Reader) identifyCodec(file *File, head []byte) error {
 		c = codec.HadoopBySuffix(file.Path)
 	default:
 		c = codec.Detect(file.Path, head)
-		if c != nil && c.Name == codec.UTF16 && file.Format == Fixed {
-			c = nil // Two bytes of binary data prove nothing.
+		if c != nil && file.Format == Fixed && (c.Name == codec.UTF16 || !c.HasSignature() && !codec.IsSuffix(filepath.Ext(file.Path))) {
+			c = nil // Binary records can look like anything, and so it takes a real signature or a suffix.
 		}
 	}
 	if c != nil {
@@ -127,6 +132,23 @@ func (r Reader) innerCodec(file File, head []byte) *codec.Codec {
 		return nil
 	}
 	return c
+}
+
+// identify finds out what decoded bytes are. They start with head, which in has yet to give.
+func (r Reader) identify(file *File, in *span, head []byte) error {
+	if err := r.identifyFormat(file, head); err != nil || !r.mayBeCSV(*file) {
+		return err
+	}
+	// Wide rows take more than the head to compare, but a pipe is not waited for.
+	if !file.Pipe && len(head) == codec.HeadSize && bytes.Count(head, []byte{'\n'}) < enoughRows {
+		var err error
+		if head, err = io.ReadAll(io.LimitReader(in.Reader, wideHeadSize)); err != nil {
+			return err
+		}
+		in.Reader = io.MultiReader(bytes.NewReader(head), in.Reader)
+	}
+	file.CSVSign = csvSignIn(head)
+	return nil
 }
 
 // identifyFormat looks at the start of the decoded bytes.

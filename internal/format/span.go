@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +26,9 @@ type span struct {
 	// that is known, which is before any byte beyond them has been read.
 	owned func() int64
 	close func()
-	// memory is what its decoder holds.
-	memory int64
+	// decoder is set if the span is a whole compressed file, and memory is what that holds.
+	decoder *codec.Reader
+	memory  int64
 
 	// A span of a plain file's split can move, and its file can be read anywhere.
 	file io.ReaderAt
@@ -39,12 +41,20 @@ type span struct {
 // end returns the offset at which a plain file's split stops owning, or unbounded.
 func (s *span) end() int64 { return s.start + min(s.owned(), unbounded-s.start) }
 
+func (s *span) awaitsEndMarker() bool { return s.decoder != nil && s.decoder.AwaitsEndMarker() }
+
 const unbounded = math.MaxInt64
 
 func allOwned() int64 { return unbounded }
 
 // open completes split.File with what only opening it shows.
 func (r Reader) open(split *Split) (*span, error) {
+	if split.Chunk == nil && split.File.Stamp != (Stamp{}) {
+		// No script is to see another file's records. An object's reads check its version themselves.
+		if _, err := r.compare(split.File); err != nil {
+			return nil, err
+		}
+	}
 	if split.isWhole() {
 		return r.openWhole(&split.File)
 	}
@@ -132,7 +142,7 @@ func (r Reader) openWhole(file *File) (_ *span, err error) {
 			return nil, err
 		}
 		if file.Codec == "" {
-			return in, r.identifyFormat(file, head)
+			return in, r.identify(file, in, head)
 		}
 	}
 	if file.Codec == "" {
@@ -150,12 +160,13 @@ func (r Reader) openWhole(file *File) (_ *span, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return in, r.identifyFormat(file, head)
+	return in, r.identify(file, in, head)
 }
 
 // decode puts a decoder on the span, and returns the head of what comes out.
 func (s *span) decode(c *codec.Codec, memory int64, pipe bool) ([]byte, error) {
 	decoder, closeBelow := c.NewReader(s.Reader, memory), s.close
+	s.decoder = cmp.Or(s.decoder, decoder)
 	s.Reader, s.close = decoder, func() {
 		decoder.Close()
 		closeBelow()

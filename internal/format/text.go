@@ -103,7 +103,7 @@ func readKV(r Reader, split Split, in *span, out *record.Writer) (Stats, error) 
 
 // copyLines is the fast path: lines move in blocks, and are only counted.
 func (r Reader) copyLines(split Split, in *span, out *record.Writer) (Stats, error) {
-	watch := lineWatch{max: r.Limits.Max}
+	watch := r.newLineWatch(split)
 	lines := record.NewLineCopier(r.Limits, r.Room, record.WriterFunc(func(p []byte) (err error) {
 		if in.local != nil && watch.isUnchanged(p) {
 			_, err = out.Lend(p, in.local, watch.offset-in.localStart)
@@ -119,7 +119,7 @@ func (r Reader) copyLines(split Split, in *span, out *record.Writer) (Stats, err
 	}
 	err := r.scanText(r.terminator(split.File), in, func(offset int64) io.Writer {
 		watch.offset, watch.lineStart = offset, offset
-		return &watch
+		return watch
 	})
 	if err == nil {
 		err = ends.Finish()
@@ -139,14 +139,27 @@ func (r Reader) eachRecord(split Split, in *span, visit func(offset int64, conte
 	t := r.terminator(split.File)
 	p := r.newParser(split, &textFramer{terminator: t}, visit)
 	p.lines = r.Delimiter == ""
-	var watch lineWatch
+	watch := r.newLineWatch(split)
 	stats, err := p.run(func(begin func(int64) io.Writer) error {
 		return r.scanText(t, in, func(offset int64) io.Writer {
-			watch.Writer = begin(offset)
-			return &watch
+			if r.ByName && in.start == 0 && offset > 0 {
+				p.visit = countingMarkIn(visit)
+			}
+			watch.Writer, watch.offset = begin(offset), offset
+			return watch
 		})
 	})
 	return watch.conclude(r, in, stats, err)
+}
+
+// countingMarkIn starts the record after a byte-order mark at 0, as Hadoop does.
+func countingMarkIn(visit func(offset int64, content []byte) error) func(int64, []byte) error {
+	return func(offset int64, content []byte) error {
+		if offset == int64(len(byteOrderMark)) {
+			offset = 0
+		}
+		return visit(offset, content)
+	}
 }
 
 func isTooLong(err error) bool {
@@ -155,13 +168,24 @@ func isTooLong(err error) bool {
 }
 
 // A lineWatch sees what a copy of blocks does not: where a line that is too long
-// starts, and a file from classic Mac OS, which would read as one line.
+// starts, a file from classic Mac OS, which would read as one line, and CSV's quotes.
 type lineWatch struct {
 	io.Writer
 	max               int
 	offset, lineStart int64
-	sawCR, sawLF      bool
+	crs               int // before any LF
+	sawLF             bool
+	quotes            *quoteWatch
 	block             []byte // the one at offset, while it is being written
+}
+
+func (r Reader) newLineWatch(split Split) *lineWatch {
+	w := &lineWatch{max: r.Limits.Max}
+	// A Cutter has seen the quotes of its own splits, and those of a whole file do no harm.
+	if !split.Exact && !split.isWhole() {
+		w.quotes = r.newQuoteWatch(split.File)
+	}
+	return w
 }
 
 // isUnchanged reports whether p is the very block that was read.
@@ -172,8 +196,9 @@ func (w *lineWatch) isUnchanged(p []byte) bool {
 func (w *lineWatch) Write(p []byte) (int, error) {
 	if !w.sawLF {
 		w.sawLF = bytes.IndexByte(p, '\n') >= 0
-		w.sawCR = w.sawCR || bytes.IndexByte(p, '\r') >= 0
+		w.crs += bytes.Count(p, []byte{'\r'})
 	}
+	w.quotes.scan(p)
 	w.block = p
 	n, err := w.Writer.Write(p)
 	if w.block = nil; err != nil {
@@ -200,7 +225,9 @@ func (w *lineWatch) passShortLines(p []byte) {
 }
 
 func (w *lineWatch) conclude(r Reader, in *span, stats Stats, err error) (Stats, error) {
-	stats.OnlyCR = in.start == 0 && w.sawCR && !w.sawLF && !r.LoneCR && r.Delimiter == ""
+	w.quotes.settle(in.file, w.offset)
+	stats.CSVSign = w.quotes.sign()
+	stats.OnlyCR = in.start == 0 && w.crs > 1 && !w.sawLF && !r.LoneCR && r.Delimiter == ""
 	if stats.OnlyCR && isTooLong(err) {
 		err = fmt.Errorf("%w; %w", err, errOnlyCR)
 	}

@@ -178,14 +178,28 @@ func afterLastMark(file io.ReaderAt, mark string, before int64) (int64, error) {
 	}
 }
 
-// HasBeginMark reports whether an XML record starts within the first bytes of a file that is no pipe.
-func (r Reader) HasBeginMark(file File, within int64) (bool, error) {
+// An XMLHead is what the first bytes of a file say about the marks of its records.
+type XMLHead struct {
+	HasBegin bool
+	// NearMiss is set if they hold the begin mark's tag in another form, or a record's closing tag.
+	NearMiss bool
+	// IsAll is set if the file has no more bytes.
+	IsAll bool
+}
+
+// ReadXMLHead reads at most size bytes of a file that is no pipe.
+func (r Reader) ReadXMLHead(file File, size int64) (XMLHead, error) {
 	r.Memory, r.Progress = file.Memory, nil
 	in, err := r.openWhole(&file)
 	if err != nil {
-		return false, err
+		return XMLHead{}, err
 	}
 	defer in.close()
-	head, err := io.ReadAll(io.LimitReader(in, within))
-	return bytes.Contains(head, []byte(r.asStored(file, r.Begin))), err
+	head, err := io.ReadAll(io.LimitReader(in, size))
+	tag := regexp.MustCompile(`(?i)` + regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimRight(r.Begin, "> "), "")) + `[\s/>]`)
+	return XMLHead{
+		HasBegin: bytes.Contains(head, []byte(r.asStored(file, r.Begin))),
+		NearMiss: tag.Match(head) || strings.HasPrefix(r.End, "</") && bytes.Contains(head, []byte(r.asStored(file, r.End))),
+		IsAll:    int64(len(head)) < size,
+	}, err
 }

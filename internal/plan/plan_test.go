@@ -54,6 +54,7 @@ func TestRequests(t *testing.T) {
 		"empty": "", "n11": strings.Repeat("x", 11), "n12": strings.Repeat("x", 12), "n25": strings.Repeat("x", 25),
 		"s/a": "1\n2\n", "s/b": "3\n4\n", "s/c": "5\n6\n", "z.gz": "\x1f\x8b\x08 a start is enough",
 		"lines": "one\ntwo\nthree\nfour\nfive\n", "blank": "\na\n",
+		"none/_SUCCESS": "", "numpy": "# x,y\n1,2\n", "piped": "name\na\nb|c\nd\n", "comment": "# by me\nx,y\n1,2\n",
 		"titled": "Sales,,\n,,\na,b,c\n", "narrow": "a\n\"b,\nc,\"\n", "c/1.csv": "h\n1\n", "c/2.CSV": "h\r\n2\r\n", "c/3.csv": "i\n3\n", "dt=1/x [1].tsv": "a\tb\n1\t2\n",
 	})
 	here, _ := os.Getwd()
@@ -81,6 +82,11 @@ func TestRequests(t *testing.T) {
 		{Request{Inputs: list("s/a - dt=1"), MapFor: []string{"-", `dt\=1/*`, "./s/?"}}, "m2 s/a:0+4 | stdin:0+0 by 8388608 | m1 dt=1/x [1].tsv:0+8"},
 		{Request{Inputs: list("s/a dt=1"), MapFor: []string{"x [1].tsv", here + "/**/a"}}, "m1 s/a:0+4 | dt=1/x [1].tsv:0+8"},
 		{Request{Inputs: list("s/a"), MapFor: list("* a")}, "s/a:0+4 ! --map-for a gets no input"},
+		{Request{Inputs: list("s/a"), MapFor: list("a *")}, "s/a:0+4"},
+		{Request{Inputs: list("none s/a")}, "s/a:0+4"},
+		{Request{Inputs: list("none")}, " ! input none holds no files"},
+		{Request{Inputs: list("numpy piped"), CSV: list("*")}, "numpy:0+10 | piped:0+13"},
+		{Request{Inputs: list("comment"), CSV: list("*")}, "comment:0+16 ! the header of comment looks like a title"},
 		{Request{Inputs: list("s"), MapFor: list("a")}, "error: input s/b has no mapper"},
 		{Request{Inputs: list("s"), MapFor: list("*.log"), HasMapper: true}, "error: --map-for '*.log' matches no input"},
 		{Request{Inputs: list("narrow titled"), CSV: list("*")}, "narrow:0+10 | titled:0+17 ! the header of titled looks like a title"},

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/text"
 )
 
 // A Request is the input of a job's first step.
@@ -36,23 +36,23 @@ func (r Request) Sources(reader format.Reader) (sources []Source, warnings []str
 			return nil, nil, err
 		}
 	}
-	for _, folder := range empty {
-		warnings = append(warnings, fmt.Sprintf("input %s holds no files (names that start with _ or . are skipped)", folder))
+	// An empty folder beside others is ordinary, as for a day without data.
+	if len(names) == 0 {
+		for _, folder := range empty {
+			warnings = append(warnings, fmt.Sprintf("input %s holds no files (names that start with _ or . are skipped)", folder))
+		}
 	}
 	inputs, err := r.probe(reader, names)
 	if err != nil {
 		return nil, nil, err
 	}
-	for i, pattern := range r.MapFor {
-		if !slices.ContainsFunc(inputs, func(in input) bool { return in.mapper == i }) {
-			warnings = append(warnings, fmt.Sprintf("--map-for %s gets no input, because earlier patterns take all that it matches", text.ShellWord(pattern)))
-		}
-	}
-	warnings = append(warnings, titledCSV(reader, inputs)...)
-	warnings = append(warnings, unmarkedXML(reader, inputs)...)
+	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, names, inputs), titledCSV(reader, inputs), unmarkedXML(reader, inputs))
 	sources, err = divide(inputs, r.Splitting, reader)
-	return sources, slices.Concat(warnings, cutCSV(reader.Options, sources), packedCSV(reader.Options, sources)), err
+	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
 }
+
+// sumBudget is how much of a job's input is read for checksums before any task starts.
+const sumBudget = 64 << 20
 
 func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
 	mappers, err := firstMatches("--map-for", r.MapFor, names)
@@ -75,6 +75,7 @@ func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
 			return nil, fmt.Errorf("input %s has no mapper; add a --map-for that matches it, or -m for all other inputs (-m cat passes their lines on)", name)
 		}
 	}
+	reader.SumSize = sumBudget / int64(max(len(names), 1))
 	return inputs, sideBySide(reader.Context, len(names), func(i int) (err error) {
 		prober := reader
 		if csv[i] >= 0 {
@@ -85,7 +86,8 @@ func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
 	})
 }
 
-// sideBySide hides the latency of a remote store. It returns the error of the lowest index.
+// sideBySide hides the latency of a remote store. It returns the error of the lowest index,
+// and raises a panic of do again on the caller's goroutine.
 func sideBySide(ctx context.Context, count int, do func(i int) error) error {
 	const atOnce = 16
 	errs := make([]error, count)
@@ -99,12 +101,18 @@ func sideBySide(ctx context.Context, count int, do func(i int) error) error {
 				if i >= count {
 					return
 				}
-				if errs[i] = do(i); errs[i] != nil {
+				errs[i] = bug.Catch(func() error { return do(i) })
+				if errs[i] != nil {
 					failed.Store(true)
 				}
 			}
 		})
 	}
 	workers.Wait()
+	for _, err := range errs {
+		if caught, ok := errors.AsType[*bug.Error](err); ok {
+			panic(caught)
+		}
+	}
 	return cmp.Or(context.Cause(ctx), cmp.Or(errs...))
 }

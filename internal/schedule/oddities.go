@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
@@ -34,7 +35,16 @@ func describe(odd tally.Oddity, step *task.Step) string {
 		return fmt.Sprintf(`%s%s had CRs and no LF, and so %s read as one line; if CR ends the lines, add --record-delimiter '\r'`,
 			count("file"), example, number("was", "each was"))
 	case tally.CutCSV:
-		return plan.CutCSVWarning(odd.Example)
+		return plan.CutCSVWarning(odd.Example, format.HasHeader)
+	case tally.CutQuotes:
+		return plan.CutCSVWarning(odd.Example, format.HasQuotedLines)
+	case tally.PackedCSV:
+		return plan.PackedCSVWarning(odd.Example)
+	case tally.NoEndMarker:
+		return odd.Example + " lacks the marker that ends a bgzip file, so it may be cut short; check that its writer finished"
+	case tally.MaybeChanged:
+		return odd.Example + " was touched while the job was reading it. Its size, its modification time and a sample of its content are the same;" +
+			" if it was edited all the same, run the job again"
 	case tally.UnsortedCombiner:
 		return fmt.Sprintf("the combiner printed %s out of key order; as in Hadoop, its output is not sorted again, so a key may reach the reducer in several groups", count("record"))
 	case tally.UnreadInput:

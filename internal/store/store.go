@@ -37,6 +37,16 @@ type Info struct {
 	Size int64
 	// Version changes whenever the content may have, even if the old time was put back.
 	Version string
+	// Status helps to tell why a local file's Version has changed.
+	Status Status
+}
+
+// Status is what a local file's inode says, beside its size and its time of change.
+type Status struct {
+	Inode    uint64
+	Modified int64
+	// Access stands for the mode, the owners and the count of links.
+	Access string
 }
 
 // Stat follows symbolic links.
@@ -52,8 +62,12 @@ func (s Store) Stat(path string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	changed := changeTime(info.Sys().(*syscall.Stat_t))
-	return Info{info.Mode(), info.Size(), fmt.Sprintf("%x-%x", info.ModTime().UnixNano(), changed.Nano())}, nil
+	stat := info.Sys().(*syscall.Stat_t)
+	modified, changed := info.ModTime().UnixNano(), changeTime(stat)
+	return Info{
+		Mode: info.Mode(), Size: info.Size(), Version: fmt.Sprintf("%x-%x", modified, changed.Nano()),
+		Status: Status{Inode: stat.Ino, Modified: modified, Access: fmt.Sprintf("%o %d:%d %d", stat.Mode, stat.Uid, stat.Gid, stat.Nlink)},
+	}, nil
 }
 
 // List returns a folder's entries by name.

@@ -15,12 +15,19 @@ const (
 	LongRecords      Kind = "long-records"
 	OnlyCR           Kind = "only-cr"
 	CutCSV           Kind = "cut-csv"
+	CutQuotes        Kind = "cut-quotes"
+	PackedCSV        Kind = "packed-csv"
+	NoEndMarker      Kind = "no-end-marker"
+	MaybeChanged     Kind = "maybe-changed"
 	UnsortedCombiner Kind = "unsorted-combiner"
 	UnreadInput      Kind = "unread-input"
 	Abandoned        Kind = "abandoned-process"
 	DroppedOutput    Kind = "dropped-output"
 	DroppedSideFiles Kind = "dropped-side-files"
 )
+
+// isPerFile reports whether the example is a file that may be damaged, and so must not go unnamed.
+func (k Kind) isPerFile() bool { return k == NoEndMarker || k == MaybeChanged }
 
 // An Oddity counts one kind, and keeps the first example.
 type Oddity struct {
@@ -29,15 +36,18 @@ type Oddity struct {
 	Example string `json:",omitempty"`
 }
 
-// Oddities hold each kind once.
+// Oddities hold each kind once, or once for each file.
 type Oddities []Oddity
 
-// Note counts n more of a kind. It asks for an example only the first time.
+// Note counts n more of a kind. It asks for an example only where it needs one.
 func (o *Oddities) Note(kind Kind, n int64, example func() string) {
 	if n == 0 {
 		return
 	}
-	if i := slices.IndexFunc(*o, func(known Oddity) bool { return known.Kind == kind }); i >= 0 {
+	same := func(known Oddity) bool {
+		return known.Kind == kind && (!kind.isPerFile() || known.Example == example())
+	}
+	if i := slices.IndexFunc(*o, same); i >= 0 {
 		(*o)[i].Count += n
 		return
 	}

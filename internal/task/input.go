@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/pipes"
@@ -17,13 +18,20 @@ func (a *attempt) runMap() (err error) {
 	} else {
 		err = a.mapToRuns(a.combine)
 	}
+	if err != nil {
+		return err
+	}
 	// Checked last, since a file that grew while its script ran was not read whole either.
 	for _, split := range a.Splits {
-		if err == nil {
-			err = a.reader().CheckUnchanged(split.File)
+		sure, err := a.reader().CheckUnchanged(split.File)
+		if err != nil {
+			return err
+		}
+		if !sure {
+			a.note(tally.MaybeChanged, 1, split.File.Name)
 		}
 	}
-	return err
+	return nil
 }
 
 // feedMapper reads to the end even if the mapper doesn't, so that a damaged input is
@@ -77,12 +85,28 @@ func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
 			return err
 		}
 		a.note(tally.LongRecords, stats.Skipped, "in "+split.File.Name)
-		if stats.CutCSV {
-			a.note(tally.CutCSV, 1, split.File.Name)
+		a.noteCSV(split, stats.CSVSign, i > 0)
+		if stats.NoEndMarker {
+			a.note(tally.NoEndMarker, 1, split.File.Name)
 		}
 		if stats.OnlyCR {
 			a.note(tally.OnlyCR, 1, split.File.Name)
 		}
 	}
 	return out.Flush()
+}
+
+// noteCSV tells of a CSV file that suffers from being read as text, where the plan could not know.
+func (a *attempt) noteCSV(split format.Split, sign format.CSVSign, packed bool) {
+	planWarned := !split.Exact && split.File.CSVSign != ""
+	cut := split.Later || !split.Exact && split.Length < split.File.Size
+	switch {
+	case planWarned:
+	case cut && sign == format.HasHeader:
+		a.note(tally.CutCSV, 1, split.File.Name)
+	case cut && sign == format.HasQuotedLines:
+		a.note(tally.CutQuotes, 1, split.File.Name)
+	case packed && sign == format.HasHeader:
+		a.note(tally.PackedCSV, 1, split.File.Name)
+	}
 }

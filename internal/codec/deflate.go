@@ -57,13 +57,11 @@ func startsAsZlib(c *Codec, head []byte) bool {
 		return false
 	}
 	z := c.newReader(HeadSize, c.ReadMemory(head))
-	if len(head) < HeadSize {
-		z.reset(bytes.NewReader(head))
-	} else {
-		z.reset(io.MultiReader(bytes.NewReader(head), pastHead{}))
-	}
-	_, err := io.Copy(io.Discard, z)
-	return err == nil || errors.Is(err, errPastHead)
+	z.reset(io.MultiReader(bytes.NewReader(head), pastHead{}))
+	n, err := io.Copy(io.Discard, z)
+	const convincing = 256 // bytes, from a stream that does not end within the head
+	isWhole := z.started && z.member == nil
+	return errors.Is(err, errPastHead) && (isWhole || n >= convincing)
 }
 
 var errPastHead = errors.New("the data goes on past the head")

@@ -77,6 +77,9 @@ func TestCodecsWithoutSignatures(t *testing.T) {
 			if nameOf(c) != name {
 				t.Fatalf("%s of %d bytes is taken for %s", name, size, nameOf(c))
 			}
+			if start := packed.Bytes()[:min(packed.Len(), 1000)]; Detect("-", start) != c {
+				t.Errorf("%s of %d bytes passes for text once it is cut", name, size)
+			}
 			wantPlain(t, c, packed.Bytes(), plain)
 			for n := range min(packed.Len(), 400) {
 				_, err := decode(c, packed.Bytes()[:n])

@@ -1,9 +1,12 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -15,6 +18,8 @@ import (
 // cannot: that also changes with a chmod, which it cannot tell from a rewrite whose
 // modification time was put back.
 type Stamp struct {
+	// Host took the stamp. Another may see a true copy, or other times, and so leaves the check to it.
+	Host string
 	store.Status
 	// Sum is a checksum of Summed bytes: all of a small file, or pieces from all over a large one.
 	Sum    uint64
@@ -26,12 +31,17 @@ const (
 	mostPieces = 16
 )
 
+var thisHost = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return cmp.Or(name, "localhost")
+})
+
 // stamp takes the stamp of a file that starts with head. An object needs none.
 func (r Reader) stamp(stored *store.File, info store.Info, head []byte) (stamp Stamp, err error) {
 	if stored.Local() == nil {
 		return Stamp{}, nil
 	}
-	stamp = Stamp{Status: info.Status, Summed: info.Size}
+	stamp = Stamp{Host: thisHost(), Status: info.Status, Summed: info.Size}
 	if info.Size > r.SumSize {
 		stamp.Summed = min(r.SumSize/sumPiece, mostPieces) * sumPiece
 	}
@@ -64,9 +74,15 @@ var (
 	errRewritten = errors.New("it was changed" + changeAdvice)
 )
 
-// CheckUnchanged fails if a file's content is not what it was when it was probed. It is not
-// sure of a large file to which something was done that left no other trace than a new Version.
-func (r Reader) CheckUnchanged(file File) (sure bool, err error) {
+// CheckUnchanged fails if a file's content is not what it was when it was probed.
+func (r Reader) CheckUnchanged(file File) error {
+	_, err := r.Recheck(file)
+	return err
+}
+
+// Recheck is CheckUnchanged for a caller that can warn. It is not sure of a large file to
+// which something was done that left no other trace than a new Version.
+func (r Reader) Recheck(file File) (sure bool, err error) {
 	if file.Pipe {
 		return true, nil
 	}
@@ -83,7 +99,7 @@ func (r Reader) compare(file File) (sure bool, err error) {
 		return false, s3.ErrReplaced
 	case info.Size != file.Size:
 		return false, fmt.Errorf("it changed size from %d to %d bytes"+changeAdvice, file.Size, info.Size)
-	case file.Stamp == Stamp{}, info.Version == file.Version && info.Status == file.Stamp.Status:
+	case file.Stamp.Host != thisHost(), info.Version == file.Version && info.Status == file.Stamp.Status:
 		return true, nil
 	}
 	was, now := file.Stamp, info.Status

@@ -51,13 +51,17 @@ func TestChanges(t *testing.T) {
 			if err = errors.Join(err, probeErr, c.do()); err != nil {
 				t.Fatal(err)
 			}
-			sure, err := r.CheckUnchanged(file)
+			sure, err := r.Recheck(file)
 			got := map[bool]string{true: same, false: unsure}[sure]
 			if errors.Is(err, errReplaced) || errors.Is(err, errRewritten) {
 				got = changed
 			}
 			if got != want || got != changed && err != nil {
 				t.Errorf("%s, with sums of %d bytes: got %s, %v; want %s", c.what, sumSize, got, err, want)
+			}
+			file.Stamp.Host += "-login"
+			if err := r.CheckUnchanged(file); err != nil {
+				t.Errorf("%s, seen from another host: %v", c.what, err)
 			}
 		}
 	}

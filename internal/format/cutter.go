@@ -117,7 +117,7 @@ func (c *Cutter) cut(spool io.Writer) (Split, error) {
 	c.next.Start += split.Length
 	c.next.LinesBefore += lines
 	c.next.Length, c.next.Later, c.records = 0, true, 0
-	if _, changed := c.reader.CheckUnchanged(split.File); changed != nil {
+	if changed := c.reader.CheckUnchanged(split.File); changed != nil {
 		return split, changed
 	}
 	return split, inputError(split.File, err)

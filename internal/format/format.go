@@ -158,7 +158,7 @@ func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 	stats.CSVSign = cmp.Or(split.File.CSVSign, stats.CSVSign)
 	stats.NoEndMarker = err == nil && (split.NoEndMarker || in.awaitsEndMarker())
 	if err != nil && !out.Failed() {
-		if _, changed := r.CheckUnchanged(split.File); changed != nil {
+		if changed := r.CheckUnchanged(split.File); changed != nil {
 			return stats, changed
 		}
 		err = inputError(split.File, err)

@@ -23,7 +23,7 @@ func (a *attempt) runMap() (err error) {
 	}
 	// Checked last, since a file that grew while its script ran was not read whole either.
 	for _, split := range a.Splits {
-		sure, err := a.reader().CheckUnchanged(split.File)
+		sure, err := a.reader().Recheck(split.File)
 		if err != nil {
 			return err
 		}

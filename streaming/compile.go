@@ -12,6 +12,7 @@ import (
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -82,6 +83,14 @@ func (j Job) compileExecutor(job *schedule.Job) error {
 		return job.Cluster.Check()
 	}
 	return fmt.Errorf("--executor %s is not one of local, slurm", j.Executor)
+}
+
+func (j Job) access() s3.Access {
+	access := s3.Access{Unsigned: j.NoSignRequest, RequesterPays: j.RequestPayer}
+	if j.NoSignRequest {
+		access.Own = []string{j.Output, j.TmpDir}
+	}
+	return access
 }
 
 func (j Job) steps() []Step {

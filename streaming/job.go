@@ -64,6 +64,11 @@ type Job struct {
 	MaxRecord       int64 `json:"max_record,omitempty"`
 	SkipLongRecords bool  `json:"skip_long_records,omitempty"`
 
+	// NoSignRequest reads the inputs in S3 without keys, as public buckets allow. Output and TmpDir still use keys.
+	NoSignRequest bool `json:"no_sign_request,omitempty"`
+	// RequestPayer accepts the charges of requester-pays buckets.
+	RequestPayer bool `json:"request_payer,omitempty"`
+
 	// Jobs is the most tasks that run at once.
 	Jobs int `json:"jobs,omitempty"`
 	// Memory is the runner's budget in bytes, scripts aside.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/intercept"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/schedule"
 )
 
@@ -85,6 +86,7 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, &SetupError{err}
 	}
+	ctx = s3.WithAccess(ctx, job.access())
 	summary, err := intercept.EngineOf(&options)(ctx, compiled, options.env())
 	if cause := context.Cause(ctx); err != nil && cause != nil {
 		err = cause

@@ -30,12 +30,8 @@ func (j Job) validate() error {
 		return errors.New("-o names a folder; to print the results, leave it out")
 	}
 	for _, path := range []string{j.Output, j.TmpDir} {
-		if s3.IsURL(path) {
-			if err := s3.CheckURL(path); err != nil {
-				return err
-			}
-		} else if strings.Contains(path, "://") {
-			return errors.New("-o and --tmp-dir take paths on this machine and s3:// URLs, not other URLs")
+		if err := checkDestination(path); err != nil {
+			return err
 		}
 	}
 	for _, pair := range j.Env {
@@ -48,4 +44,14 @@ func (j Job) validate() error {
 		}
 	}
 	return nil
+}
+
+func checkDestination(path string) error {
+	if s3.IsURL(path) {
+		return s3.CheckLocation(path)
+	}
+	if strings.Contains(path, "://") {
+		return errors.New("-o and --tmp-dir take paths on this machine and s3:// URLs, not other URLs")
+	}
+	return s3.CheckScheme(path)
 }

@@ -91,6 +91,10 @@ var inputFlags = flagGroup{"Input", []flag{
 		set: to(asSize, func(in *invocation) *int64 { return &in.job.MaxRecord })},
 	{name: "skip-long-records", usage: "leave longer records out, and count them",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.SkipLongRecords })},
+	{name: "no-sign-request", usage: "read S3 inputs without keys, from a public bucket",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.NoSignRequest })},
+	{name: "request-payer", usage: "accept the charges of a requester-pays bucket",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.RequestPayer })},
 }}
 
 var outputFlags = flagGroup{"Output", []flag{

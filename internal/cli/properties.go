@@ -12,7 +12,7 @@ import (
 // propertyFlags returns the flags of run that no option or property of Hadoop's stands in the place of.
 func propertyFlags() []flag {
 	return slices.Concat(
-		flagsNamed("split-size", "max-record", "skip-long-records", "overwrite", "no-sync", "report", "quiet"),
+		flagsNamed("split-size", "max-record", "skip-long-records", "no-sign-request", "request-payer", "overwrite", "no-sync", "report", "quiet"),
 		resourceFlags.flags, faultFlags.flags, clusterFlags.flags)
 }
 

@@ -7,8 +7,11 @@ import (
 	"syscall"
 
 	"github.com/mrstream/mrstream/internal/replay"
+	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/internal/workdir"
+	"github.com/mrstream/mrstream/streaming"
 )
 
 var replayCommand = subcommand{
@@ -22,6 +25,8 @@ var replayCommand = subcommand{
 		{name: "save-input", value: "FILE", usage: "only write the task's input to FILE (- for stdout)",
 			set: to(asGiven, func(in *invocation) *string { return &in.saveInput })},
 	}}},
+	// Replay remembers these from the job, and takes them so that every command does.
+	unlisted: []flagGroup{{"S3", flagsNamed("no-sign-request", "request-payer")}},
 	action: func(ctx context.Context, in *invocation) error {
 		if len(in.operands) != 1 {
 			return usagef("replay takes one work folder, such as .out.work; a failed job's report ends with it")
@@ -35,6 +40,7 @@ var replayCommand = subcommand{
 			return usagef("%w", err)
 		}
 		defer folder.Close()
+		ctx = s3.WithAccess(ctx, replayAccess(failure.Spec, in.job))
 		if in.saveInput != "" {
 			return saveInput(ctx, failure, in.saveInput)
 		}
@@ -44,6 +50,13 @@ var replayCommand = subcommand{
 		}
 		return err
 	},
+}
+
+func replayAccess(failed task.Spec, flags streaming.Job) s3.Access {
+	return s3.Access{
+		Unsigned: failed.Access.Unsigned || flags.NoSignRequest, RequesterPays: failed.Access.RequesterPays || flags.RequestPayer,
+		Own: append([]string{failed.Scratch, failed.Staging}, failed.Access.Own...),
+	}
 }
 
 // saveInput leaves no file that holds less than the whole input.

@@ -20,11 +20,11 @@ import (
 
 // Until it is complete, an output in S3 has a hidden folder, which readers of parts pass over.
 const (
-	hiddenName = "_mrstream/"
-	claimName  = hiddenName + "claim"
+	hiddenName = s3.HiddenName
+	claimName  = s3.ClaimName
 	// The intent lists every name that a commit under way may remove or write. While there
 	// is no success file, the objects of those names are what that commit left.
-	intentName = hiddenName + "commit"
+	intentName = s3.IntentName
 
 	copiesAtOnce = 16
 )
@@ -89,7 +89,7 @@ func (t Target) survey(files store.Store) (earlier []string, err error) {
 	}
 	isObject := false
 	if err == nil {
-		isObject, err = objects.Exists(t.Path)
+		isObject, err = objects.IsFile(t.Path)
 	}
 	switch {
 	case err != nil:
@@ -215,10 +215,11 @@ func (c *ObjectCommit) replace(earlier []string) error {
 			if failed.Load() {
 				return nil
 			}
+			defer func() { failed.CompareAndSwap(false, err != nil) }()
+			defer s3.CatchPanic(&err)
 			if err = c.Claim.Check(objects); err == nil {
 				err = c.Store.Link(file.Path, c.object(file.Name))
 			}
-			failed.CompareAndSwap(false, err != nil)
 			return err
 		})
 	}

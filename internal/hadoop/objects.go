@@ -12,19 +12,33 @@ import (
 )
 
 // isObject reports whether a path of -input or -output is in S3, and fails one that is malformed.
+// For one that is, it readies the store to list it.
 func (b *builder) isObject(uri string) bool {
 	if !s3.IsURL(uri) {
+		if err := s3.CheckScheme(uri); err != nil {
+			b.fail(pathError{err})
+		}
 		return false
 	}
-	if err := s3.CheckURL(uri); err != nil {
+	check := s3.CheckURL // An input's spelling is checked as it is listed.
+	if uri == b.expand(b.args.value("output")) {
+		check = s3.CheckLocation
+	}
+	if err := check(uri); err != nil {
 		b.fail(pathError{err})
 	}
+	b.store.Objects = b.store.Objects.Using(s3.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer")})
 	for _, name := range []string{"fs.s3a.endpoint", "fs.s3a.access.key"} {
 		if _, ok := b.settings[name]; ok {
 			b.warnf("the fs.s3a.* properties are ignored; the server and keys come from AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and the other AWS variables")
 		}
 	}
 	return true
+}
+
+// hasSwitch reports whether -D mrstream.NAME=true was given. The inputs are listed before such flags reach the job.
+func (b *builder) hasSwitch(name string) bool {
+	return slices.ContainsFunc(b.Flags, func(f Flag) bool { return f.Name == name && strings.EqualFold(f.Value, "true") })
 }
 
 // A match is an object, or a folder with the objects under it by the rest of their keys.
@@ -34,6 +48,10 @@ type match struct {
 	inside   []s3.Object
 }
 
+// flagsAsProperties respells the advice that comes with a refusal.
+var flagsAsProperties = strings.NewReplacer(
+	"--no-sign-request", "-D mrstream.no-sign-request=true", "--request-payer", "-D mrstream.request-payer=true")
+
 // addObjects is addPattern for a URL.
 func (l *listing) addObjects(objects s3.Session, pattern string) error {
 	patterns, err := expandBraces(nil, pattern)
@@ -42,6 +60,9 @@ func (l *listing) addObjects(objects s3.Session, pattern string) error {
 		var found map[string]*match
 		found, err = globObjects(objects, strings.TrimRight(patterns[i], "/"))
 		maps.Copy(matches, found)
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return errors.New(flagsAsProperties.Replace(s3.Reason(err).Error()))
 	}
 	if err != nil {
 		return s3.Reason(err)
@@ -62,11 +83,14 @@ func (l *listing) addObjects(objects s3.Session, pattern string) error {
 
 // globObjects takes a pattern without braces.
 func globObjects(objects s3.Session, pattern string) (map[string]*match, error) {
+	if err := objects.CheckInput(pattern); err != nil {
+		return nil, err
+	}
 	_, key := s3.Split(pattern)
 	literal, matches := pattern+"/", map[string]*match{}
 	if wild := strings.IndexAny(key, `*?[\`); wild >= 0 {
 		literal = pattern[:len(pattern)-len(key)+wild]
-	} else if object, err := objects.Stat(pattern); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+	} else if object, err := objects.StatFile(pattern); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return map[string]*match{pattern: {size: object.Size, isObject: true}}, err
 	} else if key == "" {
 		matches[pattern] = &match{}
@@ -75,22 +99,36 @@ func globObjects(objects s3.Session, pattern string) (map[string]*match, error) 
 	if _, err := path.Match(negated, ""); err != nil {
 		return nil, err
 	}
-	return matches, objects.List(literal, func(object s3.Object) bool {
+	// cut parts an object's URL into what the pattern could match, and the rest of its key.
+	cut := func(object s3.Object) (url, rest string, isInside bool) {
 		names := strings.SplitN(literal+object.Name, "/", depth+1)
-		url := strings.Join(names[:min(depth, len(names))], "/")
-		if ok, _ := path.Match(negated, url); !ok || len(names) == depth && s3.IsFolderMarker(url, object.Size) {
-			return true
+		if len(names) <= depth {
+			return literal + object.Name, "", false
+		}
+		return strings.Join(names[:depth], "/"), names[depth], true
+	}
+	found, err := objects.ListInputs(literal, func(object s3.Object) bool {
+		url, rest, isInside := cut(object)
+		if ok, _ := path.Match(negated, url); !ok || !isInside && s3.IsFolderMarker(url, object.Size) {
+			return false
 		}
 		if matches[url] == nil {
 			matches[url] = &match{}
 		}
-		if m := matches[url]; len(names) == depth {
-			m.isObject, m.size = true, object.Size
-		} else if !s3.IsFolderMarker(literal+object.Name, object.Size) {
-			m.inside = append(m.inside, s3.Object{Name: names[depth], Size: object.Size})
-		}
-		return true
+		return !isHidden(url) && !hasHiddenName(rest)
 	})
+	for _, object := range found {
+		if url, rest, isInside := cut(object); isInside {
+			matches[url].inside = append(matches[url].inside, s3.Object{Name: rest, Size: object.Size})
+		} else {
+			matches[url].isObject, matches[url].size = true, object.Size
+		}
+	}
+	return matches, err
+}
+
+func hasHiddenName(key string) bool {
+	return slices.ContainsFunc(strings.Split(key, "/"), func(name string) bool { return name != "" && isHidden(name) })
 }
 
 func (l *listing) addObjectFolder(folder string, inside []s3.Object) error {
@@ -106,7 +144,6 @@ func (l *listing) addObjectFolder(folder string, inside []s3.Object) error {
 	for _, object := range inside {
 		inner, rest, isInner := strings.Cut(object.Name, "/")
 		switch {
-		case slices.ContainsFunc(strings.Split(object.Name, "/"), func(name string) bool { return name != "" && isHidden(name) }):
 		case !isInner || l.recursive || mapFiles[inner] && rest == "data":
 			l.files, l.bytes = append(l.files, folder+"/"+object.Name), l.bytes+object.Size
 		case !mapFiles[inner] && !l.ignoreFolders:

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -64,11 +66,15 @@ func expand(files []string, input string) ([]string, error) {
 	case err == nil:
 		return append(files, input), nil
 	case strings.ContainsAny(input, "*?[{"):
-		return glob(files, input)
+		found, err := glob(files, input)
+		if err != nil {
+			err = cmp.Or(s3.CheckScheme(input), err)
+		}
+		return found, err
 	case strings.Contains(input, "://"):
 		return nil, fmt.Errorf("input %s is a URL that mrstream cannot read; give a path or an s3:// URL, or pipe the data in", input)
 	}
-	return nil, missing(input, err)
+	return nil, cmp.Or(s3.CheckScheme(input), missing(input, err))
 }
 
 func missing(input string, err error) error {

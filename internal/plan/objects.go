@@ -15,13 +15,13 @@ import (
 // expandURL gives the objects of a URL as expand gives the files of a path: the same
 // tree yields the same names in the same order.
 func expandURL(objects s3.Session, url string) ([]string, error) {
-	if err := s3.CheckURL(url); err != nil {
+	if err := objects.CheckInput(url); err != nil {
 		return nil, err
 	}
 	// A key that is good for only some prefixes may be refused an object that doesn't exist.
 	var statErr error
 	if !strings.HasSuffix(url, "/") {
-		if _, statErr = objects.Stat(url); statErr == nil {
+		if _, statErr = objects.StatFile(url); statErr == nil {
 			return []string{url}, nil
 		}
 	}
@@ -44,14 +44,15 @@ func isVisible(name string) bool { return !slices.ContainsFunc(strings.Split(nam
 
 // listObjects returns the wanted objects that start with prefix, and whether any at all do.
 func listObjects(objects s3.Session, prefix string, wanted func(name string) bool) (urls []string, exists bool, err error) {
-	err = objects.List(prefix, func(object s3.Object) bool {
-		if exists = true; !s3.IsFolderMarker(prefix+object.Name, object.Size) && wanted(object.Name) {
-			urls = append(urls, prefix+object.Name)
-		}
-		return true
+	found, err := objects.ListInputs(prefix, func(object s3.Object) bool {
+		exists = true
+		return wanted(object.Name)
 	})
 	if err != nil {
 		return nil, false, fmt.Errorf("cannot read input %s: %w", prefix, s3.Reason(err))
+	}
+	for _, object := range found {
+		urls = append(urls, prefix+object.Name)
 	}
 	slices.SortFunc(urls, byComponent)
 	return urls, exists, nil

@@ -31,6 +31,10 @@ type Claim struct {
 	holder  holder
 	renewed time.Time
 	lost    bool
+	// bareETags is set once the server has refused quoted ones.
+	bareETags bool
+	// panicked is what ended the renewals.
+	panicked error
 }
 
 // A holder is the content of a claim.
@@ -99,35 +103,52 @@ func (s Session) sight(url string) (seen sighting, err error) {
 // maxRounds is more than any race takes, and ends the dealings with a server that makes no sense.
 const maxRounds = 10
 
-// Claim takes the claim at a URL, and keeps it alive until Release.
+// Claim takes the claim at a URL, and keeps it alive until Release. It fails on a server
+// that lacks what a commit needs.
 func (s Session) Claim(url string, who Claimant) (*Claim, error) {
 	host, _ := os.Hostname()
 	c := &Claim{session: s, url: url, holder: holder{Job: rand.Text(), Owner: who.Owner, Host: host, Process: os.Getpid()}}
-	for round, replacing := 1, ""; ; round++ {
-		err := c.write(s, replacing)
-		if err == nil {
-			break
+	if err := c.take(s, who); err != nil {
+		return nil, err
+	}
+	if err := c.rehearse(s); err != nil {
+		if seen, sightErr := s.Cleanup().sight(url); sightErr == nil && seen.Job == c.holder.Job {
+			_ = s.Remove(url) // The first error says more.
 		}
-		if !isBeaten(err) || round == maxRounds {
-			return nil, err
-		}
-		seen, err := s.sight(url)
-		if err == nil && seen.Job == c.holder.Job {
-			break // The write succeeded, and only its answer was lost.
-		}
-		if err == nil {
-			err = s.awaitDeath(url, seen, who)
-		}
-		if replacing = seen.etag; errors.Is(err, fs.ErrNotExist) {
-			replacing = "" // It has just been released.
-		} else if err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 	ctx, stop := context.WithCancel(s.context())
 	c.stop = stop
-	c.beating.Go(func() { c.beat(s.With(ctx), who.Lost) })
+	c.beating.Go(func() {
+		err := c.beat(s.With(ctx), who.Lost)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.panicked = err
+	})
 	return c, nil
+}
+
+// take looks before it writes, so that a claim holds even on a server that ignores If-None-Match.
+func (c *Claim) take(s Session, who Claimant) error {
+	for range maxRounds {
+		seen, err := s.sight(c.url)
+		if err == nil && seen.Job == c.holder.Job {
+			return nil // The last write succeeded, and only its answer was lost.
+		}
+		if err == nil {
+			err = s.awaitDeath(c.url, seen, who)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			seen, err = sighting{}, nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := c.write(s, seen.etag); !isBeaten(err) {
+			return err
+		}
+	}
+	return errNoConditions
 }
 
 // isBeaten reports a conditional write that found another state than it expected.
@@ -159,27 +180,17 @@ func (s Session) awaitDeath(url string, seen sighting, who Claimant) error {
 	return nil
 }
 
-func (c *Claim) write(s Session, replacing string) error {
-	c.holder.Beat++
-	content, err := json.Marshal(c.holder)
-	if err != nil {
-		return err
-	}
-	start := time.Now()
-	if err = s.put(c.url, section(content), putOptions{replacing: replacing, fresh: replacing == ""}); err == nil {
-		c.renewed = start
-	}
-	return err
-}
-
 // beat outlives a fault of the network: if nobody took the claim meanwhile, it is still good.
-func (c *Claim) beat(s Session, lost func()) {
+// Its only error is a panic, which the next Confirm or Check returns.
+func (c *Claim) beat(s Session, lost func()) (err error) {
+	defer CatchPanic(&err)
 	for s.sleep(timing.beat) == nil {
 		if errors.Is(c.Confirm(s), ErrLost) {
 			lost()
-			return
+			break
 		}
 	}
+	return nil
 }
 
 // Confirm asks the server whether the claim is still the job's. If so, it stays so for a lease.
@@ -189,14 +200,20 @@ func (c *Claim) beat(s Session, lost func()) {
 func (c *Claim) Confirm(s Session) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.panicked != nil {
+		return c.panicked
+	}
 	for round := 1; !c.lost; round++ {
 		seen, err := s.sight(c.url)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		if c.lost = err != nil || seen.Job != c.holder.Job; !c.lost {
-			if err := c.write(s, seen.etag); !isBeaten(err) || round == maxRounds {
+			if err := c.write(s, seen.etag); !isBeaten(err) {
 				return err
+			}
+			if round == maxRounds {
+				return errNoConditions
 			}
 		}
 	}
@@ -207,7 +224,7 @@ func (c *Claim) Confirm(s Session) error {
 func (c *Claim) Check(s Session) error {
 	c.mu.Lock()
 	// The monotonic clock stands still while a machine sleeps.
-	fresh := !c.lost && max(time.Since(c.renewed), time.Since(c.renewed.Round(0))) < timing.lease/2
+	fresh := !c.lost && c.panicked == nil && max(time.Since(c.renewed), time.Since(c.renewed.Round(0))) < timing.lease/2
 	c.mu.Unlock()
 	if fresh {
 		return nil

@@ -99,3 +99,18 @@ func TestS3RemovedClaimIsLost(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestS3PanicInARenewalComesBack(t *testing.T) {
+	s, bucket, _ := setUp(t)
+	who := claimant("a", false)
+	who.Lost = func() { panic("a bug") }
+	claim, err := s.Claim(bucket.URL("claim"), who)
+	must(t, err)
+	claim.mu.Lock() // No renewal is under way.
+	bucket.Remove("claim")
+	claim.mu.Unlock()
+	claim.beating.Wait()
+	if _, ok := errors.AsType[panicError](claim.Check(s)); !ok {
+		t.Error("the panic did not come back as an error")
+	}
+}

@@ -2,19 +2,13 @@ package s3
 
 import (
 	"cmp"
-	"context"
-	"crypto/x509"
-	"fmt"
-	"net"
 	"net/http"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
 // timing is a variable for tests' sake.
@@ -35,16 +29,16 @@ var timing = struct {
 // A client is the process's connections and credentials.
 type client struct {
 	config
-	transport   *http.Transport
-	credentials *credentials.Credentials
-	keySource   string // "" if requests are not signed
+	transport http.RoundTripper
+	// keys looks for credentials when the first request needs them.
+	keys func() (*keys, error)
 
 	// reached is set once the server has answered, and down while it has stopped answering.
 	reached, down atomic.Bool
 
 	mu      sync.Mutex
 	regions map[string]string // of the buckets that are not in config.region
-	cores   map[string]*minio.Core
+	cores   map[route]*minio.Core
 }
 
 // sharedClient costs a job that never names a URL nothing.
@@ -55,75 +49,43 @@ func newClient() (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &client{config: config, regions: map[string]string{}, cores: map[string]*minio.Core{}}
-	c.region = cmp.Or(c.region, s3utils.GetRegionFromURL(*c.endpoint), "us-east-1")
-	if c.transport, err = newTransport(config); err != nil {
-		return nil, err
-	}
-	provider, source, err := config.keys()
-	if provider == nil {
-		return c, err
-	}
-	keys := credentials.New(provider)
-	if _, err := keys.GetWithContext(nil); err == nil {
-		c.credentials, c.keySource = keys, source
-	} else if source != instanceRole {
-		return nil, fmt.Errorf("cannot get credentials from %s: %w", source, err)
-	}
-	return c, nil
-}
-
-func newTransport(c config) (*http.Transport, error) {
-	transport, err := minio.DefaultTransport(true)
+	transport, err := newTransport(config.authorities)
 	if err != nil {
 		return nil, err
 	}
-	dial := transport.DialContext
-	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := dial(ctx, network, address)
-		return watchedConn{conn, timing.stall}, err
-	}
-	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 32, 0
-	if c.caBundle != "" {
-		bundle, err := os.ReadFile(c.caBundle)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read AWS_CA_BUNDLE: %w", err)
-		}
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(bundle)
-	}
-	return transport, nil
+	return &client{
+		config: config, transport: transport, keys: sync.OnceValues(config.findKeys),
+		regions: map[string]string{}, cores: map[route]*minio.Core{},
+	}, nil
 }
 
-// A watchedConn fails a read or write once nothing has moved in either direction for a while.
-type watchedConn struct {
-	net.Conn
-	stall time.Duration
-}
-
-func (c watchedConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.stall)) // Fails only if the read will.
-	return c.Conn.Read(p)
-}
-
-func (c watchedConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.stall))
-	return c.Conn.Write(p)
-}
-
-// core returns the library's client for a bucket's region.
-func (c *client) core(bucket string) (core *minio.Core, region string, err error) {
+// core returns the library's client for a route.
+func (c *client) core(via route) (*minio.Core, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	region = cmp.Or(c.regions[bucket], c.region)
-	if core = c.cores[region]; core == nil {
-		core, err = minio.NewCore(c.endpoint.Host, &minio.Options{
-			Creds: c.credentials, Secure: c.endpoint.Scheme == "https", Transport: c.transport, Region: region,
-			MaxRetries: 1, // Its own retries don't cover the body of a response.
-		})
-		c.cores[region] = core
+	if core := c.cores[via]; core != nil {
+		return core, nil
 	}
-	return core, region, err
+	options := minio.Options{
+		Secure: c.endpoint.Scheme == "https", Transport: headerEditor{via, c.transport}, Region: via.region,
+		MaxRetries: 1, // Its own retries don't cover the body of a response.
+	}
+	if via.keys != nil {
+		options.Creds = credentials.New(via.keys)
+	}
+	core, err := minio.NewCore(c.endpoint.Host, &options)
+	if err != nil {
+		return nil, err
+	}
+	core.SetS3EnableDualstack(c.dualStack) // It is on by default, and VPC endpoints don't serve those hosts.
+	c.cores[via] = core
+	return core, nil
+}
+
+func (c *client) regionOf(bucket string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cmp.Or(c.regions[bucket], c.region)
 }
 
 func (c *client) setRegion(bucket, region string) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
+	neturl "net/url"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -65,14 +65,18 @@ func refusal(format string, args ...any) error {
 }
 
 // explain words a failure. It passes on none of what a server says about credentials, which may quote them.
-func (c *client) explain(err error, bucket string) error {
+func (s Session) explain(err error, c *client, via route, url string) error {
+	bucket, _ := Split(url)
 	server := c.endpoint.Scheme + "://" + c.endpoint.Host
 	if lasting, ok := errors.AsType[lastingError](err); ok {
 		return lasting.error
 	}
+	if renewal, ok := errors.AsType[keysError](err); ok {
+		return renewal
+	}
 	answer, ok := errors.AsType[minio.ErrorResponse](err)
 	if !ok {
-		if request, ok := errors.AsType[*url.Error](err); ok {
+		if request, ok := errors.AsType[*neturl.Error](err); ok {
 			err = request.Err
 		}
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
@@ -92,10 +96,27 @@ func (c *client) explain(err error, bucket string) error {
 		return ErrReplaced
 	case code == "RequestTimeTooSkewed":
 		return fmt.Errorf("this machine's clock is too far from that of %s; set it", server)
-	case refused && c.keySource == "":
+	case code == "InvalidObjectState":
+		return errors.New("it is archived, as in Glacier, and cannot be read until it is restored; restore it with aws s3api restore-object, or leave it out")
+	case refused && !s.signs(url):
+		return refusal("%s refused access without keys; if bucket %s is not public, leave out --no-sign-request", server, bucket)
+	case refused && via.keys == nil:
 		return refusal("%s refused access, and no credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", server)
-	case refused || strings.Contains(code, "Token") || strings.Contains(code, "Authorization"):
-		return refusal("%s refused the key from %s (%s); check that it is right, has not expired, and may do this in bucket %s", server, c.keySource, code, bucket)
+	case via.keys != nil && (refused || strings.Contains(code, "Token") || strings.Contains(code, "Authorization")):
+		return refusal("%s refused the key from %s (%s); check that it is right, has not expired, and may do this in bucket %s%s",
+			server, via.keys.source, code, bucket, s.accessHint())
 	}
-	return fmt.Errorf("%s answered %s: %s", server, code, text.Excerpt([]byte(answer.Message)))
+	words := fmt.Sprintf("%s answered %s: %s", server, code, text.Excerpt([]byte(answer.Message)))
+	if answer.StatusCode == http.StatusNotImplemented || code == minio.NotImplemented {
+		return kindError{errors.ErrUnsupported, words}
+	}
+	return errors.New(words)
+}
+
+// accessHint names the flags that may cure a refusal, unless the user knows of them.
+func (s Session) accessHint() string {
+	if s.access.Unsigned || s.access.RequesterPays {
+		return ""
+	}
+	return ". A public input may need --no-sign-request, and a requester-pays bucket needs --request-payer"
 }

@@ -1,14 +1,14 @@
 package s3
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
-
-	"github.com/mrstream/mrstream/internal/interrupt"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
 
 // An Object is what a listing or Stat tells of one.
@@ -38,12 +38,16 @@ func (s Session) Stat(url string) (object Object, err error) {
 
 // List visits the objects whose URLs start with prefix, a page at a time, until visit returns false.
 func (s Session) List(prefix string, visit func(Object) bool) error {
-	_, start := Split(prefix)
+	bucket, start := Split(prefix)
+	asked := start
+	if s3utils.IsS3ExpressBucket(bucket) { // A directory bucket lists only whole folders.
+		asked = start[:strings.LastIndexByte(start, '/')+1]
+	}
 	for page := (minio.ListBucketV2Result{IsTruncated: true}); page.IsTruncated; {
 		token := page.NextContinuationToken
 		err := s.do("list", prefix, func(c call) (err error) {
-			page, err = interrupt.Await(c.ctx, func() (minio.ListBucketV2Result, error) {
-				return c.ListObjectsV2(c.bucket, c.key, "", token, "", 0)
+			page, err = await(c.ctx, func() (minio.ListBucketV2Result, error) {
+				return c.ListObjectsV2(c.bucket, asked, "", token, "", 0)
 			})
 			return err
 		})
@@ -51,7 +55,8 @@ func (s Session) List(prefix string, visit func(Object) bool) error {
 			return err
 		}
 		for _, info := range page.Contents {
-			if !visit(Object{Name: strings.TrimPrefix(info.Key, start), Size: info.Size, ETag: strings.Trim(info.ETag, `"`)}) {
+			name, matches := strings.CutPrefix(info.Key, start)
+			if matches && !visit(Object{Name: name, Size: info.Size, ETag: strings.Trim(info.ETag, `"`)}) {
 				return nil
 			}
 		}
@@ -80,16 +85,18 @@ func (c call) remove(urls []string) (err error) {
 	if len(urls) == 1 {
 		return c.RemoveObject(c.ctx, c.bucket, c.key, minio.RemoveObjectOptions{})
 	}
-	objects := make(chan minio.ObjectInfo, len(urls))
-	for _, url := range urls {
-		_, key := Split(url)
-		objects <- minio.ObjectInfo{Key: key}
+	objects := make([]minio.ObjectInfo, len(urls))
+	for i, url := range urls {
+		_, objects[i].Key = Split(url)
 	}
-	close(objects)
-	for failure := range c.RemoveObjects(c.ctx, c.bucket, objects, minio.RemoveObjectsOptions{}) {
-		err = failure.Err
+	results, err := c.RemoveObjectsWithIter(c.ctx, c.bucket, slices.Values(objects), minio.RemoveObjectsOptions{})
+	if err != nil {
+		return err
 	}
-	return err
+	for result := range results {
+		err = cmp.Or(err, result.Err)
+	}
+	return cmp.Or(err, c.ctx.Err()) // An ended context yields no results.
 }
 
 // Prune removes the objects in a folder that are not to be kept, and its unfinished uploads.

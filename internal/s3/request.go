@@ -12,7 +12,6 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/mrstream/mrstream/internal/interrupt"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -20,12 +19,18 @@ import (
 type Session struct {
 	ctx, lingering context.Context
 	cleaning       bool
+	access         Access
+	bareETags      bool
 	connect        func() (*client, error) // nil for the shared client
 }
 
 // With returns a session whose requests end with ctx. Removals and aborts outlast it:
-// they end a moment after the first context that the session was given.
+// they end a moment after the first context that the session was given. The session takes
+// the context's Access, if it has one.
 func (s Session) With(ctx context.Context) Session {
+	if access, ok := ctx.Value(accessKey{}).(Access); ok {
+		s.access = access
+	}
 	if s.ctx = ctx; s.lingering == nil {
 		var cancel context.CancelCauseFunc
 		s.lingering, cancel = context.WithCancelCause(context.Background())
@@ -75,9 +80,13 @@ func (s Session) do(op, url string, request func(call) error) error {
 	if connect == nil {
 		connect = sharedClient
 	}
-	c, err := interrupt.Await(s.context(), connect)
+	via := route{requesterPays: s.access.RequesterPays, bareETags: s.bareETags}
+	c, err := await(s.context(), connect)
+	if err == nil && s.signs(url) {
+		via.keys, err = await(s.context(), c.keys)
+	}
 	if err == nil {
-		err = s.attempt(c, url, request)
+		err = s.attempt(c, via, url, request)
 	}
 	if err == nil {
 		return nil
@@ -85,11 +94,12 @@ func (s Session) do(op, url string, request func(call) error) error {
 	return cmp.Or[error](s.Err(), &fs.PathError{Op: op, Path: url, Err: err})
 }
 
-func (s Session) attempt(c *client, url string, request func(call) error) error {
+func (s Session) attempt(c *client, via route, url string, request func(call) error) error {
 	bucket, key := Split(url)
 	moved := false
 	for attempt, pause := 1, timing.firstPause; ; attempt, pause = attempt+1, min(2*pause, timing.longestPause) {
-		core, region, err := c.core(bucket)
+		via.region = c.regionOf(bucket)
+		core, err := c.core(via)
 		if err = cmp.Or(s.Err(), err); err != nil {
 			return err
 		}
@@ -103,15 +113,15 @@ func (s Session) attempt(c *client, url string, request func(call) error) error 
 		case err == nil:
 			c.down.Store(false)
 			return nil
-		case answer.Region != "" && answer.Region != region && !moved && answer.StatusCode <= http.StatusBadRequest:
+		case answer.Region != "" && answer.Region != via.region && !moved && answer.StatusCode <= http.StatusBadRequest:
 			c.setRegion(bucket, answer.Region)
 			moved = true
 			continue
 		case s.Err() != nil || !mayPass(err):
-			return c.explain(err, bucket)
+			return s.explain(err, c, via, url)
 		case attempt >= c.attempts || unreachable:
 			c.down.Store(true)
-			return fmt.Errorf("gave up after %s: %w", text.Count(attempt, "attempt"), c.explain(err, bucket))
+			return fmt.Errorf("gave up after %s: %w", text.Count(attempt, "attempt"), s.explain(err, c, via, url))
 		}
 		if err := s.sleep(pause/2 + rand.N(pause/2)); err != nil {
 			return err

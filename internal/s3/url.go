@@ -5,6 +5,7 @@ package s3
 import (
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/minio/minio-go/v7/pkg/s3utils"
@@ -32,6 +33,44 @@ func Folder(url string) string {
 // IsFolderMarker reports whether an object only stands for a folder, as consoles and EMR make them.
 func IsFolderMarker(url string, size int64) bool {
 	return size == 0 && (strings.HasSuffix(url, "/") || strings.HasSuffix(url, "_$folder$"))
+}
+
+// CheckScheme refuses a path that was meant as a URL, but lacks a slash after s3:.
+func CheckScheme(name string) error {
+	scheme, rest, ok := strings.Cut(name, ":")
+	if !ok || !IsURL(scheme+"://") || IsURL(name) {
+		return nil
+	}
+	meant := scheme + "://" + strings.TrimLeft(rest, "/")
+	if err := CheckURL(meant); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s is not an S3 URL; write %s, or ./%[1]s for a path on this machine", name, meant)
+}
+
+// CheckLocation refuses a URL that a user gave if it can name no object, or if servers
+// disagree on which: MinIO takes a//b for a/b in some requests, and not in others.
+func CheckLocation(url string) error {
+	if err := CheckURL(url); err != nil || ambiguousFolder(url) == "" {
+		return err
+	}
+	return errAmbiguous(url)
+}
+
+// ambiguousFolder returns a URL up to its first empty, . or .. name, or "" if it has none.
+func ambiguousFolder(url string) string {
+	for _, folder := range parents(Folder(url)) {
+		if strings.HasSuffix(folder, "//") || strings.HasSuffix(folder, "/./") || strings.HasSuffix(folder, "/../") {
+			return folder
+		}
+	}
+	return ""
+}
+
+func errAmbiguous(url string) error {
+	_, key := Split(url)
+	return fmt.Errorf("%s has an empty, . or .. name in its key, which S3 does not resolve as a disk does; write %s%s",
+		url, strings.TrimSuffix(url, "/"+key), path.Clean("/"+key))
 }
 
 // CheckURL refuses a URL that can name no object. Its error is safe to show, as the URL may not be.

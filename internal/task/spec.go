@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/pipes"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -67,6 +68,8 @@ type Spec struct {
 	Scratch, Parts, Logs string
 	// Staging takes the parts, but not the side files, of a step with RemoteParts.
 	Staging string `json:",omitempty"`
+	// Access is how the job asks for objects. It is for a process other than the job's: a cluster's node, or replay.
+	Access s3.Access `json:",omitzero"`
 }
 
 // Name returns the start of the name of every file that the attempt writes.

@@ -51,6 +51,12 @@ func (b Bucket) check(err error) {
 // URL returns a key's URL.
 func (b Bucket) URL(key string) string { return "s3://" + b.Name + "/" + key }
 
+// Publish lets anyone list and read the bucket.
+func (b Bucket) Publish() {
+	b.check(b.core.SetBucketPolicy(b.t.Context(), b.Name, `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": "*",
+		"Action": ["s3:GetObject", "s3:ListBucket"], "Resource": ["arn:aws:s3:::`+b.Name+`", "arn:aws:s3:::`+b.Name+`/*"]}]}`))
+}
+
 // Put writes an object. Any goroutine may call it.
 func (b Bucket) Put(key, content string) {
 	_, err := b.core.PutObject(context.Background(), b.Name, key, strings.NewReader(content), int64(len(content)), "", "", minio.PutObjectOptions{DisableContentSha256: true})

@@ -274,7 +274,7 @@ func TestS3RefusalsComeBeforeAnyTask(t *testing.T) {
 	refused(f, "has no _SUCCESS", "in -o @/unmarked --overwrite")
 	refused(f, "holds day/_SUCCESS", "in -o @/nest --overwrite")
 	refused(f, "which the job needs", "s3a://"+f.bucket.Name+"/done/part-* -o @/done/ --overwrite")
-	refused(f, "which the job needs", "in -o @/new --tmp-dir @/new/tmp")
+	refused(f, "lies in the output", "in -o @/new --tmp-dir @/new/tmp")
 	refused(f, "give --memory", "in -o @/new --memory 4M")
 	f.proxy.Set(func(r *http.Request) s3test.Fault {
 		if r.Method == http.MethodPut {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -211,15 +212,12 @@ func (c *ObjectCommit) replace(earlier []string) error {
 	var failed atomic.Bool
 	copies.SetLimit(copiesAtOnce)
 	for _, file := range c.files {
-		copies.Go(func() (err error) {
+		copies.Go(func() error {
 			if failed.Load() {
 				return nil
 			}
-			defer func() { failed.CompareAndSwap(false, err != nil) }()
-			defer s3.CatchPanic(&err)
-			if err = c.Claim.Check(objects); err == nil {
-				err = c.Store.Link(file.Path, c.object(file.Name))
-			}
+			err := bug.Catch(func() error { return c.place(file) })
+			failed.CompareAndSwap(false, err != nil)
 			return err
 		})
 	}
@@ -230,6 +228,13 @@ func (c *ObjectCommit) replace(earlier []string) error {
 		return err
 	}
 	return objects.Put(c.object(successName), nil, c.identity)
+}
+
+func (c *ObjectCommit) place(file File) error {
+	if err := c.Claim.Check(c.Store.Objects); err != nil {
+		return err
+	}
+	return c.Store.Link(file.Path, c.object(file.Name))
 }
 
 // takeBack leaves the intent, in case a request that was given up on still takes effect.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -33,7 +34,7 @@ type Claim struct {
 	lost    bool
 	// bareETags is set once the server has refused quoted ones.
 	bareETags bool
-	// panicked is what ended the renewals.
+	// panicked is what ended the renewals. Confirm and Check return it.
 	panicked error
 }
 
@@ -120,7 +121,10 @@ func (s Session) Claim(url string, who Claimant) (*Claim, error) {
 	ctx, stop := context.WithCancel(s.context())
 	c.stop = stop
 	c.beating.Go(func() {
-		err := c.beat(s.With(ctx), who.Lost)
+		err := bug.Catch(func() error {
+			c.beat(s.With(ctx), who.Lost)
+			return nil
+		})
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.panicked = err
@@ -181,16 +185,13 @@ func (s Session) awaitDeath(url string, seen sighting, who Claimant) error {
 }
 
 // beat outlives a fault of the network: if nobody took the claim meanwhile, it is still good.
-// Its only error is a panic, which the next Confirm or Check returns.
-func (c *Claim) beat(s Session, lost func()) (err error) {
-	defer CatchPanic(&err)
+func (c *Claim) beat(s Session, lost func()) {
 	for s.sleep(timing.beat) == nil {
 		if errors.Is(c.Confirm(s), ErrLost) {
 			lost()
-			break
+			return
 		}
 	}
-	return nil
 }
 
 // Confirm asks the server whether the claim is still the job's. If so, it stays so for a lease.

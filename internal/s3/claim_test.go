@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/s3/s3test"
 )
 
@@ -110,7 +111,7 @@ func TestS3PanicInARenewalComesBack(t *testing.T) {
 	bucket.Remove("claim")
 	claim.mu.Unlock()
 	claim.beating.Wait()
-	if _, ok := errors.AsType[panicError](claim.Check(s)); !ok {
+	if _, ok := errors.AsType[*bug.Error](claim.Check(s)); !ok {
 		t.Error("the panic did not come back as an error")
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/bug"
 )
 
 // configure gives the test a home folder with these files, and no AWS variables but those in env.
@@ -106,7 +108,7 @@ func TestAmazonHostsAreDualStackOnlyOnRequest(t *testing.T) {
 func TestPanicInAListingComesBack(t *testing.T) {
 	configure(t, "AWS_ENDPOINT_URL=http://127.0.0.1:1", "", "")
 	s := offline(t, func(*http.Request) (*http.Response, error) { panic("a bug") })
-	if _, ok := errors.AsType[panicError](s.List("s3://bkt/", func(Object) bool { return true })); !ok {
+	if _, ok := errors.AsType[*bug.Error](s.List("s3://bkt/", func(Object) bool { return true })); !ok {
 		t.Error("the panic did not come back as an error")
 	}
 }

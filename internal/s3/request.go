@@ -12,6 +12,8 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrstream/mrstream/internal/bug"
+	"github.com/mrstream/mrstream/internal/interrupt"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -59,6 +61,17 @@ func (s Session) sleep(d time.Duration) error {
 	return s.Err()
 }
 
+// await runs a call that takes no context on a goroutine of its own.
+func await[T any](ctx context.Context, op func() (T, error)) (T, error) {
+	return interrupt.Await(ctx, func() (value T, err error) {
+		err = bug.Catch(func() (err error) {
+			value, err = op()
+			return err
+		})
+		return value, err
+	})
+}
+
 // A call is one attempt at a request.
 type call struct {
 	*minio.Core
@@ -104,6 +117,9 @@ func (s Session) attempt(c *client, via route, url string, request func(call) er
 			return err
 		}
 		err = request(call{core, s.context(), bucket, key, attempt > 1})
+		if _, panicked := errors.AsType[*bug.Error](err); panicked {
+			return err
+		}
 		answer, answered := errors.AsType[minio.ErrorResponse](err)
 		if err == nil || answered {
 			c.reached.Store(true)

@@ -3,10 +3,12 @@ package format
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 func frameCSV(r Reader, split *Split, in *span) (framer, error) {
@@ -102,4 +104,35 @@ func writeHeader(out *record.Writer, header []byte) error {
 	defer func() { out.Keep, out.Records = keep, records }()
 	out.Keep = nil
 	return out.Line(0, header)
+}
+
+// checkCSV takes the options whatever the format, since --csv may name some of the inputs.
+func checkCSV(o Options, _ bool) error {
+	switch {
+	case o.TitleLines < 0:
+		return errors.New("--csv-skip-lines cannot be negative")
+	case len(o.CSVSeparator) > 1 || strings.ContainsAny(o.CSVSeparator, "\"\r\n"):
+		return fmt.Errorf("--csv-separator must be one ASCII character other than a quote or a line end, not %q", o.CSVSeparator)
+	}
+	return nil
+}
+
+func csvHeader(r Reader, file File) (string, error) {
+	head, err := r.readCSVHead(file)
+	return string(head.Header), err
+}
+
+// suspectCSV warns if a title would be taken for a header.
+func suspectCSV(r Reader, few []File, _ bool) string {
+	if r.TitleLines > 0 || r.CSVSeparator != "" {
+		return ""
+	}
+	for _, file := range few {
+		// A task reports any error.
+		if head, err := r.readCSVHead(file); err == nil && head.LooksLikeTitle {
+			return fmt.Sprintf("the header of %s looks like a title: %s; skip title lines with --csv-skip-lines, or confirm the header by giving --csv-separator",
+				file.Name, text.Excerpt(head.Header))
+		}
+	}
+	return ""
 }

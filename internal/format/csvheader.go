@@ -131,27 +131,27 @@ func separatorsIn(record []byte) (found string) {
 	return found
 }
 
-// A CSVHead is what the top of a CSV file shows.
-type CSVHead struct {
+// A csvHead is what the top of a CSV file shows.
+type csvHead struct {
 	Header []byte
 	// LooksLikeTitle is set for a comment that does not fit the rows, or one field above rows that mostly have several.
 	LooksLikeTitle bool
 }
 
-// ReadCSVHead reads the top of a CSV file that is no pipe.
-func (r Reader) ReadCSVHead(file File) (CSVHead, error) {
+// readCSVHead reads the top of a CSV file that is no pipe.
+func (r Reader) readCSVHead(file File) (csvHead, error) {
 	r.Memory, r.Progress = file.Memory, nil
 	split := Split{File: file}
 	in, err := r.openWhole(&split.File)
 	if err != nil {
-		return CSVHead{}, inputError(file, err)
+		return csvHead{}, inputError(file, err)
 	}
 	defer in.close()
 	var rows []byte
 	if err = r.readPreamble(&split, in); err == nil {
 		rows, err = readHead(in, false)
 	}
-	return CSVHead{split.Header, looksLikeTitle(split.Header, rows)}, inputError(file, err)
+	return csvHead{split.Header, looksLikeTitle(split.Header, rows)}, inputError(file, err)
 }
 
 func looksLikeTitle(header, rows []byte) bool {

@@ -47,10 +47,10 @@ func (r Reader) NewCutter(file File, quota Quota) (*Cutter, error) {
 	if c.in, err = r.openWhole(&c.next.File); err != nil {
 		return nil, inputError(file, err)
 	}
-	if c.next.File.Format == SeqFile && quota.Records > 0 {
-		err = errors.New("it is a SequenceFile, which has no lines; use --split-size in place of --split-lines")
+	if k := c.next.File.kind(); k.framesBlocks && quota.Records > 0 {
+		err = fmt.Errorf("it is %s, which has no lines; use --split-size in place of --split-lines", k.title)
 	} else {
-		c.framer, err = c.next.File.kind().frame(r, &c.next, c.in)
+		c.framer, err = k.frame(r, &c.next, c.in)
 	}
 	if err != nil {
 		c.Close()
@@ -173,7 +173,7 @@ func (c *Cutter) leap(data []byte, left int64) int {
 // reads a record applies the limit exactly.
 func (c *Cutter) overLimit(length int64) bool {
 	r := c.reader
-	return !r.Limits.Skip && r.DropFrom == 0 && c.next.File.Format != SeqFile && length > int64(r.Limits.Max+len(byteOrderMark)+1)
+	return !r.Limits.Skip && r.DropFrom == 0 && !c.next.File.kind().framesBlocks && length > int64(r.Limits.Max+len(byteOrderMark)+1)
 }
 
 func (c *Cutter) explain(err error, data []byte, lines int64) error {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -46,4 +47,14 @@ func readFixed(r Reader, split Split, in *span, out *record.Writer) (Stats, erro
 		}
 	}
 	return p.runOn(in)
+}
+
+func checkFixed(o Options, chosen bool) error {
+	switch {
+	case chosen && o.Length < 1:
+		return errors.New("--input-format fixed needs a --record-length of 1 or more")
+	case !chosen && o.Length != 0:
+		return errors.New("--record-length needs --input-format fixed")
+	}
+	return nil
 }

@@ -126,27 +126,6 @@ type Stats struct {
 	NoEndMarker bool
 }
 
-// A kind is one row of the table of formats.
-type kind struct {
-	// hasLines is set where a record's place is better told by line than by byte.
-	hasLines bool
-	// read writes the records that a span owns.
-	read func(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
-	// frame prepares to cut a whole file. It moves in past any header, and notes that in split.
-	frame func(r Reader, split *Split, in *span) (framer, error)
-}
-
-var kinds = map[string]kind{
-	Text:    {hasLines: true, read: readText, frame: frameText},
-	KV:      {hasLines: true, read: readKV, frame: frameText},
-	SeqFile: {read: readSeqFile, frame: frameSeqFile},
-	XML:     {hasLines: true, read: readXML, frame: frameXML},
-	Fixed:   {read: readFixed, frame: frameFixed},
-	CSV:     {hasLines: true, read: readCSV, frame: frameCSV},
-}
-
-func (f File) kind() kind { return kinds[f.Format] }
-
 // Read writes a split's records to out. An error of its own names the file.
 func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 	in, err := r.open(&split)

@@ -2,28 +2,12 @@ package format
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/text"
 )
-
-// The formats.
-const (
-	Text    = "text"
-	KV      = "kv"
-	SeqFile = "seqfile"
-	XML     = "xml"
-	Fixed   = "fixed"
-	CSV     = "csv"
-)
-
-// Names lists the formats.
-func Names() []string { return []string{Text, KV, SeqFile, XML, Fixed, CSV} }
 
 // MaxDelimiter is the length of the longest record delimiter or XML mark.
 const MaxDelimiter = 4 << 10
@@ -85,38 +69,24 @@ type Fields struct {
 // Check refuses options that make no sense together. Whether the options for CSV
 // apply to anything depends on the inputs, and is left to the plan.
 func (o Options) Check() error {
+	chosen := kindNamed(o.Format)
 	_, knownCodec := codec.Named(cmp.Or(o.Codec, "none"))
 	switch {
-	case o.Format != "" && !slices.Contains(Names(), o.Format):
+	case chosen == nil:
 		return fmt.Errorf("--input-format %q is unknown; choose one of %s", o.Format, strings.Join(Names(), ", "))
 	case !knownCodec:
 		return fmt.Errorf("--input-codec %q is unknown; choose one of %s, none", o.Codec, strings.Join(codec.Names(), ", "))
-	case o.Delimiter != "" && !slices.Contains([]string{"", Text, KV}, o.Format) && (o.Format != CSV || o.Delimiter != "\r"):
+	case o.Delimiter != "" && (chosen.takesDelimiter == nil || !chosen.takesDelimiter(o.Delimiter)):
 		return fmt.Errorf("--record-delimiter does not apply to --input-format %s; leave it out", o.Format)
 	case max(len(o.Delimiter), len(o.Begin), len(o.End)) > MaxDelimiter:
 		return fmt.Errorf("--record-delimiter, --xml-begin and --xml-end can be at most %s long", text.Size(MaxDelimiter))
-	case o.Format == XML && (o.Begin == "" || o.End == ""):
-		return errors.New("--input-format xml needs the marks of a record, such as --xml-begin '<page>' --xml-end '</page>'")
-	case o.Format != XML && o.Begin+o.End != "":
-		return errors.New("--xml-begin and --xml-end need --input-format xml")
-	case o.Format == Fixed && o.Length < 1:
-		return errors.New("--input-format fixed needs a --record-length of 1 or more")
-	case o.Format != Fixed && o.Length != 0:
-		return errors.New("--record-length needs --input-format fixed")
-	case o.TitleLines < 0:
-		return errors.New("--csv-skip-lines cannot be negative")
-	case len(o.CSVSeparator) > 1 || strings.ContainsAny(o.CSVSeparator, "\"\r\n"):
-		return fmt.Errorf("--csv-separator must be one ASCII character other than a quote or a line end, not %q", o.CSVSeparator)
 	}
-	if o.MarksAreRegexps {
-		for _, mark := range []string{o.Begin, o.End} {
-			pattern, err := regexp.Compile(mark)
-			if err != nil {
-				return fmt.Errorf("the XML mark %q is not a regular expression: %w", mark, err)
-			}
-			if pattern.MatchString("") {
-				return fmt.Errorf("the XML mark %q matches empty text", mark)
-			}
+	for _, k := range kinds {
+		if k.check == nil {
+			continue
+		}
+		if err := k.check(o, k.name == chosen.name); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mrstream/mrstream/internal/codec"
-	"github.com/mrstream/mrstream/internal/seqfile"
 )
 
 // Probe finds out what a file is from its first bytes. Pipes wait until they are opened.
@@ -47,10 +45,9 @@ func (r Reader) Probe(path string) (File, error) {
 		r.settleFormat(&file)
 		return file, nil
 	}
-	if err = r.identify(&file, top, head); err == nil && file.Format == SeqFile {
-		var header seqfile.Header
-		header, err = seqfile.ReadHeader(bufio.NewReader(top))
-		file.Memory = header.ReadMemory()
+	err = r.identify(&file, top, head)
+	if memory := file.kind().memory; err == nil && memory != nil {
+		file.Memory, err = memory(top)
 	}
 	return file, inputError(file, err)
 }
@@ -102,12 +99,12 @@ func (r Reader) identifyCodec(file *File, head []byte) error {
 		if c, known = codec.Named(r.Codec); !known {
 			return fmt.Errorf("unknown codec %s", r.Codec)
 		}
-	case r.ByName && file.Format == SeqFile:
+	case r.ByName && file.kind().compressesItself:
 	case r.ByName:
 		c = codec.HadoopBySuffix(file.Path)
 	default:
 		c = codec.Detect(file.Path, head)
-		if c != nil && file.Format == Fixed && (c.Name == codec.UTF16 || !c.HasSignature() && !codec.IsSuffix(filepath.Ext(file.Path))) {
+		if c != nil && file.kind().anyBytes && (c.Name == codec.UTF16 || !c.HasSignature() && !codec.IsSuffix(filepath.Ext(file.Path))) {
 			c = nil // Binary records can look like anything, and so it takes a real signature or a suffix.
 		}
 	}
@@ -119,12 +116,12 @@ func (r Reader) identifyCodec(file *File, head []byte) error {
 
 // takesAnyBytes reports whether the user has vouched for the decoded content.
 func (r Reader) takesAnyBytes(file File) bool {
-	return r.ByName || r.Verbatim || file.Format == Fixed || r.Format == Text && file.Format == Text
+	return r.ByName || r.Verbatim || file.kind().anyBytes || r.Format == Text && file.Format == Text
 }
 
 // innerCodec returns the codec of what a file's own codec has decoded, if there is one.
 func (r Reader) innerCodec(file File, head []byte) *codec.Codec {
-	if r.ByName || file.Format == Fixed || len(head) == 0 {
+	if r.ByName || file.kind().anyBytes || len(head) == 0 {
 		return nil
 	}
 	c := codec.Detect("", head)
@@ -167,11 +164,14 @@ func (r Reader) identifyFormat(file *File, head []byte) error {
 		}
 		return fmt.Errorf("its format is %s, which mrstream cannot read; convert or unpack it first, or give --input-format text to pass its bytes as lines", name)
 	}
-	if seqfile.Recognize(head) {
-		if file.Format != Text && file.Format != SeqFile {
-			return fmt.Errorf("it is a SequenceFile, and cannot be read as %s; leave its format to be found", file.Format)
+	for _, k := range kinds {
+		if k.recognize == nil || !k.recognize(head) {
+			continue
 		}
-		file.Format = SeqFile
+		if file.Format != Text && file.Format != k.name {
+			return fmt.Errorf("it is %s, and cannot be read as %s; leave its format to be found", k.title, file.Format)
+		}
+		file.Format = k.name
 	}
 	return nil
 }
@@ -179,9 +179,8 @@ func (r Reader) identifyFormat(file *File, head []byte) error {
 // settleFormat notes whether the format allows what the codec does: to start anywhere.
 func (r Reader) settleFormat(file *File) {
 	file.Format = cmp.Or(file.Format, Text)
-	needsOffsets := file.Format == SeqFile || file.Format == Fixed || r.Offsets
-	needsStart := file.Format == CSV || file.Format == XML && !r.endMarkIsSure(*file)
-	if needsStart || needsOffsets && file.Codec != "" {
+	sequential := file.kind().sequential
+	if r.Offsets && file.Codec != "" || sequential != nil && sequential(r, *file) {
 		file.Sequential = true
 	}
 }

@@ -110,3 +110,8 @@ func asText(v writable.Value, scratch *[]byte) writable.Value {
 	*scratch = v.AppendText((*scratch)[:0])
 	return writable.Value{Content: *scratch}
 }
+
+func seqFileMemory(top io.Reader) (int64, error) {
+	header, err := seqfile.ReadHeader(bufio.NewReader(top))
+	return header.ReadMemory(), err
+}

@@ -46,7 +46,7 @@ func (r Request) Sources(reader format.Reader) (sources []Source, warnings []str
 	if err != nil {
 		return nil, nil, err
 	}
-	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, names, inputs), titledCSV(reader, inputs), unmarkedXML(reader, inputs))
+	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, names, inputs), reader.Suspect(filesOf(inputs)))
 	sources, err = divide(inputs, r.Splitting, reader)
 	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
 }

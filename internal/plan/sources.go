@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"math/bits"
 
@@ -86,7 +87,19 @@ func Sources(files []format.File, how Splitting) ([]Source, error) {
 type input struct {
 	format.File
 	mapper int
-	header string // of a CSV file that is to be packed
+	// The header is read only for a file that is to be packed.
+	hasHeader bool
+	header    string
+}
+
+func filesOf(inputs []input) iter.Seq[format.File] {
+	return func(yield func(format.File) bool) {
+		for _, in := range inputs {
+			if !yield(in.File) {
+				return
+			}
+		}
+	}
 }
 
 func (in input) whole() format.Split { return format.Split{File: in.File, Length: in.Size} }
@@ -103,9 +116,9 @@ type divider struct {
 }
 
 type packKey struct {
-	mapper int
-	csv    bool
-	header string
+	mapper    int
+	hasHeader bool
+	header    string
 }
 
 func divide(inputs []input, how Splitting, reader format.Reader) ([]Source, error) {
@@ -192,22 +205,16 @@ func (d *divider) stream(in input) Source {
 
 func (d *divider) addStream(in input) { d.sources, d.packing = append(d.sources, d.stream(in)), nil }
 
-// addPacked keeps CSV files with different headers apart, as a mapper gets only one.
-func (d *divider) addPacked(in input) error {
-	if in.Format == format.CSV {
-		head, err := d.reader.ReadCSVHead(in.File)
-		if err != nil {
-			return err
-		}
-		in.header = string(head.Header)
-	}
+// addPacked keeps files with different headers apart, as a mapper gets only one.
+func (d *divider) addPacked(in input) (err error) {
+	in.header, in.hasHeader, err = d.reader.SharedHeader(in.File)
 	d.pack(in, in.whole())
-	return nil
+	return err
 }
 
 // pack adds a split to the last source, until that has reached the size.
 func (d *divider) pack(in input, split format.Split) {
-	key := packKey{in.mapper, in.Format == format.CSV, in.header}
+	key := packKey{in.mapper, in.hasHeader, in.header}
 	last := len(d.sources) - 1
 	if d.packing != nil && *d.packing == key && d.packed < d.Size && (d.Upfront || len(d.sources[last].Splits) < maxPacked) {
 		d.sources[last].Splits = append(d.sources[last].Splits, split)

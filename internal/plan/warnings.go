@@ -8,55 +8,6 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// worthALook returns only a few files of a format, and only where decoding is cheap,
-// so that a warning does not hold up the job.
-func worthALook(inputs []input, formatName string) (few []input) {
-	for _, in := range inputs {
-		if in.Format == formatName && !in.Pipe && in.Memory <= 16<<20 && len(few) < 8 {
-			few = append(few, in)
-		}
-	}
-	return few
-}
-
-// unmarkedXML warns if the begin mark seems to be mistyped, as no record would be read.
-// That it comes late in a large input is no sign of that.
-func unmarkedXML(reader format.Reader, inputs []input) []string {
-	const within = 1 << 20
-	few := worthALook(inputs, format.XML)
-	if len(few) == 0 || reader.RecordIsKey || reader.MarksAreRegexps {
-		return nil
-	}
-	sawAll, nearMiss := len(few) == len(inputs), false
-	for _, in := range few {
-		head, err := reader.ReadXMLHead(in.File, within)
-		if head.HasBegin || err != nil { // A task reports any error.
-			return nil
-		}
-		sawAll, nearMiss = sawAll && head.IsAll, nearMiss || head.NearMiss
-	}
-	if !sawAll && !nearMiss {
-		return nil
-	}
-	return []string{fmt.Sprintf("--xml-begin %s is not in the first %s of %s; the mark is literal text, so for a tag with attributes end it with a space, not >",
-		text.ShellWord(reader.Begin), text.Size(within), few[0].Name)}
-}
-
-// titledCSV warns if a title would be taken for a header.
-func titledCSV(reader format.Reader, inputs []input) []string {
-	if reader.TitleLines > 0 || reader.CSVSeparator != "" {
-		return nil
-	}
-	for _, in := range worthALook(inputs, format.CSV) {
-		// A task reports any error.
-		if head, err := reader.ReadCSVHead(in.File); err == nil && head.LooksLikeTitle {
-			return []string{fmt.Sprintf("the header of %s looks like a title: %s; skip title lines with --csv-skip-lines, or confirm the header by giving --csv-separator",
-				in.Name, text.Excerpt(head.Header))}
-		}
-	}
-	return nil
-}
-
 // cutCSV warns of files that show signs of being CSV, and are cut at any line end.
 func cutCSV(sources []Source) []string {
 	var files []format.File

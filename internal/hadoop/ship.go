@@ -53,9 +53,18 @@ func (b *builder) ship(setting, uri, name string, unpack bool) {
 		b.failf("%s %s: %q is not a name inside the task folder", setting, uri, item.Name)
 	case !taken:
 		b.shipped = append(b.shipped, item)
-	case earlier != item:
+	case !provides(earlier, item):
 		b.warnf("%s is left out, since %s is already shipped as %s; give it another name with -files PATH#NAME", uri, earlier.Source, earlier.Name)
 	}
+}
+
+// provides reports whether an item puts the same file in the task folder as a later one
+// that has its name, or a name inside it.
+func provides(earlier, later stage.Item) bool {
+	inner := strings.TrimPrefix(later.Name, earlier.Name)
+	a, errA := os.Stat(earlier.Source + inner)
+	b, errB := os.Stat(later.Source)
+	return errA == nil && errB == nil && os.SameFile(a, b) && earlier.Unpack == later.Unpack
 }
 
 func shippedSource(uri string) (string, error) {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // ArchiveSuffixes names the archives that can be unpacked.
@@ -61,6 +62,7 @@ type entry struct {
 	content    io.Reader
 	target     string
 	isHardLink bool
+	modified   time.Time
 }
 
 func (e entry) extract(root *os.Root) error {
@@ -81,7 +83,7 @@ func (e entry) extract(root *os.Root) error {
 			err = root.Symlink(e.target, name)
 		}
 	case e.mode.IsRegular():
-		err = create(root, name, e.content)
+		err = create(root, name, e.content, e.modified)
 	}
 	if err != nil {
 		return fmt.Errorf("its entry %q: %w", e.name, err)
@@ -115,7 +117,7 @@ func untar(root *os.Root, stream io.Reader) error {
 		if header.Typeflag == tar.TypeXGlobalHeader {
 			continue
 		}
-		e := entry{header.Name, header.FileInfo().Mode(), archive, header.Linkname, header.Typeflag == tar.TypeLink}
+		e := entry{header.Name, header.FileInfo().Mode(), archive, header.Linkname, header.Typeflag == tar.TypeLink, header.ModTime}
 		if err := e.extract(root); err != nil {
 			return err
 		}
@@ -145,7 +147,7 @@ func unzipMember(root *os.Root, member *zip.File) error {
 		return err
 	}
 	defer content.Close()
-	e := entry{name: member.Name, mode: member.Mode(), content: content}
+	e := entry{name: member.Name, mode: member.Mode(), content: content, modified: member.Modified}
 	if e.mode&fs.ModeSymlink != 0 {
 		const maxPath = 4096
 		target, err := io.ReadAll(io.LimitReader(content, maxPath))

@@ -1,4 +1,4 @@
-// Package stage makes the folder that tasks run in: executable copies of the shipped
+// Package stage makes the folders that tasks run in: executable copies of the shipped
 // files, unpacked archives, and links to the caller's other files. It only ever reads
 // the user's own files.
 package stage
@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/mrstream/mrstream/internal/scripts"
 )
@@ -23,7 +24,7 @@ type Item struct {
 
 const executable = 0o755
 
-// Build makes the task folder at dir, replacing any that is there. The caller's folder
+// Build makes the original of all task folders at dir, replacing any that is there. The caller's folder
 // is the current one.
 func Build(dir string, items []Item) error {
 	caller, err := os.Getwd()
@@ -47,12 +48,37 @@ func Build(dir string, items []Item) error {
 			shared[parent] = true
 		}
 	}
+	for _, item := range items {
+		if err := coverSource(root, item); err != nil {
+			return fmt.Errorf("cannot ship %s: %w", item.Source, err)
+		}
+	}
 	for folder := range shared {
 		if err := linkOthers(root, caller, folder); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// coverSource keeps a file in the caller's folder that is shipped under another name from
+// also showing under its own as a link, through which a script could change it.
+func coverSource(root *os.Root, item Item) error {
+	name := filepath.Base(item.Source)
+	source, err := os.Stat(item.Source)
+	if err != nil {
+		return err
+	}
+	if beside, err := os.Stat(name); err != nil || !os.SameFile(source, beside) || !filepath.IsLocal(name) {
+		return nil
+	}
+	if _, err := root.Lstat(name); err == nil {
+		return nil
+	}
+	if item.Unpack {
+		return place(root, Item{Source: item.Source, Name: name})
+	}
+	return root.Symlink(item.Name, name)
 }
 
 func place(root *os.Root, item Item) error {
@@ -72,7 +98,7 @@ func place(root *os.Root, item Item) error {
 			return err
 		}
 		defer file.Close()
-		return create(root, name, file)
+		return create(root, name, file, info.ModTime())
 	})
 }
 
@@ -124,7 +150,8 @@ func makeRoom(root *os.Root, name string) error {
 	return nil
 }
 
-func create(root *os.Root, name string, content io.Reader) error {
+// create keeps the file's time, without which Python would compile a shipped module anew in every task.
+func create(root *os.Root, name string, content io.Reader, modified time.Time) error {
 	if err := makeRoom(root, name); err != nil {
 		return err
 	}
@@ -133,7 +160,7 @@ func create(root *os.Root, name string, content io.Reader) error {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	return errors.Join(err, file.Close(), root.Chtimes(name, time.Time{}, modified))
 }
 
 // linkOthers links what the caller has in folder and was not shipped.

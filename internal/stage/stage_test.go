@@ -119,7 +119,7 @@ func TestUnpacks(t *testing.T) {
 	}
 }
 
-// expectUntouched fails if the caller's folder holds more than the archive, an unchanged
+// expectUntouched fails if the caller's folder holds more than the archive and its copy, an unchanged
 // file "own" and the archive's own folder.
 func expectUntouched(t *testing.T, archive string) {
 	t.Helper()
@@ -128,7 +128,7 @@ func expectUntouched(t *testing.T, archive string) {
 		if path == taskFolder+"/a" {
 			return fs.SkipDir
 		}
-		if err == nil && entry.Type().IsRegular() && path != "own" && path != archive {
+		if err == nil && entry.Type().IsRegular() && path != "own" && path != archive && path != taskFolder+"/"+archive {
 			t.Errorf("%s was written", path)
 		}
 		return err

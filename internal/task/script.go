@@ -22,6 +22,12 @@ type scriptState struct {
 	logFile *store.File
 	log     *bufio.Writer
 	logErr  error
+
+	// folder is the attempt's working folder, while it has one, and running counts the scripts in it.
+	folder  string
+	running int
+	// keepsFolder is set where the folder lasts from one script to the next.
+	keepsFolder bool
 }
 
 // run streams what feed writes through a program, into out.
@@ -37,6 +43,11 @@ func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) erro
 	if err != nil {
 		return err
 	}
+	command.Dir, err = a.enterFolder()
+	if err != nil {
+		return err
+	}
+	defer a.leaveFolder()
 	result, err := pipes.Run(a.ctx, command, pipes.Options{
 		Feed: feed,
 		Stdout: record.WriterFunc(func(p []byte) error {
@@ -76,7 +87,7 @@ func (a *attempt) command(role Role) (pipes.Command, error) {
 	if err != nil {
 		return command, err
 	}
-	command.Dir, command.Env = a.Step.Scripts.Dir, slices.Concat(a.Step.Scripts.Env, a.variables())
+	command.Env = slices.Concat(a.Step.Scripts.Env, a.variables())
 	a.scripts.mu.Lock()
 	defer a.scripts.mu.Unlock()
 	if !a.scripts.started {

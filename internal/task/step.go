@@ -35,6 +35,7 @@ func (p Program) Parse() (pipes.Command, error) {
 
 // Scripts is what all the programs of a step run with.
 type Scripts struct {
+	// Dir, if set, holds the shipped files. Each attempt runs in a copy of it.
 	Dir string   `json:",omitempty"`
 	Env []string `json:",omitempty"`
 

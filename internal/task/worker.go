@@ -10,6 +10,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/pipes"
 )
@@ -22,6 +23,7 @@ type Worker struct {
 
 	arenas      *shuffle.Arenas
 	emptyFolder string
+	shipped     *stage.Copy
 }
 
 // Free releases what the worker has kept.
@@ -29,6 +31,10 @@ func (w *Worker) Free() {
 	if w.emptyFolder != "" {
 		_ = w.Store.Remove(w.emptyFolder) // It goes with the work folder otherwise.
 		w.emptyFolder = ""
+	}
+	if w.shipped != nil {
+		w.shipped.Remove()
+		w.shipped = nil
 	}
 	if w.arenas != nil {
 		w.arenas.Free()
@@ -80,6 +86,8 @@ func (w *Worker) newAttempt(ctx context.Context, spec Spec, live Live) *attempt 
 // Run runs one attempt. If it fails it leaves no files but its log.
 func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) {
 	a, start := w.newAttempt(ctx, spec, live), time.Now()
+	a.scripts.keepsFolder = spec.Isolate == 0
+	defer a.cleanFolder()
 	var err error
 	switch {
 	case spec.Isolate > 0:

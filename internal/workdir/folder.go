@@ -48,11 +48,12 @@ type Folder struct {
 	// Outdated is set if the folder held the work of another version.
 	Outdated bool
 
-	store    store.Store
-	lock     *os.File
-	manifest manifest
-	journal  *store.File
-	claim    *s3.Claim
+	store      store.Store
+	lock       *os.File
+	holderFile string
+	manifest   manifest
+	journal    *store.File
+	claim      *s3.Claim
 	// inherited is set while the folder answers for what an earlier job left in S3.
 	inherited bool
 }
@@ -228,7 +229,7 @@ func (f *Folder) Clear() error {
 	}
 	paths := f.elsewhere()
 	for _, entry := range entries {
-		if name := entry.Name(); name != lockName && name != manifestName && name != journalName {
+		if name := entry.Name(); name != lockName && name != manifestName && name != journalName && !strings.HasPrefix(name, holderPrefix) {
 			paths = append(paths, f.file(name))
 		}
 	}
@@ -265,7 +266,7 @@ func (f *Folder) Remove() error {
 func (f *Folder) Close() {
 	f.closeJournal()
 	_ = f.release() // A claim that is left dies by itself.
-	f.lock.Close()
+	f.unlock()
 }
 
 // Size returns the bytes that the job's folders hold.

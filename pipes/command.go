@@ -8,6 +8,7 @@ package pipes
 import (
 	"errors"
 	"fmt"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type Command struct {
 
 	text   string
 	stages []stage
+	direct bool // made by Exec, so that no shell has a say
 }
 
 // A stage is one process: plain words run directly, and all else in a shell.
@@ -33,20 +35,28 @@ type stage struct {
 	text  string
 	words []string // its leading words, as far as they are literal
 	plain bool
+	// wordsAt is where the words start in text, after any assignments and redirections.
+	wordsAt int
 }
 
 // plainWords matches the text that shlex splits exactly as a shell would.
 var plainWords = regexp.MustCompile("^([\\w./:,@%+= -]|'[^']*'|\"[^\"\\\\$`]*\")*$")
 
 // shellOnly lists the builtins that mean nothing, or something else, as programs.
-var shellOnly = strings.Fields(`. : [ alias bg break builtin caller cd command compgen continue declare dirs disown echo
-	enable eval exec exit export false fg getopts hash jobs kill let local mapfile popd printf pushd pwd read
-	readarray readonly return set shift shopt source test times trap true type typeset ulimit umask unalias unset wait`)
+var shellOnly = strings.Fields(`. : [ alias bg bind break builtin caller cd command compgen complete compopt continue
+	declare dirs disown echo enable eval exec exit export false fc fg getopts hash help history jobs kill let local
+	logout mapfile popd printf pushd pwd read readarray readonly return set shift shopt source suspend test times
+	trap true type typeset ulimit umask unalias unset wait`)
 
 // Parse reads a command line, which means what it would mean in a shell.
 func Parse(line string) (Command, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(forParser(line)), "")
+	file, err := parseShell(line)
 	if err != nil {
+		// A plain quote that is left open needs no second opinion.
+		certain := syntax.IsIncomplete(err) && !strings.ContainsAny(line, "$`(<[")
+		if !certain && shellAccepts(line) {
+			return Command{text: line, stages: []stage{{text: line}}}, nil
+		}
 		return Command{}, fmt.Errorf("not a valid shell command: %w", err)
 	}
 	if len(file.Stmts) == 0 {
@@ -58,9 +68,20 @@ func Parse(line string) (Command, error) {
 		return command, nil
 	}
 	for _, statement := range pipelineStages(file.Stmts[0]) {
-		command.stages = append(command.stages, newStage(line[statement.Pos().Offset():statement.End().Offset()], statement))
+		command.stages = append(command.stages, newStage(line, statement))
 	}
 	return command, nil
+}
+
+func parseShell(text string) (*syntax.File, error) {
+	return syntax.NewParser().Parse(strings.NewReader(forParser(text)), "")
+}
+
+// shellAccepts asks the shell itself, whose grammar is looser than the parser's. With -n it runs nothing.
+func shellAccepts(line string) bool {
+	path, args := Command{}.shell(line)
+	check := exec.Cmd{Path: path, Args: slices.Insert(args, 1, "-n")}
+	return check.Run() == nil
 }
 
 // forParser masks, in place, what is part of a word to a shell but not to the parser:
@@ -79,7 +100,7 @@ func forParser(line string) string {
 func Exec(program string, args ...string) Command {
 	words := append([]string{program}, args...)
 	text := strings.Join(words, " ")
-	return Command{text: text, stages: []stage{{text: text, words: words, plain: true}}}
+	return Command{text: text, direct: true, stages: []stage{{text: text, words: words, plain: true}}}
 }
 
 // String returns the command line.
@@ -111,7 +132,8 @@ func pipelineStages(statement *syntax.Stmt) []*syntax.Stmt {
 	return append(pipelineStages(pipe.X), pipelineStages(pipe.Y)...)
 }
 
-func newStage(text string, statement *syntax.Stmt) stage {
+func newStage(line string, statement *syntax.Stmt) stage {
+	text := line[statement.Pos().Offset():statement.End().Offset()]
 	s := stage{text: text}
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	if !ok || !isBare(statement) {
@@ -122,16 +144,24 @@ func newStage(text string, statement *syntax.Stmt) stage {
 			return s // Only the shell can tell which program that finds.
 		}
 	}
+	if s.words = literalWords(line, call); len(s.words) > 0 {
+		s.wordsAt = int(call.Args[0].Pos().Offset() - statement.Pos().Offset())
+	}
+	s.plain = len(call.Assigns) == 0 && len(s.words) == len(call.Args) && plainWords.MatchString(text) && !s.isBuiltin()
+	return s
+}
+
+// literalWords returns the leading words of a call in text, up to the first that needs a shell.
+func literalWords(text string, call *syntax.CallExpr) (words []string) {
 	for _, word := range call.Args {
-		source := text[word.Pos().Offset()-statement.Pos().Offset() : word.End().Offset()-statement.Pos().Offset()]
+		source := text[word.Pos().Offset():word.End().Offset()]
 		split, err := shlex.Split(source)
 		if err != nil || len(split) != 1 || !utf8.ValidString(source) || !plainWords.MatchString(source) {
 			break
 		}
-		s.words = append(s.words, split[0])
+		words = append(words, split[0])
 	}
-	s.plain = len(call.Assigns) == 0 && len(s.words) == len(call.Args) && plainWords.MatchString(text) && !s.isBuiltin()
-	return s
+	return words
 }
 
 func (s stage) isBuiltin() bool {

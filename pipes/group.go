@@ -40,12 +40,17 @@ type process struct {
 	killed bool // by us, so that its status says nothing
 	// cutOff is set if the next stage had stopped reading by the time this one ended.
 	cutOff bool
+	// isGrep is set if its status 1 means only that nothing matched.
+	isGrep bool
+	// watched is set if its shell exits with [neverStarted] in place of a status 1 of its own.
+	watched bool
 }
 
 type exit struct {
 	process *process
 	state   *os.ProcessState
 	cutOff  bool
+	isGrep  bool
 }
 
 func startGroup(command Command, options Options) (_ *group, err error) {
@@ -105,11 +110,15 @@ func startGroup(command Command, options Options) (_ *group, err error) {
 func (g *group) start(command Command, s stage, link *os.File, attr *os.ProcAttr) (err error) {
 	p := &process{stage: s}
 	path, args := "", s.words
-	if s.plain {
+	switch {
+	case s.plain && !command.mayBeFunction(s.words[0]):
 		if path, err = command.find(s.words[0]); err != nil {
 			return err
 		}
-	} else {
+	case namesGrep(s.words):
+		p.watched = true
+		path, args = command.shell(s.watchedText())
+	default:
 		path, args = command.shell(s.text)
 	}
 	p.Process, err = os.StartProcess(path, args, attr)
@@ -137,7 +146,8 @@ func (g *group) start(command Command, s stage, link *os.File, attr *os.ProcAttr
 			cutOff = hasNoReader(link)
 			link.Close()
 		}
-		g.exits <- exit{p, state, cutOff}
+		isGrep := state != nil && state.ExitCode() == 1 && namesGrep(s.words) && command.runsGrep(s.words, 0)
+		g.exits <- exit{p, state, cutOff, isGrep}
 	}()
 	return nil
 }
@@ -154,7 +164,7 @@ func hasNoReader(pipe *os.File) (gone bool) {
 }
 
 func (g *group) record(e exit) {
-	e.process.state, e.process.cutOff, e.process.ended = e.state, e.cutOff, true
+	e.process.state, e.process.cutOff, e.process.isGrep, e.process.ended = e.state, e.cutOff, e.isGrep, true
 	g.running--
 }
 

@@ -2,6 +2,7 @@ package pipes
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +19,7 @@ import (
 // the programs that head a stage and are named without shell expansion.
 func (c Command) Check() error {
 	for _, s := range c.stages {
-		if len(s.words) == 0 || s.isBuiltin() || !s.plain && c.getenv("BASH_FUNC_"+s.words[0]+"%%") != "" {
+		if len(s.words) == 0 || s.isBuiltin() || c.mayBeFunction(s.words[0]) {
 			continue
 		}
 		path, err := c.find(s.words[0])
@@ -30,6 +31,27 @@ func (c Command) Check() error {
 		}
 	}
 	return nil
+}
+
+// function returns the body of a function that was exported with export -f, or "".
+func (c Command) function(name string) string {
+	if c.direct {
+		return ""
+	}
+	return strings.TrimPrefix(cmp.Or(c.getenv("BASH_FUNC_"+name+"%%"), c.getenv("BASH_FUNC_"+name+"()")), "()")
+}
+
+// mayBeFunction reports whether only bash can run name: it is an exported function, or no
+// program, and bash has a start-up file that may define it.
+func (c Command) mayBeFunction(name string) bool {
+	if c.function(name) != "" {
+		return true
+	}
+	if c.direct || c.getenv("BASH_ENV") == "" || strings.Contains(name, "/") {
+		return false
+	}
+	_, err := c.find(name)
+	return err != nil
 }
 
 func (c Command) getenv(name string) string {
@@ -91,6 +113,8 @@ func (c Command) find(program string) (string, error) {
 	for _, folder := range filepath.SplitList(search) {
 		if folder == "" {
 			folder = "."
+		} else if rest, ok := strings.CutPrefix(folder, "~/"); ok {
+			folder = c.getenv("HOME") + "/" + rest // As bash has it.
 		}
 		if path := folder + "/" + program; c.executable(path) == nil {
 			return path, nil
@@ -117,7 +141,7 @@ func (c Command) checkInterpreter(name, path string) error {
 		return fmt.Errorf("%s starts with a byte-order mark, which hides its #! line; save it as UTF-8 without one", name)
 	case !ok || len(words) == 0:
 		return nil
-	case strings.HasSuffix(shebang, "\r"):
+	case strings.HasSuffix(shebang, "\r") && !strings.Contains(shebang, "/perl -"): // Perl ignores a CR after its options.
 		return fmt.Errorf("%s has Windows line ends (CRLF), which break its #! line; convert it to LF, for instance with dos2unix", name)
 	}
 	interpreter := words[0]
@@ -126,10 +150,29 @@ func (c Command) checkInterpreter(name, path string) error {
 		interpreter = words[1]
 		_, err = c.find(interpreter)
 	}
-	if err != nil {
-		return fmt.Errorf("%s names the interpreter %s, which was not found; install it, or correct the #! line", name, interpreter)
+	if err == nil {
+		return nil
 	}
-	return nil
+	advice := "install it, or correct the #! line"
+	if other := c.otherInterpreter(filepath.Base(interpreter)); other != "" {
+		advice = "install it, or change the first line to #!/usr/bin/env " + other
+	}
+	return fmt.Errorf("%s names the interpreter %s, which was not found; %s", name, interpreter, advice)
+}
+
+// otherInterpreter returns a program on PATH that may do for a missing one, or "".
+func (c Command) otherInterpreter(missing string) string {
+	unversioned := strings.TrimRight(missing, "0123456789.")
+	candidates := []string{missing, unversioned}
+	if unversioned == "python" {
+		candidates = []string{"python3", missing}
+	}
+	for _, candidate := range candidates {
+		if _, err := c.find(candidate); err == nil && candidate != "env" {
+			return candidate
+		}
+	}
+	return ""
 }
 
 // shell returns the arguments that run text in bash, or in sh where there is none.

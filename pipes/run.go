@@ -3,16 +3,20 @@ package pipes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // Options connect a command to its caller. The functions are called from
-// goroutines of their own, and never after Run has returned.
+// goroutines of their own, and never after Run has returned. If one panics, Run ends
+// the command and then panics itself.
 type Options struct {
 	// Feed writes the command's input; nil gives it none. If the command ends well
 	// before its input does, writes fail with ErrInputClosed, which Feed may return.
@@ -20,7 +24,8 @@ type Options struct {
 	// Stdout receives the output in blocks that need not end with a line.
 	Stdout io.Writer
 	// Stderr receives the lines that are not reports, without their ends. Very long
-	// ones come in pieces.
+	// ones come in pieces. The first counter line that cannot be read is followed by
+	// a line that says why.
 	Stderr func(line []byte)
 	// Counter and Status receive reporter:counter:GROUP,NAME,AMOUNT and reporter:status:TEXT.
 	Counter func(group, name string, amount int64) error
@@ -70,15 +75,19 @@ func Run(ctx context.Context, command Command, options Options) (Result, error) 
 	defer group.close()
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	options.Stderr = explainCounters(options)
 	e := execution{
 		Options: options, group: group, abort: abort,
 		stdoutDone: make(chan struct{}), stderrDone: make(chan struct{}),
 	}
 	e.input = inputPipe{end: group.stdin, activity: &e.activity}
 	var streams sync.WaitGroup
-	streams.Go(e.feed)
-	streams.Go(e.drainStdout)
-	streams.Go(e.drainStderr)
+	for _, serve := range []func(){e.feed, e.drainStdout, e.drainStderr} {
+		streams.Go(func() {
+			defer e.catchPanic()
+			serve()
+		})
+	}
 
 	ended := e.supervise(ctx)
 	group.kill(!ended || e.lingered)
@@ -86,6 +95,10 @@ func Run(ctx context.Context, command Command, options Options) (Result, error) 
 	e.input.stop(verdict == nil && !e.timedOut && (options.IgnoreStatus || group.failures(options.ExactStatus) == nil))
 	e.stopDraining(ctx)
 	streams.Wait()
+	if caught := e.panicked.Load(); caught != nil {
+		killMarked(group.mark)
+		panic(caught)
+	}
 
 	result := group.usage()
 	result.Unread = e.input.refused || group.unreadInput() > 0
@@ -110,6 +123,28 @@ type execution struct {
 	stdoutDone, stderrDone chan struct{}
 
 	timedOut, lingered, abandoned bool
+	panicked                      atomic.Pointer[callbackPanic]
+}
+
+// A callbackPanic carries a panic to the goroutine that called Run, where it can be recovered.
+type callbackPanic struct {
+	value any
+	stack []byte
+}
+
+func (p *callbackPanic) Error() string { return fmt.Sprintf("%v\n\n%s", p.value, p.stack) }
+
+func (p *callbackPanic) Unwrap() error {
+	err, _ := p.value.(error)
+	return err
+}
+
+func (e *execution) catchPanic() {
+	if value := recover(); value != nil {
+		caught := &callbackPanic{value, debug.Stack()}
+		e.panicked.CompareAndSwap(nil, caught)
+		e.abort(caught)
+	}
 }
 
 const (
@@ -117,7 +152,7 @@ const (
 	// failureGrace lets the other stages of a failed pipeline say what they have to.
 	failureGrace = 200 * time.Millisecond
 	// A background process that outlasts its script may have more to write. It is
-	// waited for until it has neither printed nor computed for this long.
+	// waited for until it has not printed, computed or had input waiting for this long.
 	stdoutGrace = 3 * time.Second
 	stderrGrace = 250 * time.Millisecond
 )
@@ -159,7 +194,7 @@ func (e *execution) supervise(ctx context.Context) bool {
 					return false
 				}
 			} else if idle > 0 {
-				if e.lingered = true; anyBusy(e.group.mark) {
+				if e.lingered = true; e.group.atWork(stdout != nil) {
 					if e.timedOut = overdue; e.timedOut {
 						return false
 					}

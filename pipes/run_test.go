@@ -102,6 +102,10 @@ func TestCancellingReturnsTheCause(t *testing.T) {
 }
 
 func TestBackgroundProcesses(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows what a background process does")
+	}
+	t.Parallel()
 	t.Run("idle", func(t *testing.T) {
 		t.Parallel()
 		var out bytes.Buffer
@@ -111,9 +115,6 @@ func TestBackgroundProcesses(t *testing.T) {
 		}
 	})
 	t.Run("busy", func(t *testing.T) {
-		if runtime.GOOS != "linux" {
-			t.Skip("only Linux shows what a background process does")
-		}
 		t.Parallel()
 		_, err := Run(t.Context(), mustParse(t, "while :; do :; done &"), Options{Timeout: 300 * time.Millisecond})
 		if failure, ok := errors.AsType[*Error](err); !ok || failure.Timeout == 0 {

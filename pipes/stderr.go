@@ -3,6 +3,8 @@ package pipes
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -67,23 +69,49 @@ func (e *execution) report(report string) bool {
 		}
 		return true
 	}
-	group, name, amount, ok := parseCounter(report)
-	if ok && e.Counter != nil {
+	text, ok := strings.CutPrefix(report, "counter:")
+	if !ok {
+		return false
+	}
+	group, name, amount, err := parseCounter(text)
+	if err == nil && e.Counter != nil {
 		if err := e.Counter(group, name, amount); err != nil {
 			e.abort(err)
 		}
 	}
-	return ok
+	return err == nil
 }
 
-func parseCounter(report string) (group, name string, amount int64, ok bool) {
-	text, ok := strings.CutPrefix(report, "counter:")
+func parseCounter(text string) (group, name string, amount int64, err error) {
 	fields := strings.Split(strings.TrimRight(strings.TrimSpace(text), ","), ",")
-	if !ok || len(fields) != 3 {
-		return "", "", 0, false
+	if len(fields) != 3 {
+		return "", "", 0, errors.New("a counter is GROUP,NAME,AMOUNT, with no other comma")
 	}
-	amount, err := strconv.ParseInt(fields[2], 10, 64)
-	return fields[0], fields[1], amount, err == nil
+	amount, err = strconv.ParseInt(fields[2], 10, 64)
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		err = errors.New("amounts are whole numbers that fit in 64 bits")
+	case err != nil:
+		err = errors.New("amounts are whole numbers, in digits and without spaces")
+	}
+	return fields[0], fields[1], amount, err
+}
+
+// explainCounters returns options.Stderr, made to say once why a counter line has reached it.
+// Text without a comma is no attempt at one.
+func explainCounters(options Options) func(line []byte) {
+	if options.Stderr == nil {
+		return nil
+	}
+	prefix, explained := []byte(cmp.Or(options.ReportPrefix, "reporter:")+"counter:"), false
+	return func(line []byte) {
+		options.Stderr(line)
+		if text, ok := bytes.CutPrefix(line, prefix); ok && !explained && bytes.ContainsRune(text, ',') {
+			explained = true
+			_, _, _, reason := parseCounter(string(text))
+			options.Stderr(fmt.Appendf(nil, "mrstream: that line was not counted: %v", reason))
+		}
+	}
 }
 
 // stderrTail keeps the last lines that say something.

@@ -23,13 +23,17 @@ func marked(mark string) iter.Seq[int] {
 		entries, _ := os.ReadDir("/proc") // Without /proc, process groups are all there is.
 		for _, entry := range entries {
 			if pid, err := strconv.Atoi(entry.Name()); err == nil {
-				env, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
-				if bytes.Contains(env, []byte(mark)) && !yield(pid) {
+				if hasMark("/proc/"+entry.Name(), mark) && !yield(pid) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func hasMark(process, mark string) bool {
+	env, _ := os.ReadFile(process + "/environ")
+	return bytes.Contains(env, []byte(mark))
 }
 
 // killMarked goes round again after a kill, since its victim may just have forked.
@@ -42,16 +46,4 @@ func killMarked(mark string) {
 			killed[pid] = true
 		}
 	}
-}
-
-// anyBusy reports whether a marked process is computing or waiting for a disk.
-func anyBusy(mark string) bool {
-	for pid := range marked(mark) {
-		stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-		state := stat[bytes.LastIndexByte(stat, ')')+1:]
-		if bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D")) {
-			return true
-		}
-	}
-	return false
 }

@@ -2,8 +2,6 @@ package pipes
 
 import (
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -40,9 +38,6 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("failed with exit status %d", e.Status)
 }
 
-// grepFamily matches the programs whose status 1 means only that nothing matched.
-var grepFamily = regexp.MustCompile(`^((g|z|bz|xz|lz|zstd)?[ef]?grep|pcre2?grep|rgrep|ugrep|rg|ag|ack)$`)
-
 // failures returns the stages that have failed so far.
 func (g *group) failures(exact bool) (failed []*process) {
 	for _, p := range g.processes {
@@ -50,7 +45,7 @@ func (g *group) failures(exact bool) (failed []*process) {
 			continue
 		}
 		status, signal := p.ending()
-		noMatch := !exact && status == 1 && len(p.words) > 0 && grepFamily.MatchString(filepath.Base(p.words[0]))
+		noMatch := !exact && p.isGrep
 		// A later stage that ended early and badly is a failure of its own.
 		cutOff := p.cutOff && (signal == unix.SIGPIPE || status == 128+int(unix.SIGPIPE))
 		if (status != 0 || signal != 0) && !noMatch && !cutOff {
@@ -69,6 +64,9 @@ func (p *process) ending() (status int, signal syscall.Signal) {
 	}
 	if wait, ok := p.state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
 		return 0, wait.Signal()
+	}
+	if p.watched && p.state.ExitCode() == neverStarted {
+		return 1, 0
 	}
 	return p.state.ExitCode(), 0
 }

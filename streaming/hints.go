@@ -1,10 +1,12 @@
 package streaming
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,6 +35,8 @@ func diskFullHint(err error, job schedule.Job, summary schedule.Summary) string 
 	return hint
 }
 
+var grepWord = regexp.MustCompile(`(grep|\b(rg|ag|ack))($|[\s;)'"])`)
+
 // scriptHints advises on the common ways in which a script fails.
 func scriptHints(program task.Program, exit *pipes.Error) (hints []string) {
 	ended := func(signal syscall.Signal) bool { return exit.Signal == signal || exit.Status == 128+int(signal) }
@@ -42,14 +46,16 @@ func scriptHints(program task.Program, exit *pipes.Error) (hints []string) {
 	if ended(syscall.SIGKILL) {
 		hints = append(hints, "SIGKILL usually means that memory ran out; lower --jobs or --split-size, or have the script hold less")
 	}
-	if exit.OutputClosed {
+	if exit.OutputClosed && !said("BrokenPipeError") {
+		hints = append(hints, "a later stage stopped reading, which this one takes for an error; have it let SIGPIPE end it, or have the later one read to the end")
+	} else if exit.OutputClosed {
 		hints = append(hints, "a later stage stopped reading, which Python takes for an error; start the script with: import signal; signal.signal(signal.SIGPIPE, signal.SIG_DFL)")
 	}
-	if ended(syscall.SIGPIPE) && exit.Stage == "" {
+	if ended(syscall.SIGPIPE) && exit.Stage == "" && exit.Signal == 0 {
 		hints = append(hints, "inside a compound command, a stage that a later one cuts off (sort | head) counts as failed; make the pipeline the whole command")
 	}
-	if exit.Status == 1 && len(exit.Stderr) == 0 && strings.Contains(program.Command, "grep") {
-		hints = append(hints, "grep exits with 1 when nothing matches, which is forgiven only where grep is itself a stage of the command's pipeline")
+	if exit.Status == 1 && len(exit.Stderr) == 0 && grepWord.MatchString(cmp.Or(exit.Stage, program.Command)) {
+		hints = append(hints, "grep exits with 1 when nothing matches, which is forgiven only where a real grep is itself a stage of the command's pipeline; elsewhere write: grep ... || [ $? = 1 ]")
 	}
 	if said("UnicodeDecodeError") {
 		hints = append(hints, "the input is not in the encoding that Python expects; read sys.stdin.buffer, or add --env PYTHONIOENCODING=utf-8:surrogateescape")

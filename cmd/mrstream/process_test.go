@@ -39,7 +39,7 @@ eval "$1"`)
 }
 
 func TestSignalsLeaveNoProcess(t *testing.T) {
-	for sig, name := range map[syscall.Signal]string{syscall.SIGINT: "SIGINT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP", syscall.SIGKILL: "SIGKILL"} {
+	for sig, name := range map[syscall.Signal]string{syscall.SIGINT: "SIGINT", syscall.SIGQUIT: "SIGQUIT", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP", syscall.SIGKILL: "SIGKILL"} {
 		for _, role := range []string{"-m", "-r"} {
 			t.Run(name+role, func(t *testing.T) {
 				t.Parallel()

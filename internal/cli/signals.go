@@ -14,11 +14,11 @@ type interrupted syscall.Signal
 
 func (i interrupted) Error() string { return "stopped by " + unix.SignalName(syscall.Signal(i)) }
 
-// watchSignals ends the context at the first signal, and the process at a second Ctrl-C.
+// watchSignals ends the context at the first signal, and the process at a second Ctrl-C or Ctrl-\.
 func watchSignals() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
 		signal.Notify(signals, syscall.SIGHUP)
 	}
@@ -28,7 +28,7 @@ func watchSignals() (context.Context, func()) {
 	go func() {
 		for received := range signals {
 			number := received.(syscall.Signal)
-			if ctx.Err() != nil && number == syscall.SIGINT {
+			if ctx.Err() != nil && (number == syscall.SIGINT || number == syscall.SIGQUIT) {
 				os.Exit(exitSignals + int(number))
 			}
 			cancel(interrupted(number))

@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/report"
 	"github.com/mrstream/mrstream/internal/text"
@@ -19,6 +23,8 @@ func summary(run report.Run) string {
 		text.Count(result.RecordsIn, "record"), text.Number(result.RecordsOut))
 	if job.Output != "" {
 		fmt.Fprintf(&out, ", in %s", text.Printable(job.Output))
+	} else if result.RecordsOut > 0 && stdoutMayBeClosed() {
+		out.WriteString(", discarded (stdout is closed or " + os.DevNull + ")")
 	}
 	if skipped := run.Summary.Skipped; skipped > 0 {
 		fmt.Fprintf(&out, "; %s skipped", text.Count(skipped, "bad record"))
@@ -32,4 +38,14 @@ func summary(run report.Run) string {
 		fmt.Fprintf(&out, "  %s %s\n", paint(yellow, "hint:"), text.Printable(hint))
 	}
 	return out.String()
+}
+
+// stdoutMayBeClosed reports whether stdout is /dev/null, open for reading and writing. That is
+// what Go's runtime puts in place of a closed one. It is also just what Python's DEVNULL and
+// daemon(3) give, so it cannot be an error.
+func stdoutMayBeClosed() bool {
+	stdout, err := os.Stdout.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	flags, flagsErr := unix.FcntlInt(uintptr(unix.Stdout), unix.F_GETFL, 0)
+	return cmp.Or(err, nullErr, flagsErr) == nil && os.SameFile(stdout, null) && flags&unix.O_ACCMODE == unix.O_RDWR
 }

@@ -8,36 +8,6 @@ import (
 	"github.com/mrstream/mrstream/internal/task"
 )
 
-// A group is the records of one key in sorted input. It ends before the index end.
-type group struct {
-	key []string
-	end int
-}
-
-func groups(step *task.Step, sorted records) (all []group) {
-	for i, one := range sorted {
-		if key := keyOf(step, one); len(all) == 0 || !slices.Equal(key, all[len(all)-1].key) {
-			all = append(all, group{key: key})
-		}
-		all[len(all)-1].end = i + 1
-	}
-	return all
-}
-
-func keyOf(step *task.Step, one string) (key []string) {
-	if wire := step.Reducer.In; !wire.IsText() {
-		first, _, _ := wire.Next([]byte(one))
-		return []string{string(first.AppendText(nil))}
-	}
-	fields := strings.Split(strings.TrimSuffix(one, "\n"), step.Shuffle.Order.Separator)
-	for _, n := range step.Shuffle.Order.KeyFields() {
-		if n <= len(fields) {
-			key = append(key, fields[n-1])
-		}
-	}
-	return key
-}
-
 // checkLastGroup finds the last key that the reducer printed, and ends the input with that
 // key. A filter or a top ten still prints it; a reducer that waits for the next key doesn't.
 func (c *checker) checkLastGroup(t *trial) error {
@@ -69,6 +39,9 @@ func (c *checker) checkLastGroup(t *trial) error {
 		if err != nil || kept < 0 || kept >= len(body) || !slices.Equal(shorter[:kept], body[:kept]) {
 			return nil
 		}
+		if holds, err := c.holdsBack(t.step, input[:all[about].start], all[len(all)-1].of(input), shorter, trailing); !holds {
+			return err
+		}
 		if proven, err := c.reproduces(t, t.step.Reducer.Out, compare(output, shorter),
 			func() (records, error) { return c.reduceWith(t.step, task.Reducer, input) },
 			func() (records, error) { return c.reduceWith(t.step, task.Reducer, input[:all[about].end]) },
@@ -87,6 +60,17 @@ func (c *checker) checkLastGroup(t *trial) error {
 		return nil
 	}
 	return nil
+}
+
+// holdsBack reports whether the reducer prints the same whichever of two groups ends its input.
+// One that doesn't has printed something of the last, such as its values or the gap to its key.
+func (c *checker) holdsBack(step *task.Step, before, other, printed records, trailing int) (bool, error) {
+	swapped, err := c.reduceWith(step, task.Reducer, slices.Concat(before, other))
+	if isScriptFailure(err) {
+		return false, nil
+	}
+	kept := len(printed) - trailing
+	return err == nil && len(swapped) == len(printed) && slices.Equal(swapped[:kept], printed[:kept]), err
 }
 
 // subject returns the last group that a line of output names, or -1. The surest signs come first.

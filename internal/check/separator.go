@@ -1,6 +1,7 @@
 package check
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/order"
+	"github.com/mrstream/mrstream/internal/task"
 )
 
 // checkSeparator finds a mapper whose fields are all taken for one key.
@@ -21,6 +23,9 @@ func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
 		if !program.IsProcess() || !printed.mostly(func(line string) bool { return !strings.Contains(line, separator) }) {
 			continue
 		}
+		if printed.mostly(isJSON) {
+			continue // Its commas, spaces and \t are JSON's own.
+		}
 		if typo := mistypedTab(read, printed); typo != "" && separator == "\t" {
 			c.add(finding{
 				title:   "the mapper prints the two characters " + typo + " in place of a tab, so each whole line is a key",
@@ -30,7 +35,7 @@ func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
 			continue
 		}
 		for _, mark := range []struct{ text, name string }{{"\t", "tabs"}, {",", "commas"}, {";", "semicolons"}, {"|", "bars"}, {" ", "spaces"}} {
-			if t.meansFields(printed, mark.text, reducerFailed) {
+			if c.meansFields(t, printed, mark.text, reducerFailed) {
 				c.add(finding{
 					title:   fmt.Sprintf("the mapper seems to separate fields with %s, so each whole line is a key", mark.name),
 					command: program.Command, evidence: []row{{"prints", show(t.step, printed, shownEvidence)}},
@@ -41,6 +46,8 @@ func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
 		}
 	}
 }
+
+func isJSON(line string) bool { return strings.IndexAny(line, `{["`) == 0 && json.Valid([]byte(line)) }
 
 // mistypedTab returns a misspelling of a tab that a mapper has put into most of its lines.
 func mistypedTab(read, printed records) string {
@@ -59,35 +66,76 @@ func mistypedTab(read, printed records) string {
 	return ""
 }
 
-// meansFields tells a key and a value from a key that holds the mark, as a pair of words does.
-func (t *trial) meansFields(printed records, mark string, reducerFailed bool) bool {
+// meansFields reports whether a job goes wrong because the mark in a mapper's lines is no separator.
+// It doesn't if the mark is part of the key, as in a pair of words, or if the reducer cuts the lines there itself.
+func (c *checker) meansFields(t *trial, printed records, mark string, reducerFailed bool) bool {
 	fields := func(line string) []string { return strings.Split(strings.TrimSpace(line), mark) }
 	last := func(line string) string { return strings.TrimSpace(line[strings.LastIndex(line, mark)+1:]) }
-	if !printed.mostly(func(line string) bool { return len(fields(line)) > 1 }) {
+	hasMark := func(line string) bool { return len(fields(line)) > 1 }
+	if !printed.mostly(hasMark) {
 		return false
 	}
 	spec := t.step.Shuffle.Order
-	if slices.Max(spec.KeyFields()) > 1 || slices.ContainsFunc(spec.Sort, func(f order.Field) bool { return f.Number > 1 }) ||
-		printed.mostly(func(line string) bool { return last(line) == "1" }) {
+	if slices.Max(spec.KeyFields()) > 1 || slices.ContainsFunc(spec.Sort, func(f order.Field) bool { return f.Number > 1 }) {
 		return true
 	}
+	endInOne := printed.mostly(func(line string) bool { return last(line) == "1" }) &&
+		len(printed.where(func(line string) bool { return hasMark(line) && last(line) != "1" && isNumber(last(line)) })) == 0
 	width := len(fields(printed[len(printed)/2]))
 	isRegular := printed.mostly(func(line string) bool { return len(fields(line)) == width }) ||
 		printed.mostly(func(line string) bool { return isNumber(last(line)) })
 	if reducerFailed || !isRegular {
 		return isRegular
 	}
-	// What is left is judged by the reducer's output. It is at ease if it prints the lines
-	// themselves, with or without their counts, or nothing about their first fields.
+
+	// What is left is judged by the lines of the result that start with a first field.
 	lines, firsts := t.reduced.input().counts(), map[string]bool{}
 	for _, line := range printed {
 		firsts[fields(line)[0]] = true
 	}
-	misread := t.reduced.result().where(func(line string) bool {
-		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(mark+spec.Separator+"\t", r) })
-		return len(words) > 1 && firsts[words[0]] && !isWholeLine(line, lines)
+	breaks := mark + spec.Separator + "\t"
+	words := func(line string) []string {
+		return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(breaks, r) })
+	}
+	result := t.reduced.result()
+	keyed := result.where(func(line string) bool {
+		all := words(line)
+		return len(all) > 1 && firsts[all[0]] && !isWholeLine(line, lines)
 	})
-	return len(misread) > 0
+	if slices.ContainsFunc(keyed, func(line string) bool { return !startsWithOneOf(line, lines, breaks) }) {
+		// The reducer finds the first fields, and all is well unless one is spread over partitions.
+		together, err := c.reduceWith(t.step, task.Reducer, t.reduced.input())
+		return err == nil && len(t.reduced.outputs) > 1 && !compare(result, together).isNone()
+	}
+	if len(keyed) == 0 && !endInOne {
+		return false
+	}
+	// It is at ease if a real separator would change nothing but the mark in its output.
+	var separated records
+	for _, line := range slices.Concat(t.mapped...) {
+		if at := strings.LastIndex(line, mark); at >= 0 && !strings.Contains(line, spec.Separator) {
+			line = line[:at] + spec.Separator + line[at+len(mark):]
+		}
+		separated = append(separated, line)
+	}
+	other, err := c.reduce(t.step, separated)
+	plain := func(all records) (plain records) {
+		for _, line := range all {
+			plain = append(plain, strings.Join(words(line), " "))
+		}
+		return plain
+	}
+	return err == nil && !compare(plain(result), plain(other.result())).isNone()
+}
+
+// startsWithOneOf reports whether a line is one of the counted ones, with more after a break.
+func startsWithOneOf(line string, counts map[string]int, breaks string) bool {
+	for end := len(line); end > 0; end = strings.LastIndexAny(line[:end], breaks) {
+		if counts[line[:end]+"\n"] > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 var (

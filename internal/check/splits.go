@@ -89,6 +89,9 @@ func (c *checker) checkSplit(t *trial, index int) error {
 		if len(d.lost) == 0 && len(d.gained.counts()) == 1 && slices.Contains(mapped, d.gained[0]) {
 			fault.fix = "it prints " + text.Excerpt([]byte(strings.TrimSuffix(d.gained[0], "\n"))) + " for each split; send messages to stderr, and leave headers and totals to a reducer"
 		}
+		if len(d.lost) == 0 && d.gained.mostly(func(line string) bool { return line == "" }) {
+			fault.fix = "it prints an empty line at the start of a split, as tr -s does if that starts with a blank; add | grep . to the mapper"
+		}
 		whole, cut, wire = c.toEnd(t, index, whole), c.toEnd(t, index, cut), c.job.Steps[len(c.job.Steps)-1].Reducer.Out
 		before, err := c.toEnd(t, index, func() (records, error) { return mapped, nil })()
 		if err != nil {

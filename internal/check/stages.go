@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/shuffle"
@@ -128,6 +129,15 @@ func (r *runner) reduceWith(step *task.Step, role task.Role, mapped records) (re
 		}
 	}
 	return reduced.result(), err
+}
+
+// reduceUnsorted is reduceWith for records that are to stay in their order.
+func (r *runner) reduceUnsorted(step *task.Step, role task.Role, input records) (records, error) {
+	stage, spec := *step, *step.Shuffle
+	// No record has this field, and records with equal keys keep their order.
+	spec.Order = order.Spec{Separator: spec.Order.Separator, Key: []int{order.MaxField}}
+	stage.Shuffle = &spec
+	return r.reduceWith(&stage, role, input)
 }
 
 // handOver makes the next step's input of a step's result.

@@ -41,9 +41,9 @@ func (c *checker) checkStep(step *task.Step, pieces []piece) (records, error) {
 	}
 	result := t.reduced.result()
 	if step.Reducer.IsProcess() {
-		c.checkPrinted(step, task.Reducer, step.Reducer, t.reduced.input(), result)
+		c.checkPrinted(step, task.Reducer, step.Reducer, t.reduced.input(), t.reduced.outputs...)
 	}
-	for _, check := range []func(*trial) error{c.checkRepeats, c.checkSplits, c.checkCombiner, c.checkLastGroup} {
+	for _, check := range []func(*trial) error{c.checkRepeats, c.checkSplits, c.checkCombiner, c.checkLastGroup, c.checkNumericKeys} {
 		if err := check(t); err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (c *checker) showMapper(t *trial, mapper int) error {
 	if len(printed) == 0 && len(read) > 0 {
 		c.note("the mapper printed nothing, so what follows was not tried on its records; a larger --sample may help")
 	}
-	for _, line := range c.checkPrinted(t.step, task.Mapper, program, read, printed) {
+	for _, line := range c.checkPrinted(t.step, task.Mapper, program, read, t.outputsOf(mapper)...) {
 		t.stray[skeleton(line)] = true
 	}
 	return nil
@@ -133,6 +133,13 @@ func (t *trial) traffic(mapper int) (read, printed records) {
 		read, printed = append(read, t.pieces[i].records...), append(printed, t.mapped[i]...)
 	}
 	return read, printed
+}
+
+func (t *trial) outputsOf(mapper int) (outputs []records) {
+	for _, i := range t.piecesOf(mapper) {
+		outputs = append(outputs, t.mapped[i])
+	}
+	return outputs
 }
 
 // largest returns the index of a mapper's piece with the most records.

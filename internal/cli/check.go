@@ -27,6 +27,7 @@ var checkCommand = subcommand{
 		if readsTerminal(in.job) {
 			return usagef("check needs input to sample; name a file, or pipe some in")
 		}
+		in.announce(newDisplay(in.quiet))
 		faults, err := check.Run(ctx, in.job, check.Options{
 			Records: cmp.Or(in.sample, check.DefaultRecords), Quiet: in.quiet, Stdin: os.Stdin, Stdout: os.Stdout,
 		})

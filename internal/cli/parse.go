@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/streaming"
 )
 
@@ -20,6 +21,8 @@ type invocation struct {
 	reports  []string
 	// warnings are about the command line, and count as the job's.
 	warnings []string
+	// lateInput is the first operand that stands among a later step's flags, as if that step read it.
+	lateInput string
 	// sample is check's.
 	sample int
 	// saveInput is replay's.
@@ -27,6 +30,18 @@ type invocation struct {
 }
 
 func (in *invocation) step() *streaming.Step { return &in.job.Steps[len(in.job.Steps)-1] }
+
+// announce shows what there is to say about the command line.
+func (in *invocation) announce(screen *display) {
+	for _, warning := range in.warnings {
+		screen.message(streaming.Message{Level: streaming.Warning, Text: warning})
+	}
+	if in.lateInput != "" {
+		screen.message(streaming.Message{Level: streaming.Note, Text: text.ShellWord(in.lateInput) +
+			" comes after --then, but feeds step 1, as every input does; a later step reads only the step before it." +
+			" For a mapper of its own, use --map-for"})
+	}
+}
 
 // A flag is one row of a command's table, from which come both parsing and help.
 type flag struct {
@@ -95,17 +110,30 @@ func (s subcommand) listedFlags() []flag { return flagsOf(s.groups) }
 func (s subcommand) parse(args []string) (*invocation, error) {
 	in := &invocation{job: streaming.Job{Steps: []streaming.Step{{}}}}
 	seen := map[string]bool{}
+	// An operand after --then misleads unless all operands are together, after the last step's flags.
+	var afterThen string
+	addOperand := func(operand string) {
+		if len(in.job.Steps) > 1 && afterThen == "" {
+			afterThen = operand
+			if len(in.operands) > 0 {
+				in.lateInput = operand
+			}
+		}
+		in.operands = append(in.operands, operand)
+	}
 	for len(args) > 0 {
 		arg := args[0]
 		args = args[1:]
 		switch {
 		case arg == "--":
-			in.operands = append(in.operands, args...)
+			for _, operand := range args {
+				addOperand(operand)
+			}
 			return in, nil
 		case arg == "-h" || arg == "--help" || arg == "-help" || arg == "--help-all":
 			return nil, helpRequest{all: arg == "--help-all"}
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
-			in.operands = append(in.operands, arg)
+			addOperand(arg)
 			continue
 		}
 		f, value, hasValue, err := s.lookup(arg)
@@ -131,6 +159,9 @@ func (s subcommand) parse(args []string) (*invocation, error) {
 			return nil, usagef("--%s is given twice; keep one", f.name)
 		}
 		seen[key] = true
+		if f.perStep || f.name == "then" {
+			in.lateInput = afterThen
+		}
 		if err := f.set(in, value); err != nil {
 			return nil, usagef("--%s: %w", f.name, err)
 		}

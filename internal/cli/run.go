@@ -46,9 +46,7 @@ func runJob(ctx context.Context, in *invocation, engine intercept.Engine) (run r
 		return run, err
 	}
 	screen := newDisplay(in.quiet)
-	for _, warning := range in.warnings {
-		screen.message(streaming.Message{Level: streaming.Warning, Text: warning})
-	}
+	in.announce(screen)
 	if readsTerminal(in.job) {
 		screen.prompt()
 	}

@@ -1,11 +1,10 @@
 package cli
 
 import (
+	"math"
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/xrash/smetrics"
 
 	"github.com/mrstream/mrstream/internal/hadoop"
 	"github.com/mrstream/mrstream/internal/text"
@@ -53,28 +52,25 @@ func unknownCommand(given string) error {
 	return usagef("unknown command %q; see mrstream --help", given)
 }
 
-// closest returns the name that a word is a slip or a part of, or "" if none is near.
+// closest returns the name that a word is a slip of, or else the shortest that it starts, or
+// that it only adds an ending to. It returns "" if none is near.
 func closest(word string, names []string) (best string) {
-	word = strings.ToLower(word)
-	least := max(len(word)/3, 1) + 1
+	word = strings.ReplaceAll(strings.ToLower(word), "_", "-")
+	least := math.MaxInt
 	for _, name := range names {
-		distance := smetrics.WagnerFischer(word, name, 1, 1, 1)
-		if distance == 2 && sortedBytes(word) == sortedBytes(name) {
-			distance = 1 // Two letters changed places.
-		}
-		if distance < least {
-			best, least = name, distance
+		if slips, near := text.Slips(word, name, "-"); near && slips < least {
+			best, least = name, slips
 		}
 	}
-	if best != "" || len(word) < 3 {
+	if best != "" {
 		return best
 	}
-	for _, holds := range []func(name, word string) bool{strings.HasPrefix, strings.Contains} {
-		if i := slices.IndexFunc(names, func(name string) bool { return holds(name, word) }); i >= 0 {
-			return names[i]
+	for _, name := range names {
+		ending, extends := strings.CutPrefix(word, name)
+		isNear := len(word) >= 3 && strings.HasPrefix(name, word) || extends && len(name) >= 4 && len(strings.TrimPrefix(ending, "-")) <= 3
+		if isNear && (best == "" || len(name) < len(best)) {
+			best = name
 		}
 	}
-	return ""
+	return best
 }
-
-func sortedBytes(s string) string { return string(slices.Sorted(slices.Values([]byte(s)))) }

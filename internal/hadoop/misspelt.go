@@ -6,23 +6,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xrash/smetrics"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
-// nearestProperty returns the known name that this one misses by its case, a letter or two,
+// nearestProperty returns the known name that this one misses by its case, a slip or two,
 // one dropped word, or mapred in the place of mapreduce.
 func nearestProperty(name string) (nearest string) {
 	simplify := func(name string) string { return strings.Replace(strings.ToLower(name), "mapreduce.", "mapred.", 1) }
-	name = simplify(name)
 	best := math.MaxInt
-	for _, known := range slices.Sorted(maps.Keys(properties)) {
-		simple, distance := simplify(known), math.MaxInt
-		allowed := min(len(simple)/10, 2)
-		if len(name) <= len(simple)+allowed {
-			distance = smetrics.WagnerFischer(name, simple, 1, 1, 1)
-		}
-		if distance < best && (distance <= allowed || dropsOneWord(simple, name)) {
-			nearest, best = known, distance
+	// Of equally near names, the one with the prefix that was typed wins.
+	for _, spelling := range []func(string) string{strings.ToLower, simplify} {
+		for _, known := range slices.Sorted(maps.Keys(properties)) {
+			typed, meant := spelling(name), spelling(known)
+			slips, near := text.Slips(typed, meant, ".")
+			if !near && dropsOneWord(meant, typed) {
+				slips, near = len(meant)-len(typed), true
+			}
+			if near && slips < best {
+				nearest, best = known, slips
+			}
 		}
 	}
 	return nearest

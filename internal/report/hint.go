@@ -20,7 +20,7 @@ const (
 )
 
 // hint returns the advice that applies to the longest phase, if any applies.
-func (r *Report) hint() (best string) {
+func (r *Report) hint(run Run) (best string) {
 	longest := seconds(-1)
 	consider := func(s step, phase, advice string) {
 		if took, _ := r.phaseTimes(s, phase); advice != "" && took > longest {
@@ -30,7 +30,7 @@ func (r *Report) hint() (best string) {
 			}
 		}
 	}
-	consider(r.Steps[0], mapPhase, r.tinyFiles())
+	consider(r.Steps[0], mapPhase, r.tinyFiles(run))
 	for _, s := range r.Steps {
 		consider(s, reducePhase, cmp.Or(r.loneReducer(s), s.skew()))
 	}
@@ -48,15 +48,15 @@ func (r *Report) phaseTimes(s step, phase string) (took, computed seconds) {
 	return max(end-start, 0), computed
 }
 
-func (r *Report) tinyFiles() string {
+func (r *Report) tinyFiles(run Run) string {
 	s := r.Steps[0]
 	// Packed files share their tasks.
 	if s.InputFiles < manyFiles || s.Maps < s.InputFiles || s.InputBytes/s.InputFiles > tinyFile {
 		return ""
 	}
-	remedy := "--pack-files gives each task many files"
-	if r.Job.Command != "run" {
-		remedy = "-inputformat org.apache.hadoop.mapred.lib.CombineTextInputFormat packs them"
+	remedy := packing(run)
+	if remedy == "" {
+		return ""
 	}
 	return fmt.Sprintf("%s of %s on average took a map task each; %s",
 		text.Count(s.InputFiles, "file"), text.Size(s.InputBytes/s.InputFiles), remedy)
@@ -110,7 +110,8 @@ func (s step) skew() string {
 	if keys != nil {
 		advice += "; its hottest keys are " + strings.Join(keys, ", ")
 	}
-	if largest.hasOneMainKey() {
+	// A mapper that names the partitions may well spread a key.
+	if largest.hasOneMainKey() && !strings.HasPrefix(s.Partition, "field") {
 		advice += "; " + s.hotKeyRemedy()
 	}
 	return advice

@@ -66,7 +66,7 @@ func describe(run Run, hide func(string) string) *Report {
 	}
 	switch {
 	case run.Err == nil:
-		r.Hint = r.hint()
+		r.Hint = r.hint(run)
 	case run.Interrupted:
 		r.Status, r.Error = interrupted, hide(run.Err.Error())
 	default:

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/s3"
@@ -55,7 +54,10 @@ func IsInside(outer, folder string) bool {
 	}
 	a, _ := idOf(outerBase)
 	b, _ := idOf(base)
-	return a == b && strings.HasPrefix(rest+"/", outerRest+"/")
+	if a != b || !strings.HasPrefix(strings.ToLower(rest)+"/", strings.ToLower(outerRest)+"/") {
+		return false
+	}
+	return strings.HasPrefix(rest+"/", outerRest+"/") || ignoresCase(base)
 }
 
 // splitExisting cuts a path after the last of its folders that exists.
@@ -77,8 +79,19 @@ func FindInside(folder string, paths []string) (path string, found bool) {
 		return "", false // It doesn't exist.
 	}
 	needed := map[fileID]string{}
-	for _, path := range slices.Backward(paths) { // The first that needs a file names it.
-		for _, id := range dependsOn(path) {
+	for _, path := range paths {
+		file := path
+		if path == "-" {
+			file = "/dev/stdin" // On Linux, a link to the file that it was redirected from.
+		}
+		real, err := realPath(file)
+		if err != nil {
+			continue // It is a pipe or an object.
+		}
+		if spelledInside(root, real) {
+			return path, true
+		}
+		if id, ok := dependsOn(real); ok {
 			needed[id] = path
 		}
 	}
@@ -98,27 +111,17 @@ func FindInside(folder string, paths []string) (path string, found bool) {
 	return path, found
 }
 
-// dependsOn returns the files and folders whose removal would take a path away.
-func dependsOn(path string) (ids []fileID) {
-	if path == "-" {
-		path = "/dev/stdin" // On Linux, a link to the file that it was redirected from.
-	}
+// dependsOn returns the file or folder whose removal would take a real path away.
+func dependsOn(path string) (fileID, bool) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil
+		return fileID{}, false
 	}
 	if info.IsDir() || stat(info).Nlink == 1 {
-		return []fileID{idOfInfo(info)}
+		return idOfInfo(info), true
 	}
 	// A file with several hard links outlives the others, so only this one's folder counts.
-	real, err := realPath(path)
-	if err != nil {
-		return nil
-	}
-	if id, ok := idOf(filepath.Dir(real)); ok {
-		ids = append(ids, id)
-	}
-	return ids
+	return idOf(filepath.Dir(path))
 }
 
 type fileID struct{ device, inode uint64 }

@@ -38,6 +38,7 @@ type file struct {
 	names   []string // its keys in Digests
 	use     use
 	script  *script
+	certain bool // it is named or run, and not just guessed at
 	written bool
 	touched bool
 }
@@ -51,6 +52,9 @@ func (f *finder) finish() Snapshot {
 	for path, file := range f.files {
 		if file.use >= perhapsRun && !program.IsSystem(path) {
 			f.code = append(f.code, path)
+		}
+		if !file.certain {
+			f.guesses = append(f.guesses, file.names...)
 		}
 		if file.script != nil {
 			file.script.touched = file.touched
@@ -167,6 +171,7 @@ func (f *finder) add(name, path string, how use) bool {
 		file.names = append(file.names, name)
 	}
 	file.use = max(file.use, how)
+	file.certain = file.certain || how != perhapsRun
 	if how == run && file.script == nil {
 		name = file.names[0]
 		file.script = &script{name: name, path: under(f.cwd, path), digest: f.Digests[name], stat: stat}

@@ -25,6 +25,7 @@ type Snapshot struct {
 	Unchecked []string
 
 	scripts []*script
+	guesses []string // the names in Digests that the command may have nothing to do with
 	code    []string // the scripts' paths, and those of files that may be run too
 	texts   []string // code that is in no file
 }
@@ -43,11 +44,13 @@ func Take(line string, words, env []string) Snapshot {
 	return f.finish()
 }
 
-// Named returns the digests of the files and the set variables that [Take] finds.
+// Named returns the digests of the files and the set variables that [Take] finds, without its guesses.
 func Named(line string, words, env []string) map[string]string {
-	digests := Take(line, words, env).Digests
-	maps.DeleteFunc(digests, func(_, digest string) bool { return digest == unset || strings.HasPrefix(digest, globPrefix) })
-	return digests
+	s := Take(line, words, env)
+	maps.DeleteFunc(s.Digests, func(name, digest string) bool {
+		return digest == unset || strings.HasPrefix(digest, globPrefix) || slices.Contains(s.guesses, name)
+	})
+	return s.Digests
 }
 
 // Changed returns the files that are run as code and are no longer as [Take] saw them, even

@@ -27,6 +27,7 @@ func TestNamed(t *testing.T) {
 		"x *.py $(y b.awk)":            "a.py,b.awk",
 		"tool /dev/null bin":           "tool",
 		"cd bin && sh tool":            "bin/tool",
+		"echo tool":                    "",
 		"python3 -m a":                 "a.py",
 		"python3 -um bin.job":          "bin/job.py",
 		"grep \xe9 | python3 a.py":     "a.py",

@@ -155,3 +155,25 @@ func (f slurmFolder) which(program string) string {
 	f.must(err)
 	return path
 }
+
+func TestSlurmInputReplacedInMidJob(t *testing.T) {
+	f := newSlurmFolder(t)
+	t.Parallel()
+	f.write("in", "a\nb\n")
+	f.write("new", "c\nd\n")
+	f.expect(f.submit("in", "--split-size=2", "--jobs=1", "-m", "cat; chmod 600 in"), 0, "")
+	f.expect(f.submit("in", "--split-size=2", "--jobs=1", "-m", "cat; mv new in; :"), 1, "cannot read in: it was replaced")
+}
+
+func TestSlurmJobResumedLocallyIsStoppedAndRecovered(t *testing.T) {
+	f := newSlurmFolder(t)
+	f.write("in", slurmLines(400))
+	f.writeGate()
+	args := []string{"in", "--split-size=2000", "-m", "sh gate.sh", "-o", "out"}
+	job := f.submit(append(args, "--jobs=1")...)
+	f.awaitGate()
+	f.must(job.Process.Kill())
+	f.expect(job, -1, "")
+	f.expect(f.start(append(args, "--resume")...), 0, "reused 1 map task of 2")
+	f.expectEmptyQueue()
+}

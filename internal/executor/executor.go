@@ -1,18 +1,59 @@
-// Package executor gets task specs run. It knows nothing of attempts, order or output.
+// Package executor gets task specs run. It knows nothing of retries, order or output.
 package executor
 
 import (
 	"context"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
 // An Executor runs attempts, here or on a cluster.
 type Executor interface {
-	// Run returns once the attempt has ended. It is called from many goroutines at once.
+	// Run runs one attempt. It is called from many goroutines at once, even for one task if the
+	// specs differ in Attempt. Ending ctx ends that attempt and no other; on a cluster, Run
+	// returns before it has stopped.
 	Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error)
-	// EndPhase is called between phases, when no attempt is running.
+	Traits() Traits
+	// Recover stops what a killed job left running, and returns the tasks that had succeeded,
+	// in the order of their Runs. It comes before any Run, and leaves Config.Dir in place.
+	Recover(ctx context.Context) ([]Finished, error)
+	// EndPhase is called between phases, when no Run is under way.
 	EndPhase()
 	// Close ends whatever attempts have left behind.
 	Close()
+}
+
+// Traits are what the engine must know of an executor.
+type Traits struct {
+	// Remote is set if tasks run on other machines. Each then has the whole memory budget, may
+	// wait in a queue, shows nothing until it ends, and sees neither our pipes nor our $TMPDIR.
+	Remote bool
+	// InFlight is how many attempts to hand over at once, and ChunksInFlight the same for chunks
+	// cut from a stream. At 0, the job's budget decides.
+	InFlight, ChunksInFlight int
+}
+
+// Finished is a task that succeeded, perhaps after its job was killed.
+type Finished struct {
+	ID task.ID
+	// Fingerprint is the one that the task's spec carried.
+	Fingerprint string
+	Result      task.Result
+}
+
+// A Factory is a front end's choice of executor. The engine opens it once it has a work folder.
+type Factory interface {
+	Traits() Traits
+	Open(Config) Executor
+}
+
+// Config is what the engine gives an executor.
+type Config struct {
+	// Dir is an absolute path in the work folder, for the executor alone. The first Run may empty it.
+	Dir        string
+	Store      store.Store
+	Note, Warn func(string)
+	// Status is told why the job waits, and "" once it doesn't.
+	Status func(string)
 }

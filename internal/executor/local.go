@@ -12,9 +12,10 @@ import (
 
 // Local runs tasks in this process, as many at once as it is asked to.
 type Local struct {
-	store store.Store
-	gate  memory.Gate
-	guard pipes.Guard
+	store   store.Store
+	gate    memory.Gate
+	guard   pipes.Guard
+	earlier Executor
 
 	mu   sync.Mutex
 	idle []*task.Worker
@@ -22,6 +23,35 @@ type Local struct {
 
 // NewLocal returns an executor, which needs a Close at the end.
 func NewLocal(files store.Store) *Local { return &Local{store: files, gate: memory.NewGate()} }
+
+// LocalFactory opens a [Local].
+type LocalFactory struct {
+	// Earlier, if set, recovers the job's earlier run, in case that was on a cluster.
+	Earlier Factory
+}
+
+// Traits leaves everything to the job's budget.
+func (LocalFactory) Traits() Traits { return Traits{} }
+
+// Open returns a Local.
+func (f LocalFactory) Open(config Config) Executor {
+	local := NewLocal(config.Store)
+	if f.Earlier != nil {
+		local.earlier = f.Earlier.Open(config)
+	}
+	return local
+}
+
+// Traits are those of its factory.
+func (*Local) Traits() Traits { return Traits{} }
+
+// Recover finds only a cluster's tasks, since local ones end with their job.
+func (l *Local) Recover(ctx context.Context) ([]Finished, error) {
+	if l.earlier == nil {
+		return nil, nil
+	}
+	return l.earlier.Recover(ctx)
+}
 
 // Run runs one attempt.
 func (l *Local) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {

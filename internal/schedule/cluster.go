@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -15,23 +16,22 @@ import (
 // Cluster says how tasks are submitted.
 type Cluster = slurm.Options
 
-const (
-	// A task that is out on a cluster costs a waiting goroutine, and a chunk its disk space too.
-	maxTasksOut  = 16_384
-	maxChunksOut = 2048
-)
+// factory recovers Slurm's tasks for a local job too, since its earlier run may have been there.
+func (r *run) factory() executor.Factory {
+	if r.Cluster != nil {
+		return r.Cluster
+	}
+	return executor.LocalFactory{Earlier: Cluster{}}
+}
 
 func (r *run) clusterFolder() string { return filepath.Join(r.work.Path, "cluster") }
 
 func (r *run) newExecutor() executor.Executor {
-	switch {
-	case r.env.Executor != nil:
+	if r.env.Executor != nil {
 		return r.env.Executor
-	case r.Cluster == nil:
-		return executor.NewLocal(r.env.Store)
 	}
-	return slurm.New(slurm.Config{
-		Options: *r.Cluster, Dir: r.clusterFolder(), Store: r.env.Store, Status: r.console.setStatus,
+	return r.factory().Open(executor.Config{
+		Dir: r.clusterFolder(), Store: r.env.Store, Status: r.console.setStatus,
 		Note: func(text string) { r.console.notef("%s", text) },
 		Warn: func(text string) { r.console.warnf("%s", text) },
 	})
@@ -39,27 +39,24 @@ func (r *run) newExecutor() executor.Executor {
 
 // privateParent is where a job without an output has its work folder, which nodes must see.
 func (r *run) privateParent() string {
-	if r.Cluster != nil {
+	if r.factory().Traits().Remote {
 		return "."
 	}
 	return os.TempDir()
 }
 
-// inFlight returns how many of a phase's tasks are with the executor at once. A cluster
-// gets them all, within reason, and does its own queueing.
+// inFlight returns how many of a phase's tasks are with the executor at once.
 func (r *run) inFlight(slots, tasks int) int {
-	switch {
-	case r.Cluster == nil:
-		return slots
-	case tasks == 0:
-		return maxChunksOut
+	traits := r.factory().Traits()
+	if tasks == 0 {
+		return cmp.Or(traits.ChunksInFlight, slots)
 	}
-	return min(tasks, maxTasksOut)
+	return cmp.Or(min(tasks, traits.InFlight), slots)
 }
 
 // cutters returns how many streams may be open at once. They are always cut on this machine.
 func (r *run) cutters(slots int) int {
-	if r.Cluster != nil {
+	if r.factory().Traits().Remote {
 		return plan.Cores
 	}
 	return slots
@@ -67,7 +64,7 @@ func (r *run) cutters(slots int) int {
 
 // harvest stops what an earlier submitter left running, and journals what has finished since it died.
 func (r *run) harvest(entries []entry) ([]entry, error) {
-	finished, err := slurm.Harvest(r.ctx, r.clusterFolder())
+	finished, err := r.newExecutor().Recover(r.ctx)
 	if err != nil || r.work.Outdated {
 		return entries, err
 	}
@@ -77,7 +74,7 @@ func (r *run) harvest(entries []entry) ([]entry, error) {
 	}
 	for _, done := range finished {
 		e := entry{ID: done.ID, Result: done.Result}
-		if paths, ok := known[e.ID]; ok && slices.Equal(paths, e.Result.Paths()) || json.Unmarshal([]byte(done.Ticket), &e.Print) != nil {
+		if paths, ok := known[e.ID]; ok && slices.Equal(paths, e.Result.Paths()) || json.Unmarshal([]byte(done.Fingerprint), &e.Print) != nil {
 			continue
 		}
 		if err := r.work.Append(e); err != nil {

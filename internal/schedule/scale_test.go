@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
@@ -32,7 +33,7 @@ var errLastReducer = errors.New("the last reducer")
 
 func (s *simulated) Run(_ context.Context, spec task.Spec, _ task.Live) (task.Result, error) {
 	if !spec.ID.Reduce {
-		if s.mapped.Add(1) == min(s.maps, maxTasksOut) {
+		if s.mapped.Add(1) == min(s.maps, int64(s.Traits().InFlight)) {
 			close(s.full)
 		}
 		<-s.full
@@ -48,8 +49,10 @@ func (s *simulated) Run(_ context.Context, spec task.Spec, _ task.Live) (task.Re
 	return task.Result{}, nil
 }
 
-func (*simulated) EndPhase() {}
-func (*simulated) Close()    {}
+func (*simulated) Traits() executor.Traits                              { return Cluster{}.Traits() }
+func (*simulated) Recover(context.Context) ([]executor.Finished, error) { return nil, nil }
+func (*simulated) EndPhase()                                            {}
+func (*simulated) Close()                                               {}
 
 // simulate returns the bytes that the coordinator allocated in all, and those that it wrote.
 func simulate(t testing.TB, maps, reducers int) (allocated, written int64) {

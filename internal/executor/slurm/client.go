@@ -13,8 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/mrstream/mrstream/internal/executor/remote"
 )
 
 // A client runs one of Slurm's commands, with more variables, and returns what it prints.
@@ -44,81 +42,17 @@ func runCommand(ctx context.Context, env []string, program string, args ...strin
 
 func oneLine(lines string) string { return strings.ReplaceAll(strings.TrimSpace(lines), "\n", "; ") }
 
-// Slurm's commands have one exit status for every fault, so these go by their words.
-var (
-	controllerAway = regexp.MustCompile(`(?i)unable to contact|timed out|temporarily|zero bytes were|connect(ion)? (failure|refused|reset)|standby mode|(send|receive) failure`)
-	tooManyJobs    = regexp.MustCompile(`MaxSubmitJob|GrpSubmitJob`)
-	tooMuchMemory  = regexp.MustCompile(`(?i)memory|Max\w*Mem|node configuration is not available`)
-)
-
-// limits are what the cluster allows and has.
-type limits struct {
-	// arraySize is the most elements of one array, and queued the most of ours in all.
-	arraySize, queued int
-	// slots is how many elements could run at once.
-	slots int
-	// memory is the most bytes that an element can have, or 0 if that is not known.
-	memory int64
-}
-
-var configSetting = regexp.MustCompile(`(?m)(^MaxArraySize|^MaxJobCount|^MaxMemPerNode|max_array_tasks) *= *(\d+)`)
-
-func (c client) limits(ctx context.Context, options Options) (limits, error) {
-	config, err := c(ctx, nil, "scontrol", "show", "config")
-	if err != nil {
-		return limits{}, fmt.Errorf("cannot reach Slurm: %w", err)
-	}
-	settings := map[string]int{"MaxArraySize": 1001, "MaxJobCount": 10000, "max_array_tasks": 1 << 30}
-	for _, match := range configSetting.FindAllStringSubmatch(config, -1) {
-		settings[match[1]], _ = strconv.Atoi(match[2]) // The pattern admits only digits.
-	}
-	l := limits{arraySize: min(settings["MaxArraySize"], settings["max_array_tasks"]), queued: max(1, settings["MaxJobCount"]/2), slots: options.Throttle}
-	if l.arraySize == 0 {
-		return l, errors.New("this cluster allows no job arrays (MaxArraySize is 0), which mrstream needs")
-	}
-	partition := options.value(option{"partition", "p"}, "SBATCH_PARTITION")
-	l.memory = c.nodeMemory(ctx, partition)
-	if most := int64(settings["MaxMemPerNode"]) << 20; most > 0 {
-		l.memory = min(l.memory, most)
-	}
-	if l.slots == 0 {
-		perTask, _ := strconv.Atoi(options.value(option{"cpus-per-task", "c"}, "")) // A bad one is for sbatch to refuse.
-		l.slots = max(1, c.processors(ctx, partition)/max(1, perTask))
-	}
-	return l, nil
-}
-
-// describeNodes returns "" where Slurm won't say.
-func (c client) describeNodes(ctx context.Context, partition string, args ...string) string {
+func (c client) sinfo(ctx context.Context, partition string, args ...string) string {
 	if partition != "" {
 		args = append(args, "--partition="+partition)
 	}
-	out, _ := c(ctx, nil, "sinfo", append(args, "--noheader")...)
+	out, _ := c(ctx, nil, "sinfo", append(args, "--noheader")...) // Every caller can do without an answer.
 	return out
 }
 
-// nodeMemory returns the bytes of the largest node.
-func (c client) nodeMemory(ctx context.Context, partition string) (most int64) {
-	for field := range strings.FieldsSeq(c.describeNodes(ctx, partition, "--exact", "--format=%m")) {
-		mebibytes, _ := strconv.ParseInt(field, 10, 64) // Other text counts as 0.
-		most = max(most, mebibytes<<20)
-	}
-	return most
-}
-
-// prologFailed reports whether a node has been drained because its Prolog failed.
-func (c client) prologFailed(ctx context.Context, node string) bool {
-	return strings.Contains(c.describeNodes(ctx, "", "--all", "--nodes="+node, "--format=%E"), "Prolog")
-}
-
-// processors counts those that are up. Where Slurm won't say, it errs toward small batches.
-func (c client) processors(ctx context.Context, partition string) int {
-	var busy, idle int
-	_, _ = fmt.Sscanf(c.describeNodes(ctx, partition, "--format=%C"), "%d/%d", &busy, &idle) // Both stay 0.
-	if busy+idle == 0 {
-		return 256
-	}
-	return busy + idle
+func (c client) cancelOne(ctx context.Context, id string) bool {
+	_, err := c(ctx, nil, "scancel", id)
+	return err == nil
 }
 
 // A status is what Slurm says of one element.
@@ -190,25 +124,4 @@ func (c client) submit(ctx context.Context, env, args []string) (id string, err 
 		return "", fmt.Errorf("sbatch printed %q in place of a job's id; each option for it needs its value in the same word", oneLine(out))
 	}
 	return match[1], nil
-}
-
-// stopPatience bounds the wait for cancelled jobs, since a dead node never reports.
-const stopPatience = 10 * time.Second
-
-// cancel ends the jobs with a name, and waits a little for them to stop.
-func (c client) cancel(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, stopPatience)
-	defer cancel()
-	if _, err := c(ctx, nil, "scancel", selection(name)...); err != nil {
-		// scancel may complain of a job that ended by itself just then.
-		if arrays, listErr := c.list(ctx, name); listErr != nil || !arrays.ended() {
-			return err
-		}
-	}
-	for pause := 100 * time.Millisecond; remote.Sleep(ctx, pause); pause *= 2 {
-		if arrays, err := c.list(ctx, name); err != nil || arrays.ended() {
-			break
-		}
-	}
-	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/executor/remote"
+	"github.com/mrstream/mrstream/internal/executor/batch"
 )
 
 // Options are the user's choices.
@@ -64,7 +64,7 @@ func (o Options) Check() error {
 	if err := checkCluster(runCommand); err != nil {
 		return err
 	}
-	_, err := remote.FindProgram()
+	_, err := batch.FindProgram()
 	return err
 }
 

@@ -1,137 +1,123 @@
-// Package slurm runs tasks as Slurm job arrays.
-//
-// Slurm decides where and when they run, and says why one did not. Whether a task
-// succeeded is read only from its commit record: Slurm forgets jobs, and may report one
-// as lost that goes on to finish.
+// Package slurm is a [batch.Cluster] made of Slurm's commands. It submits job arrays, and
+// says what their states mean.
 package slurm
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"slices"
 	"sync"
+	"time"
 
-	"github.com/mrstream/mrstream/internal/executor/remote"
-	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/executor/batch"
 )
 
-// Config is what an executor works with.
-type Config struct {
-	Options
-	// Dir is the executor's alone, absolute, and seen by the nodes. The first Run empties it.
-	Dir        string
-	Store      store.Store
-	Note, Warn func(string)
-	// Status is told why the job waits, and "" once it doesn't.
-	Status func(string)
+// Traits and Open make Options an [executor.Factory].
+func (Options) Traits() executor.Traits { return batch.Traits() }
+
+// Open runs none of Slurm's commands yet, so it works on any machine.
+func (o Options) Open(config executor.Config) executor.Executor {
+	c := &cluster{options: o, config: config, slurm: runCommand, findProgram: sync.OnceValues(batch.FindProgram), elements: map[string]*element{}}
+	return batch.New("Slurm", c, config)
 }
 
-// An Executor runs tasks on a cluster.
-type Executor struct {
-	config      Config
+type cluster struct {
+	options     Options
+	config      executor.Config
 	slurm       client
-	findProgram func() (remote.Program, error)
-	// deliveries bounds the files that are open for finished tasks.
-	deliveries chan struct{}
-
-	mu    sync.Mutex
-	phase *phase
-
-	// site is set by the first phase that reaches Slurm.
-	site *site
+	findProgram func() (batch.Program, error)
+	// nodeMemory is the most bytes that an element can have, or 0 if that is not known.
+	nodeMemory int64
+	// memoryRefused is set once sbatch has refused the memory that mrstream chose.
+	memoryRefused bool
+	elements      map[string]*element
 }
 
-// New returns an executor, which needs a Close at the end.
-func New(config Config) *Executor {
-	return &Executor{config: config, slurm: runCommand, findProgram: remote.FindProgram, deliveries: make(chan struct{}, 16)}
-}
+// batchScript is the same for every job: all that varies reaches it as arguments, which
+// are the program, its build and the array's folder. It opens its own log because
+// Slurm reads patterns into the name of one, and cannot say why it failed to open it.
+const batchScript = `#!/bin/sh
+test -x "$1" || exit 97
+test -r "$3/$SLURM_ARRAY_TASK_ID.batch" || exit 98
+unset PWD OLDPWD
+exec "$1" task "$2" "$SLURMD_NODENAME" "$3/$SLURM_ARRAY_TASK_ID.batch" >"$3/$SLURM_ARRAY_TASK_ID.log" 2>&1
+`
 
-// Run runs one attempt. Calls that come close together share an array. If the context
-// ends, the task may run on until EndPhase.
-func (e *Executor) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {
-	if err := context.Cause(ctx); err != nil {
-		return task.Result{}, err
-	}
-	r := &request{ctx: ctx, Task: remote.Task{Spec: spec}, done: make(chan struct{})}
-	e.mu.Lock()
-	if e.phase == nil {
-		e.phase = startPhase(e, spec.ID)
-	}
-	p := e.phase
-	p.add(r)
-	e.mu.Unlock()
-	select {
-	case <-ctx.Done():
-		return task.Result{}, context.Cause(ctx)
-	case <-p.failed:
-		return task.Result{}, p.failure
-	case <-r.done:
-	}
-	if r.err != nil {
-		return task.Result{}, r.err
-	}
-	e.deliveries <- struct{}{}
-	defer func() { <-e.deliveries }()
-	if err := r.record.CheckInputs(e.config.Store, spec); err != nil {
-		return task.Result{Log: r.record.Result.Log}, err
-	}
-	return r.record.Deliver(e.config.Store, live)
-}
+// The script's own exit statuses.
+const exitNoProgram, exitNoFolder = 97, 98
 
-// EndPhase cancels whatever is left of a phase, and waits briefly until it has stopped.
-// No Run may be under way.
-func (e *Executor) EndPhase() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.phase != nil {
-		e.phase.end()
-		e.phase = nil
-	}
-}
+// Slurm's commands have one exit status for every fault, so these go by their words.
+var (
+	unreachable   = regexp.MustCompile(`(?i)unable to contact|timed out|temporarily|zero bytes were|connect(ion)? (failure|refused|reset)|standby mode|(send|receive) failure`)
+	tooManyJobs   = regexp.MustCompile(`MaxSubmitJob|GrpSubmitJob`)
+	tooMuchMemory = regexp.MustCompile(`(?i)memory|Max\w*Mem|node configuration is not available`)
+)
 
-// Close ends the last phase.
-func (e *Executor) Close() { e.EndPhase() }
-
-// Finished is a task that succeeded, perhaps after its submitter had gone.
-type Finished struct {
-	ID     task.ID
-	Ticket string
-	Result task.Result
-}
-
-// Harvest cancels the arrays that a killed submitter left in dir, and returns the tasks
-// that succeeded, oldest first.
-func Harvest(ctx context.Context, dir string) ([]Finished, error) {
-	return harvest(ctx, runCommand, dir)
-}
-
-func harvest(ctx context.Context, slurm client, dir string) (finished []Finished, err error) {
-	var files store.Store
-	phases, err := files.List(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+func (c *cluster) Submit(ctx context.Context, array batch.Array) (ids []string, err error) {
+	program, err := c.findProgram()
 	if err != nil {
 		return nil, err
 	}
-	// A phase removes its folder at its end, so there is one at the most.
-	for _, phase := range phases {
-		if !strings.HasPrefix(phase.Name(), namePrefix) {
-			continue
-		}
-		// The job may go on without Slurm: what still runs does no harm, and stops once the folder is gone.
-		_ = slurm.cancel(ctx, phase.Name())
-		records, err := remote.Folder{Store: files, Path: filepath.Join(dir, phase.Name())}.Successes()
-		if err != nil {
-			return nil, fmt.Errorf("cannot read what the cluster finished: %w", err)
-		}
-		for _, record := range records {
-			finished = append(finished, Finished{record.ID, record.Ticket, record.Result})
+	script := filepath.Join(array.Dir, "batch.sh")
+	if err := c.config.Store.WriteFile(script, []byte(batchScript)); err != nil {
+		return nil, err
+	}
+	indexes := fmt.Sprint("--array=0-", array.Size-1)
+	if array.Throttle < array.Size {
+		indexes = fmt.Sprint(indexes, "%", array.Throttle)
+	}
+	// --parsable comes first, so that an option that lacks its value shows by swallowing it.
+	args := slices.Concat(c.options.Sbatch, []string{
+		"--parsable", indexes, "--job-name=" + array.Name, "--no-requeue", "--export=ALL", "--chdir=/", "--output=/dev/null", "--error=/dev/null",
+		script, program.Path, program.Build, array.Dir,
+	})
+	env := append(array.Env, batch.Shield(environment())...)
+	memory, optional := c.options.memoryRequest(array.Memory, c.nodeMemory)
+	if optional && c.memoryRefused {
+		memory = nil
+	}
+	id, err := c.slurm.submit(ctx, env, append(memory, args...))
+	if err != nil && optional && memory != nil && tooMuchMemory.MatchString(err.Error()) {
+		c.memoryRefused = true
+		id, err = c.slurm.submit(ctx, env, args)
+	}
+	switch {
+	case err == nil:
+	case tooManyJobs.MatchString(err.Error()):
+		return nil, batch.QuotaError{Err: err}
+	case unreachable.MatchString(err.Error()):
+		return nil, batch.UnreachableError{Err: err}
+	default:
+		return nil, fmt.Errorf("the job was rejected by Slurm: %w", err)
+	}
+	job := &arrayJob{id: id, dir: array.Dir, program: program.Path}
+	for i := range array.Size {
+		ids = append(ids, fmt.Sprint(id, "_", i))
+		c.elements[ids[i]] = &element{job: job, index: fmt.Sprint(i)}
+	}
+	return ids, nil
+}
+
+// stopPatience bounds the wait for cancelled jobs, since a dead node never reports.
+const stopPatience = 10 * time.Second
+
+// Cancel waits a little for the jobs to stop.
+func (c *cluster) Cancel(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, stopPatience)
+	defer cancel()
+	if _, err := c.slurm(ctx, nil, "scancel", selection(name)...); err != nil {
+		// scancel may complain of a job that ended by itself just then.
+		if jobs, listErr := c.slurm.list(ctx, name); listErr != nil || !jobs.ended() {
+			return fmt.Errorf("could not cancel the Slurm jobs (%w); try: scancel --name=%s", err, name)
 		}
 	}
-	return finished, context.Cause(ctx)
+	for pause := 100 * time.Millisecond; batch.Sleep(ctx, pause); pause *= 2 {
+		if jobs, err := c.slurm.list(ctx, name); err != nil || jobs.ended() {
+			break
+		}
+	}
+	return nil
 }

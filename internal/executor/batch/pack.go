@@ -1,17 +1,17 @@
-package remote
+package batch
 
 import "github.com/mrstream/mrstream/internal/task"
 
 const (
-	// batchBytes is about half a minute of work for a script, beside which the seconds
-	// that a cluster takes to start a process are little.
+	// batchBytes is about half a minute of work for a script, which makes the seconds
+	// that a cluster takes to start a process matter little.
 	batchBytes = 512 << 20
 	// taskBytes stands for the cost of starting a task, however small.
 	taskBytes = 1 << 20
 )
 
-// RunBytes returns a reduce task's even part of the runs, for Weight.
-func RunBytes(spec task.Spec) (bytes int64) {
+// runBytes returns a reduce task's even part of the runs, for weightOf.
+func runBytes(spec task.Spec) (bytes int64) {
 	if len(spec.Runs) == 0 {
 		return 0
 	}
@@ -21,19 +21,19 @@ func RunBytes(spec task.Spec) (bytes int64) {
 	return bytes / int64(spec.Step.Shuffle.Partitions)
 }
 
-// Weight estimates a task's work in bytes, given RunBytes of any task of its phase.
-func Weight(spec task.Spec, runBytes int64) int64 {
-	bytes := taskBytes + runBytes
+// weightOf estimates a task's work in bytes, given runBytes of any task of its phase.
+func weightOf(spec task.Spec, ofRuns int64) int64 {
+	bytes := taskBytes + ofRuns
 	for _, split := range spec.Splits {
 		bytes += split.Length
 	}
 	return bytes
 }
 
-// Pack cuts tasks, in order, into batches of like weight, and returns their lengths. It
+// pack cuts tasks, in order, into batches of like weight, and returns their lengths. It
 // makes a batch for each of the slots if there are tasks enough, and more where they
-// would be heavy or hold over longest tasks.
-func Pack(weights []int64, slots, longest int) (lengths []int) {
+// would be too heavy or have more than longest tasks.
+func pack(weights []int64, slots, longest int) (lengths []int) {
 	var left int64
 	for _, weight := range weights {
 		left += weight

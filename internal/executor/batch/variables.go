@@ -1,4 +1,4 @@
-package remote
+package batch
 
 import (
 	"fmt"
@@ -11,9 +11,9 @@ import (
 
 func variableName(i int) string { return fmt.Sprint("MRSTREAM_SCRIPT_ENV_", i) }
 
-// Variables returns what must be added to the environment of the nodes' program. The
-// scripts' own variables may hold credentials, so this is their only way there.
-func Variables(step *task.Step) (env []string) {
+// scriptVariables carries the --env settings to the nodes in the environment. They may hold
+// credentials, so they are written to no file.
+func scriptVariables(step *task.Step) (env []string) {
 	for i, setting := range step.Scripts.Env {
 		env = append(env, variableName(i)+"="+setting)
 	}
@@ -47,8 +47,8 @@ func unshield() {
 	}
 }
 
-// takeVariables undoes Variables, and leaves no trace of it for scripts to inherit.
-func takeVariables(n int) (env []string, err error) {
+// takeScriptVariables undoes scriptVariables, and leaves no trace of it for scripts to inherit.
+func takeScriptVariables(n int) (env []string, err error) {
 	for i := range n {
 		setting, ok := os.LookupEnv(variableName(i))
 		if !ok {

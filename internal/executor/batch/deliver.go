@@ -1,4 +1,4 @@
-package remote
+package batch
 
 import (
 	"bufio"
@@ -10,8 +10,8 @@ import (
 	"github.com/mrstream/mrstream/internal/task"
 )
 
-// Deliver shows a finished task to whoever was watching, and returns what its worker did.
-func (r *Record) Deliver(files store.Store, live task.Live) (task.Result, error) {
+// deliver shows a finished task to whoever was watching, and returns what its worker did.
+func (r *commitRecord) deliver(files store.Store, live task.Live) (task.Result, error) {
 	result := r.Result
 	if live.Stderr != nil && result.Log != "" {
 		if err := eachLine(files, result.Log, live.Stderr); err != nil {

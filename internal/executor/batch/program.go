@@ -1,4 +1,4 @@
-package remote
+package batch
 
 import (
 	"fmt"
@@ -27,7 +27,8 @@ func FindProgram() (Program, error) {
 	path, err := os.Executable()
 	image := runningImage()
 	if info, ok := debug.ReadBuildInfo(); !ok || !strings.HasPrefix(info.Path, module+"/cmd/mrstream") {
-		if path, err = exec.LookPath("mrstream"); err == nil {
+		path, err = exec.LookPath("mrstream")
+		if err == nil {
 			path, err = filepath.Abs(path)
 		}
 		image = path

@@ -1,4 +1,4 @@
-package remote
+package batch
 
 import (
 	"errors"
@@ -44,9 +44,9 @@ func TestSpecsAndResultsHaveNoFieldThatCannotTravel(t *testing.T) {
 	walk("ScriptError", reflect.TypeFor[task.ScriptError]())
 }
 
-func newFolder(t *testing.T) Folder {
-	f := Folder{Path: t.TempDir()}
-	if _, err := f.WriteBatches("g", 0, [][]Task{{{Number: 0}}}); err != nil {
+func newFolder(t *testing.T) folder {
+	f := folder{path: t.TempDir()}
+	if err := os.Mkdir(f.shardPath(0), 0o777); err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -76,14 +76,14 @@ func TestErrorsSurviveTheirRecord(t *testing.T) {
 		task.ErrTooManyBad, task.ErrFailsOnAll, task.ErrNoSingleRecord,
 	} {
 		f := newFolder(t)
-		if err := f.Commit(0, "-a", NewRecord(task.Spec{}, task.Result{}, want)); err != nil {
+		if err := f.commit(0, "-a", newRecord(task.Spec{}, task.Result{}, want)); err != nil {
 			t.Fatal(err)
 		}
-		records, err := f.Collect([]int{0})
+		records, err := f.collect([]int{0})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, got := records[0].Deliver(store.Store{}, task.Live{}); !reflect.DeepEqual(answersOf(got), answersOf(want)) {
+		if _, got := records[0].deliver(store.Store{}, task.Live{}); !reflect.DeepEqual(answersOf(got), answersOf(want)) {
 			t.Errorf("got %v, want %v", answersOf(got), answersOf(want))
 		}
 	}
@@ -92,18 +92,18 @@ func TestErrorsSurviveTheirRecord(t *testing.T) {
 func TestOnlyWholeRecordsCountAndSuccessWins(t *testing.T) {
 	f := newFolder(t)
 	err := errors.Join(
-		f.Commit(0, "-a", NewRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
-		f.Commit(0, "-b", NewRecord(task.Spec{Ticket: "b"}, task.Result{}, nil)),
-		f.Commit(0, "-c", NewRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
-		f.Commit(1, "-a.new", NewRecord(task.Spec{}, task.Result{}, nil)),
+		f.commit(0, "-a", newRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
+		f.commit(0, "-b", newRecord(task.Spec{Ticket: "b"}, task.Result{}, nil)),
+		f.commit(0, "-c", newRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
+		f.commit(1, "-a.new", newRecord(task.Spec{}, task.Result{}, nil)),
 		os.WriteFile(filepath.Join(f.shardPath(0), "2-a"), []byte(header), 0o666),
 	)
-	records, collectErr := f.Collect([]int{0, 1, 2})
-	successes, successesErr := f.Successes()
+	records, collectErr := f.collect([]int{0, 1, 2})
+	successes, successesErr := f.successes()
 	if err := errors.Join(err, collectErr, successesErr); err != nil {
 		t.Fatal(err)
 	}
-	if len(records) != 1 || records[0].Ticket != "b" || len(successes) != 1 || successes[0].Ticket != "b" {
+	if len(records) != 1 || records[0].Fingerprint != "b" || len(successes) != 1 || successes[0].Fingerprint != "b" {
 		t.Errorf("collected %v, successes %v", records, successes)
 	}
 }
@@ -114,7 +114,7 @@ func TestADamagedPartIsNotPrinted(t *testing.T) {
 		t.Fatal(err)
 	}
 	var stdout strings.Builder
-	_, err := NewRecord(task.Spec{}, task.Result{Files: []task.File{{Path: path, Size: 9}}}, nil).Deliver(store.Store{}, task.Live{Stdout: &stdout})
+	_, err := newRecord(task.Spec{}, task.Result{Files: []task.File{{Path: path, Size: 9}}}, nil).deliver(store.Store{}, task.Live{Stdout: &stdout})
 	if !errors.Is(err, task.ErrChanged) || stdout.Len() > 0 {
 		t.Errorf("printed %q, error %v", &stdout, err)
 	}
@@ -135,8 +135,8 @@ func TestPack(t *testing.T) {
 		{append(same(1, 400<<20), same(6, 1<<20)...), 3, 99, []int{1, 3, 3}},
 		{append(same(6, 1<<20), 400<<20), 3, 99, []int{5, 1, 1}},
 	} {
-		if got := Pack(c.weights, c.slots, c.longest); !slices.Equal(got, c.want) {
-			t.Errorf("Pack(%v, %d, %d) = %v, want %v", c.weights, c.slots, c.longest, got, c.want)
+		if got := pack(c.weights, c.slots, c.longest); !slices.Equal(got, c.want) {
+			t.Errorf("pack(%v, %d, %d) = %v, want %v", c.weights, c.slots, c.longest, got, c.want)
 		}
 	}
 }

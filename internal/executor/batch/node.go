@@ -1,6 +1,7 @@
-package remote
+package batch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,7 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
@@ -27,9 +27,11 @@ const (
 	// signalGrace is how long a failed task waits to hear that the cluster is ending it.
 	// Scripts get the same signal, and may die of it first.
 	signalGrace = 250 * time.Millisecond
-	// continueGrace is the same for any task after a SIGCONT, which comes before a cluster's
-	// SIGTERM: a script may lose a child to that, and yet exit with 0.
+	// continueGrace is the same wait for any task after a SIGCONT, which a cluster sends just
+	// before SIGTERM. A script whose child dies of that SIGTERM may still exit with 0.
 	continueGrace = 3 * time.Second
+	// stopCheck is how often a running task looks whether it is still wanted.
+	stopCheck = 2 * time.Second
 	// ownFiles covers the standard streams and the runtime's descriptors.
 	ownFiles = 16
 )
@@ -38,7 +40,7 @@ const (
 type node struct {
 	name      string
 	batch     string
-	folder    Folder
+	folder    folder
 	worker    task.Worker
 	scripts   []usedFile
 	continued chan os.Signal
@@ -58,26 +60,27 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	var guard pipes.Guard
 	defer guard.Close()
 	n := node{
-		name: nodeName, batch: path, folder: Folder{files, filepath.Dir(filepath.Dir(path))},
+		name: nodeName, batch: path, folder: folder{files, filepath.Dir(filepath.Dir(path))},
 		worker: task.Worker{Store: files, Gate: memory.NewGate(), Guard: &guard}, continued: make(chan os.Signal, 1),
 	}
 	signal.Notify(n.continued, syscall.SIGCONT)
 	defer signal.Stop(n.continued)
 	defer n.worker.Free()
-	tasks, sharedFile, err := n.folder.ReadBatch(path)
-	if err != nil {
+	var content batchFile
+	if err := n.folder.read(path, &content); err != nil {
 		return err
 	}
 	common := new(shared)
-	if err := n.folder.read(n.folder.sharedPath(sharedFile), common); err != nil {
+	if err := n.folder.read(n.folder.sharedPath(content.Shared), common); err != nil {
 		return err
 	}
-	if common.Step.Scripts.Env, err = takeVariables(common.Variables); err != nil {
+	common.Step.Scripts.Env, err = takeScriptVariables(common.Variables)
+	if err != nil {
 		return err
 	}
 	n.scripts = common.Scripts
-	refusal := n.enter(common, tasks[0].Spec)
-	for _, t := range tasks {
+	refusal := n.enter(common, content.Tasks[0].Spec)
+	for _, t := range content.Tasks {
 		t.Spec.Step, t.Spec.Runs = &common.Step, common.Runs
 		if err := n.run(ctx, t, refusal); err != nil {
 			return err
@@ -102,12 +105,12 @@ func (n *node) enter(common *shared, spec task.Spec) error {
 	return nil
 }
 
-// look passes over URLs, which are the same from anywhere.
+// look fails if the node cannot see a path. A URL is the same from anywhere.
 func (n *node) look(what, path string) error {
 	if store.IsURL(path) {
 		return nil
 	}
-	if _, err := n.folder.Store.Stat(path); err != nil {
+	if _, err := n.folder.store.Stat(path); err != nil {
 		return n.cannotSee(what, path, err)
 	}
 	return nil
@@ -140,23 +143,26 @@ func (n *node) lookForInput(spec task.Spec) error {
 
 // checkWanted fails once the phase has ended, or another job has taken over the output.
 func (n *node) checkWanted(spec task.Spec) error {
-	if _, err := n.folder.Store.Stat(n.batch); err != nil {
+	if _, err := n.folder.store.Stat(n.batch); err != nil {
 		return fmt.Errorf("the job has ended: %w", err)
 	}
 	if permit := permitOf(spec); permit != "" {
-		if _, err := n.folder.Store.Stat(permit); errors.Is(err, fs.ErrNotExist) {
+		if _, err := n.folder.store.Stat(permit); errors.Is(err, fs.ErrNotExist) {
 			return errors.New("another job has taken over the output, or its hidden folder was removed")
 		}
 	}
 	return nil
 }
 
-func (n *node) run(ctx context.Context, t Task, refusal error) error {
+func (n *node) run(ctx context.Context, t numberedTask, refusal error) error {
 	spec := t.Spec
 	if err := n.checkWanted(spec); err != nil {
 		return err
 	}
 	spec.Launch = "-" + strings.ToLower(rand.Text()[:8])
+	for i := range spec.Splits {
+		spec.Splits[i].File.Stamp.Host = "" // The submitter checks for changes, even if this node has the same name.
+	}
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < uint64(spec.Share.OpenFiles+ownFiles) {
 		spec.Share.OpenFiles = max(int(limit.Cur)-ownFiles, spec.Step.LeastOpenFiles(spec.ID.Reduce))
@@ -164,10 +170,14 @@ func (n *node) run(ctx context.Context, t Task, refusal error) error {
 	if refusal == nil {
 		refusal = n.lookForInput(spec)
 	}
-	record := NewRecord(spec, task.Result{}, refusal)
+	taskCtx, stop := context.WithCancel(ctx)
+	defer stop()
+	n.watchForStop(taskCtx, t.Number, stop)
+	refusal = cmp.Or(taskCtx.Err(), refusal)
+	record := newRecord(spec, task.Result{}, refusal)
 	if refusal == nil {
 		doubtful := inDoubt(slices.Concat(t.Inputs, n.scripts))
-		record = n.attempt(ctx, spec)
+		record = n.attempt(ctx, taskCtx, spec)
 		record.Node, record.Doubtful = n.name, withoutLogs(doubtful)
 	}
 	if err := context.Cause(ctx); err != nil {
@@ -176,17 +186,27 @@ func (n *node) run(ctx context.Context, t Task, refusal error) error {
 	if err := n.checkWanted(spec); err != nil {
 		// The job may have tidied up already, and no record will name these files.
 		for _, path := range record.Result.Paths() {
-			_ = n.folder.Store.Remove(path) // There is nobody left to tell.
+			_ = n.folder.store.Remove(path) // There is nobody left to tell.
 		}
 		return err
 	}
-	return n.folder.Commit(t.Number, spec.Launch, record)
+	return n.folder.commit(t.Number, spec.Launch, record)
 }
 
-func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
+// watchForStop calls stop, now or later, if the submitter no longer wants a task.
+func (n *node) watchForStop(ctx context.Context, number int, stop func()) {
+	if _, err := n.folder.store.Stat(n.folder.stopPath(number)); err == nil {
+		stop()
+	} else if ctx.Err() == nil {
+		time.AfterFunc(stopCheck, func() { n.watchForStop(ctx, number, stop) })
+	}
+}
+
+// attempt runs a task until taskCtx ends. ctx is that of the whole batch.
+func (n *node) attempt(ctx, taskCtx context.Context, spec task.Spec) *commitRecord {
 	var bytes atomic.Int64
 	var status atomic.Value
-	result, err := n.runWithOwnVersions(ctx, spec, task.Live{
+	result, err := n.worker.Run(taskCtx, spec, task.Live{
 		Progress: func(more int64) { bytes.Add(more) },
 		Status:   func(text string) { status.Store(text) },
 	})
@@ -194,7 +214,7 @@ func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 	// can be made again.
 	for _, file := range result.Files {
 		if err == nil && !store.IsURL(file.Path) {
-			err = n.folder.Store.Sync(file.Path)
+			err = n.folder.store.Sync(file.Path)
 		}
 	}
 	if err != nil {
@@ -206,33 +226,10 @@ func (n *node) attempt(ctx context.Context, spec task.Spec) *Record {
 		Sleep(ctx, continueGrace)
 	default:
 	}
-	record := NewRecord(spec, result, err)
+	record := newRecord(spec, result, err)
 	record.Bytes = bytes.Load()
 	record.Status, _ = status.Load().(string)
 	return record
-}
-
-// runWithOwnVersions has the task watch its inputs for changes as this node sees them. A local
-// file's version means something only on the machine that took it, so the submitter checks its own.
-func (n *node) runWithOwnVersions(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {
-	submitted := map[string]format.File{}
-	spec.Splits = slices.Clone(spec.Splits)
-	for i := range spec.Splits {
-		file := &spec.Splits[i].File
-		submitted[file.Path] = *file
-		if store.IsURL(file.Path) {
-			continue
-		}
-		if info, err := n.folder.Store.Stat(file.Path); err == nil {
-			file.Version = info.Version
-		}
-	}
-	result, err := n.worker.Run(ctx, spec, live)
-	for i := range result.Skipped {
-		file := &result.Skipped[i].Place.Split.File
-		file.Version = submitted[file.Path].Version
-	}
-	return result, err
 }
 
 // Sleep reports whether the time passed before the context ended.

@@ -1,4 +1,4 @@
-package remote
+package batch
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -115,7 +116,7 @@ func withoutLogs(doubtful []usedFile) []usedFile {
 
 // checkSameFiles fails if the node had another file than the submitter. A file that has
 // changed on the submitter too proves nothing, and the checks for changes report it.
-func (r *Record) checkSameFiles() error {
+func (r *commitRecord) checkSameFiles() error {
 	for _, file := range r.Doubtful {
 		now, _ := stampOf(file.Path)
 		if now.Size != file.OnSubmitter.Size || now.Modified != file.OnSubmitter.Modified {
@@ -133,14 +134,18 @@ func (r *Record) checkSameFiles() error {
 	return nil
 }
 
-// CheckInputs fails if a task read anything but the files that the job began with.
-func (r *Record) CheckInputs(files store.Store, spec task.Spec) error {
+// checkInputs fails if a task read anything but the files that the job began with.
+func (r *commitRecord) checkInputs(files store.Store, spec task.Spec) error {
 	for _, split := range spec.Splits {
 		if store.IsURL(split.File.Path) {
 			continue
 		}
-		if err := (format.Reader{Store: files}).CheckUnchanged(split.File); err != nil {
+		sure, err := format.Reader{Store: files}.Recheck(split.File)
+		if err != nil {
 			return err
+		}
+		if !sure {
+			r.Result.Oddities.Note(tally.MaybeChanged, 1, func() string { return split.File.Name })
 		}
 	}
 	return r.checkSameFiles()

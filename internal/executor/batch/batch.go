@@ -1,0 +1,112 @@
+// Package batch runs tasks on a batch system. It has all that does not depend on which one:
+// packing tasks into batches, commit records, resubmission, recovery, and what a node runs.
+//
+// The [Cluster] decides where and when a batch runs, and says why one did not. Whether a task
+// succeeded is read only from its commit record, because a cluster forgets jobs, and may
+// report one as lost that goes on to finish.
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/task"
+)
+
+// Traits are those of any batch system. It does its own queueing, so it gets all the tasks,
+// within reason: each costs a waiting goroutine, and a chunk its disk space too.
+func Traits() executor.Traits {
+	return executor.Traits{Remote: true, InFlight: 16_384, ChunksInFlight: 2048}
+}
+
+type batchExecutor struct {
+	executor.Config
+	cluster Cluster
+	system  string
+	// limits is set by the first phase that reaches the cluster.
+	limits *Limits
+	// deliveries bounds the files that are open for finished tasks.
+	deliveries chan struct{}
+
+	mu    sync.Mutex
+	phase *phase
+}
+
+// New returns an executor for a cluster. Messages call it by the name of its system, such as "Slurm".
+func New(system string, cluster Cluster, config executor.Config) executor.Executor {
+	return &batchExecutor{Config: config, cluster: cluster, system: system, deliveries: make(chan struct{}, 16)}
+}
+
+func (*batchExecutor) Traits() executor.Traits { return Traits() }
+
+// Run waits for the attempt's commit record. Calls that come close together share an array.
+func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {
+	if err := context.Cause(ctx); err != nil {
+		return task.Result{}, err
+	}
+	r := &request{ctx: ctx, numberedTask: numberedTask{Spec: spec}, done: make(chan struct{})}
+	e.mu.Lock()
+	if e.phase == nil {
+		e.phase = startPhase(e, spec.ID)
+	}
+	p := e.phase
+	e.mu.Unlock()
+	p.add(r)
+	select {
+	case <-ctx.Done():
+		return task.Result{}, context.Cause(ctx)
+	case <-p.failed:
+		return task.Result{}, p.failure
+	case <-r.done:
+	}
+	if r.err != nil {
+		return task.Result{}, r.err
+	}
+	e.deliveries <- struct{}{}
+	defer func() { <-e.deliveries }()
+	if err := r.record.checkInputs(e.Store, spec); err != nil {
+		return task.Result{Log: r.record.Result.Log}, err
+	}
+	return r.record.deliver(e.Store, live)
+}
+
+// EndPhase cancels whatever is left of a phase.
+func (e *batchExecutor) EndPhase() {
+	if e.phase != nil {
+		e.phase.end()
+		e.phase = nil
+	}
+}
+
+func (e *batchExecutor) Close() { e.EndPhase() }
+
+func (e *batchExecutor) Recover(ctx context.Context) (finished []executor.Finished, err error) {
+	phases, err := e.Store.List(e.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, phase := range phases {
+		if !strings.HasPrefix(phase.Name(), namePrefix) {
+			continue
+		}
+		// This machine may not reach the cluster. What still runs does no harm, and stops once its folder is gone.
+		_ = e.cluster.Cancel(ctx, phase.Name())
+		records, err := folder{e.Store, filepath.Join(e.Dir, phase.Name())}.successes()
+		if err != nil {
+			return nil, fmt.Errorf("cannot read what the cluster finished: %w", err)
+		}
+		for _, record := range records {
+			finished = append(finished, executor.Finished{ID: record.ID, Fingerprint: record.Fingerprint, Result: record.Result})
+		}
+	}
+	return finished, context.Cause(ctx)
+}

@@ -1,0 +1,115 @@
+package batch
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task"
+)
+
+// A commitRecord is the outcome of one execution of a task.
+type commitRecord struct {
+	ID          task.ID
+	Fingerprint string
+	// Probe is set for a task that was only asked for bad records or for bounds.
+	Probe   bool
+	Result  task.Result
+	Failure *failure
+	// Bytes and Status are what the task last told of its progress.
+	Bytes  int64
+	Status string
+	// Doubtful lists the files that did not look the same on Node as on the submitter.
+	Node     string
+	Doubtful []usedFile
+}
+
+// newRecord returns the record of what a worker returned.
+func newRecord(spec task.Spec, result task.Result, err error) *commitRecord {
+	return &commitRecord{ID: spec.ID, Fingerprint: spec.Ticket, Probe: spec.Isolate > 0 || spec.FindBounds, Result: result, Failure: failureOf(err)}
+}
+
+// Records are spread over folders, called shards, so that a look for new ones lists few of the old.
+const shardFormat, shardSize = "done-%d", 1024
+
+func shardOf(number int) int { return number / shardSize }
+
+func (f folder) shardPath(shard int) string {
+	return filepath.Join(f.path, fmt.Sprintf(shardFormat, shard))
+}
+
+// commit publishes a record in one step. launch is the Launch of the spec.
+func (f folder) commit(number int, launch string, record *commitRecord) error {
+	return f.write(filepath.Join(f.shardPath(shardOf(number)), strconv.Itoa(number)+launch), record)
+}
+
+// numberOf returns the task that a file is the record of, unless it is still being written.
+func numberOf(name string) (int, bool) {
+	digits, launch, _ := strings.Cut(name, "-")
+	number, err := strconv.Atoi(digits)
+	return number, err == nil && !strings.Contains(launch, ".")
+}
+
+// collect returns the records that the given tasks have so far. One that cannot be read,
+// as when its node went down with it, counts as none.
+func (f folder) collect(numbers []int) (map[int]*commitRecord, error) {
+	wanted, shards := make(map[int]bool, len(numbers)), map[int]bool{}
+	for _, number := range numbers {
+		wanted[number], shards[shardOf(number)] = true, true
+	}
+	records := map[int]*commitRecord{}
+	for shard := range shards {
+		entries, err := f.store.List(f.shardPath(shard))
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			number, ok := numberOf(entry.Name())
+			if !ok || !wanted[number] {
+				continue
+			}
+			if record := new(commitRecord); f.read(filepath.Join(f.shardPath(shard), entry.Name()), record) == nil {
+				records[number], wanted[number] = record, record.Failure != nil
+			}
+		}
+	}
+	return records, nil
+}
+
+func (f folder) stopPath(number int) string {
+	return filepath.Join(f.shardPath(shardOf(number)), fmt.Sprint("stop-", number))
+}
+
+// Refresh makes new files in a folder visible over NFS, where a client trusts what it knows
+// of a folder for up to a minute unless it has changed the folder itself.
+func Refresh(files store.Store, dir string) {
+	_ = files.WriteFile(filepath.Join(dir, "refresh"), nil) // Waiting does the same.
+}
+
+// successes returns a record for each task that succeeded and is no probe, in the order of submission.
+func (f folder) successes() (records []*commitRecord, err error) {
+	entries, err := f.store.List(f.path)
+	if err != nil {
+		return nil, err
+	}
+	var numbers []int
+	for _, entry := range entries {
+		var shard int
+		if _, err := fmt.Sscanf(entry.Name(), shardFormat, &shard); err == nil {
+			for i := range shardSize {
+				numbers = append(numbers, shard*shardSize+i)
+			}
+		}
+	}
+	all, err := f.collect(numbers)
+	for _, number := range slices.Sorted(maps.Keys(all)) {
+		if record := all[number]; record.Failure == nil && !record.Probe && record.checkSameFiles() == nil {
+			records = append(records, record)
+		}
+	}
+	return records, err
+}

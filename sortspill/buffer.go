@@ -147,14 +147,29 @@ func (b *Buffer) Each(partition int, visit Visit) error {
 	return nil
 }
 
-func (b *Buffer) writeTo(out *runWriter) error {
+// blocksPerRange weighs what a range's first and last blocks hold of other ranges, which is
+// read in vain, against the cost of small blocks.
+const blocksPerRange = 4
+
+// writeTo writes a run that will be read as so many ranges of keys.
+func (b *Buffer) writeTo(out *runWriter, ranges int) error {
 	var previous []byte
 	entries := b.sort()
+	blockKeys := len(entries)
+	if ranges > 1 {
+		blockKeys = len(entries)/(blocksPerRange*ranges) + 1
+	}
+	out.seekable = true
+	nextCut := blockKeys
 	for i, e := range entries {
 		b.prefetchAfter(entries, i)
 		if int(e.partition) != out.partition() {
 			out.seek(int(e.partition))
 			previous = nil
+		}
+		if i == nextCut {
+			out.cutBlock()
+			nextCut += blockKeys
 		}
 		key := b.key(int(e.group))
 		shared := commonPrefix(previous, key)

@@ -149,7 +149,7 @@ func (m *merger) merge(sources []source, progress func(int64), emit emitter) err
 		if err := c.open(m.Open); err != nil {
 			return err
 		}
-		if err := c.seek(int(s.partition)); err != nil || c.at == c.end {
+		if err := c.seek(int(s.partition), m.From, m.To); err != nil || c.at == c.end {
 			c.file.Close()
 			if err != nil {
 				return err

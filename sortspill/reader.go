@@ -34,24 +34,19 @@ func Verify(run Run, open func(name string) (File, error)) error {
 		return err
 	}
 	defer c.file.Close()
-	listed := 0
 	for partition := range c.layout.partitions {
-		if err := c.seek(partition); err != nil {
+		if err := c.seek(partition, nil, nil); err != nil {
 			return err
 		}
-		for first := c.at; c.at < c.end; {
-			if c.at > first {
-				start, err := c.blockStart(listed)
-				if listed++; err == nil && start != c.at {
-					err = damaged(&run, "its table of blocks is wrong")
-				}
-				if err != nil {
-					return err
-				}
-			}
+		for c.at < c.end {
 			if _, err := c.verifyBlock(); err != nil {
 				return err
 			}
+		}
+	}
+	for i := range c.layout.seeks {
+		if _, _, err := c.listed(i); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -101,7 +96,8 @@ func (c *cursor) read(p []byte, at int64) error {
 	return err
 }
 
-func (c *cursor) seek(partition int) error {
+// seek moves to the blocks of a partition that may have keys in [from, to).
+func (c *cursor) seek(partition int, from, to []byte) error {
 	var index [indexEntrySize]byte
 	if err := c.read(index[:], c.run.Size-int64(c.layout.partitions-partition)*indexEntrySize); err != nil {
 		return err
@@ -112,6 +108,10 @@ func (c *cursor) seek(partition int) error {
 	c.at, c.end = int64(binary.LittleEndian.Uint64(index[:])), int64(binary.LittleEndian.Uint64(index[8:]))
 	if c.at == c.end {
 		return nil
+	}
+	if err := c.narrow(from, to); err != nil || c.at >= c.end {
+		c.end = c.at
+		return err
 	}
 	if remote, ok := c.file.(interface{ Expect(from, to int64) }); ok {
 		remote.Expect(c.at, c.end+blockHeader)

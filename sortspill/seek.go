@@ -2,16 +2,127 @@ package sortspill
 
 import (
 	"encoding/binary"
+	"hash/crc32"
+	"slices"
 	"sort"
 )
+
+// A run's table lets a merge of a range of keys find its blocks without reading others. An entry
+// has a block's separator: a start of its first key, long enough that no earlier key is greater.
+//
+//	table: separators, entries
+//	entry: block start (8), separator's distance before the entries (4), its length (4), checksum (4)
+const (
+	tableEntrySize = 20
+	// A writer holds the separators until the run ends, so they may take only one
+	// part in tableShare. A block that is left out is read along with the one before.
+	tableShare = 16
+)
+
+type tableWriter struct {
+	separators []byte
+	entries    []tableEntry
+	payloads   int // the length of all blocks so far, before compression
+}
+
+type tableEntry struct {
+	block      int64
+	start, end uint32 // in separators
+}
+
+func (t *tableWriter) reset() {
+	t.separators, t.entries, t.payloads = t.separators[:0], t.entries[:0], 0
+}
+
+// list enters a block, given its first record's key and shared.
+func (t *tableWriter) list(block int64, key []byte, shared int) {
+	separator, start := key[:min(len(key), shared+columnBytes)], len(t.separators)
+	if start+len(separator) <= t.payloads/tableShare {
+		t.separators = append(t.separators, separator...)
+		t.entries = append(t.entries, tableEntry{block, uint32(start), uint32(len(t.separators))})
+	}
+}
+
+func (t *tableWriter) appendEntries(out []byte) []byte {
+	for i, e := range t.entries {
+		start := len(out)
+		out = binary.LittleEndian.AppendUint64(out, uint64(e.block))
+		out = binary.LittleEndian.AppendUint32(out, uint32(len(t.separators))-e.start)
+		out = binary.LittleEndian.AppendUint32(out, e.end-e.start)
+		out = binary.LittleEndian.AppendUint32(out, tableSum(i, out[start:], t.separators[e.start:e.end]))
+	}
+	return out
+}
+
+func tableSum(i int, entry, separator []byte) uint32 {
+	return crc32.Update(crc32.Update(uint32(i), crc32.IEEETable, entry), crc32.IEEETable, separator)
+}
+
+// listed reads one entry of the table. The separator lasts until the cursor is next used.
+func (c *cursor) listed(i int) (block int64, separator []byte, err error) {
+	var entry [tableEntrySize]byte
+	entries := c.run.Size - int64(c.layout.partitions)*indexEntrySize - int64(c.layout.seeks)*tableEntrySize
+	if err := c.read(entry[:], entries+int64(i)*tableEntrySize); err != nil {
+		return 0, nil, err
+	}
+	at, length := entries-int64(binary.LittleEndian.Uint32(entry[8:])), int(binary.LittleEndian.Uint32(entry[12:]))
+	if at >= 0 && length <= c.run.Longest {
+		c.keyBuffer = slices.Grow(c.keyBuffer[:0], length)
+		separator = c.keyBuffer[:length]
+		if err := c.read(separator, at); err != nil {
+			return 0, nil, err
+		}
+		if binary.LittleEndian.Uint32(entry[16:]) == tableSum(i, entry[:16], separator) {
+			return int64(binary.LittleEndian.Uint64(entry[:])), separator, nil
+		}
+	}
+	return 0, nil, damaged(c.run, "its table of blocks fails the checksum")
+}
+
+// narrow leaves out the partition's blocks that can have no key in [from, to).
+func (c *cursor) narrow(from, to []byte) (err error) {
+	first, end := c.at, c.end
+	// reaches reports whether no key from the ith listed block on is less than bound.
+	reaches := func(i int, bound []byte) (block int64, reached bool) {
+		var separator []byte
+		if err == nil {
+			block, separator, err = c.listed(i)
+		}
+		return block, err != nil || block >= end || block > first && string(separator) >= string(bound)
+	}
+	low := 0
+	if len(from) > 0 {
+		low = sort.Search(c.layout.seeks, func(i int) bool {
+			block, reached := reaches(i, from)
+			if !reached {
+				c.at = max(c.at, block)
+			}
+			return reached
+		})
+	}
+	if to == nil {
+		return err
+	}
+	ends := func(i int) bool {
+		block, reached := reaches(low+i, to)
+		if reached && err == nil {
+			c.end = min(c.end, block)
+		}
+		return reached
+	}
+	// A range is mostly a few blocks long, so its end is looked for near its start.
+	reach := 2 * blocksPerRange
+	for reach < c.layout.seeks-low && !ends(reach) {
+		reach *= 2
+	}
+	sort.Search(min(reach, c.layout.seeks-low), ends)
+	return err
+}
 
 // first moves to the first record whose key is not less than from, and codes it against the empty key.
 func (c *cursor) first(from, room []byte) (code, error) {
 	if len(from) == 0 {
 		return c.next()
-	}
-	if err := c.skipBlocks(from, room); err != nil {
-		return exhausted, err
 	}
 	for {
 		code, err := c.next()
@@ -22,47 +133,4 @@ func (c *cursor) first(from, room []byte) (code, error) {
 			return codeAt(key, 0), err
 		}
 	}
-}
-
-// skipBlocks moves to the last block that starts with a key less than from. The table
-// has no checksum and needs none: a block is chosen only once it has passed its own.
-func (c *cursor) skipBlocks(from, room []byte) (err error) {
-	first, best, progress := c.at, c.at, c.progress
-	c.progress = nil
-	sort.Search(c.layout.seeks, func(i int) bool {
-		var start int64
-		if err == nil {
-			start, err = c.blockStart(i)
-		}
-		if err != nil || start >= c.end || start <= first {
-			return err != nil || start >= c.end
-		}
-		if err = c.moveTo(start); err == nil {
-			_, err = c.next()
-		}
-		var key []byte
-		if err == nil {
-			key, _, err = c.load(room)
-		}
-		if err != nil || string(key) >= string(from) {
-			return true
-		}
-		best = start
-		return false
-	})
-	if c.progress = progress; err != nil {
-		return err
-	}
-	return c.moveTo(best)
-}
-
-func (c *cursor) moveTo(block int64) error {
-	c.at, c.payload, c.key, c.long = block, nil, nil, longRecord{}
-	return c.read(c.header[:], block)
-}
-
-func (c *cursor) blockStart(i int) (int64, error) {
-	var entry [8]byte
-	err := c.read(entry[:], c.run.Size-int64(c.layout.partitions*indexEntrySize+(c.layout.seeks-i)*len(entry)))
-	return int64(binary.LittleEndian.Uint64(entry[:])), err
 }

@@ -12,6 +12,9 @@ type Spiller struct {
 	Create func() (name string, w io.WriteCloser, err error)
 	// Compress makes runs smaller, at a cost in processor time.
 	Compress bool
+	// Ranges is how many ranges of keys the runs will be merged in, one at a time, with
+	// [MergeOptions.From] and To. It only spares each merge some reading.
+	Ranges int
 
 	// Runs are those written so far, in order.
 	Runs []Run
@@ -45,7 +48,7 @@ func (s *Spiller) Flush() error {
 		return nil
 	}
 	defer s.Buffer.Reset()
-	return s.write(s.Buffer.writeTo)
+	return s.write(func(out *runWriter) error { return s.Buffer.writeTo(out, s.Ranges) })
 }
 
 func (s *Spiller) write(fill func(*runWriter) error) error {

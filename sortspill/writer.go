@@ -8,8 +8,8 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// A run is each partition's blocks, then a table of where each block starts (8) that is
-// not its partition's first, then one index entry per partition.
+// A run is each partition's blocks, then a table of blocks that are not their partition's
+// first, then one index entry per partition.
 //
 //	block:       payload length (4), checksum (8), records
 //	record:      shared, rest<<1|repeated, value length, [count], key bytes, value
@@ -24,6 +24,7 @@ import (
 const (
 	blockHeader    = 12
 	blockSize      = 64 << 10
+	leastBlockSize = 256
 	recordOverhead = 4 * binary.MaxVarintLen32
 	indexEntrySize = 24
 	writeSize      = 256 << 10
@@ -39,8 +40,10 @@ type runWriter struct {
 	pending []byte  // whole blocks, then the open one
 	block   int     // where the open block starts in pending
 	ends    []int64 // of the partitions before the current one
-	starts  []int64 // of blocks, for the table
-	packed  []byte
+	table   tableWriter
+	// seekable is set if the run may be read from a key on, and so needs its table filled.
+	seekable bool
+	packed   []byte
 }
 
 func (w *runWriter) reset(to io.Writer, name string, l layout) {
@@ -48,7 +51,8 @@ func (w *runWriter) reset(to io.Writer, name string, l layout) {
 		w.pending = make([]byte, 0, writeSize+blockSize+2*blockHeader)
 	}
 	w.w, w.err, w.run, w.layout = to, nil, Run{Name: name}, l
-	w.pending, w.block, w.ends, w.starts = w.pending[:blockHeader], 0, w.ends[:0], w.starts[:0]
+	w.pending, w.block, w.ends = w.pending[:blockHeader], 0, w.ends[:0]
+	w.table.reset()
 }
 
 func (w *runWriter) partition() int { return len(w.ends) }
@@ -68,6 +72,9 @@ func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
 	if used+size+recordOverhead > blockSize {
 		w.closeBlock()
 		used = 0
+	}
+	if used == 0 && w.seekable {
+		w.listBlock(key, shared)
 	}
 	out, rest := w.pending, (len(key)-shared)<<1
 	if count == 1 && shared|rest|len(value) < 0x80 {
@@ -91,6 +98,20 @@ func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
 	w.pending = append(append(out, key...), value...)
 }
 
+// listBlock enters the open block in the table, unless it is its partition's first.
+func (w *runWriter) listBlock(key []byte, shared int) {
+	if start := w.run.Size + int64(w.block); start > 0 && (len(w.ends) == 0 || start > w.ends[len(w.ends)-1]) {
+		w.table.list(start, key, shared)
+	}
+}
+
+// cutBlock closes the open block early, unless it would be mostly overhead.
+func (w *runWriter) cutBlock() {
+	if len(w.pending)-w.block >= leastBlockSize {
+		w.closeBlock()
+	}
+}
+
 // writeLongBlock ends the open block with a key and value too long to buffer.
 func (w *runWriter) writeLongBlock(key, value []byte) {
 	digest, length := crc32.NewIEEE(), 0
@@ -98,6 +119,7 @@ func (w *runWriter) writeLongBlock(key, value []byte) {
 		_, _ = digest.Write(piece) // Never fails.
 		length += len(piece)
 	}
+	w.table.payloads += length
 	w.seal(length, uint64(digest.Sum32()))
 	w.write(w.pending)
 	w.write(key)
@@ -110,6 +132,7 @@ func (w *runWriter) closeBlock() {
 	if len(payload) == 0 {
 		return
 	}
+	w.table.payloads += len(payload)
 	flag := 0
 	if w.layout.compressed {
 		if w.packed = s2.Encode(w.packed[:cap(w.packed)], payload); len(w.packed) < len(payload) {
@@ -128,9 +151,6 @@ func (w *runWriter) closeBlock() {
 
 func (w *runWriter) seal(length int, sum uint64) {
 	start := w.run.Size + int64(w.block)
-	if start > 0 && (len(w.ends) == 0 || start > w.ends[len(w.ends)-1]) {
-		w.starts = append(w.starts, start)
-	}
 	sum += uint64(start) + uint64(length)
 	binary.LittleEndian.PutUint32(w.pending[w.block:], uint32(length))
 	binary.LittleEndian.PutUint64(w.pending[w.block+4:], sum)
@@ -146,11 +166,8 @@ func (w *runWriter) write(p []byte) {
 
 func (w *runWriter) finish() error {
 	w.seek(w.layout.partitions)
-	out, start := w.pending[:w.block], int64(0)
-	for _, block := range w.starts {
-		out = binary.LittleEndian.AppendUint64(out, uint64(block))
-	}
-	w.layout.seeks = len(w.starts)
+	out, start := w.table.appendEntries(append(w.pending[:w.block], w.table.separators...)), int64(0)
+	w.layout.seeks = len(w.table.entries)
 	for partition, end := range w.ends {
 		out = binary.LittleEndian.AppendUint64(out, uint64(start))
 		out = binary.LittleEndian.AppendUint64(out, uint64(end))

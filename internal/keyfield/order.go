@@ -12,33 +12,30 @@ func (rs Ranges) MaxOrderLen(keyLen int) int { return len(rs.List) * (2*keyLen +
 // The bytes for one key are never a proper prefix of those for another.
 func (rs Ranges) AppendOrder(dst, key []byte) []byte {
 	for i := range rs.List {
-		r, column := &rs.List[i], len(dst)
-		start, end, found := locate(r, rs.Separator, key)
-		// Only these two columns start with a zero, so others need no byte to say that they are there.
-		switch {
-		case !found:
-			dst = append(dst, 0, 0)
-		case r.Numeric:
-			dst = appendNumber(dst, key[start:end], key[start])
-		case start == end:
-			dst = append(dst, 0, 1)
-		default:
-			dst = order.AppendBytes(dst, key[start:end])
-		}
-		if r.Reverse {
-			order.Reverse(dst[column:])
-		}
+		dst, _ = appendColumn(dst, &rs.List[i], rs.Separator, key)
 	}
 	return dst
 }
 
-// Settled returns how many bytes at the start of key are the same in all keys that tie with it.
-func (rs *Ranges) Settled(key []byte) int {
-	if r := &rs.List[0]; r.From == (Position{Field: 1, Byte: 1}) && !r.Numeric {
-		_, end, _ := locate(r, rs.Separator, key)
-		return end
+// appendColumn appends bytes up to a zero, and one more byte if that is the first or ends a number.
+func appendColumn(dst []byte, r *Range, separator string, key []byte) ([]byte, span) {
+	column := len(dst)
+	start, end, found := locate(r, separator, key)
+	// Only these two columns start with a zero, so others need no byte to say that they are there.
+	switch {
+	case !found:
+		dst = append(dst, 0, 0)
+	case r.Numeric:
+		dst = appendNumber(dst, key[start:end], key[start])
+	case start == end:
+		dst = append(dst, 0, 1)
+	default:
+		dst = order.AppendBytes(dst, key[start:end])
 	}
-	return 0
+	if r.Reverse {
+		order.Reverse(dst[column:])
+	}
+	return dst, span{start, end}
 }
 
 // appendNumber orders by the value of -?digits[.digits], then by one signed byte: the

@@ -16,12 +16,17 @@ type Encoder struct {
 	group     int
 	keyFields []int
 	fields    [][]byte
+
+	sources []source // for each field
+	numbers []int    // the indexes of the fields that are sorted only as numbers
+	// All the columns of text are among the first textColumns.
+	textColumns int
 }
 
 // Flaws are what was odd about a line.
 type Flaws struct {
 	NotNumber  bool
-	PartNumber bool // a number is directly followed by other text
+	PartNumber bool // a number is followed by text that seems to belong to it
 }
 
 // NewEncoder returns an encoder, which is not safe for concurrent use.
@@ -29,6 +34,7 @@ func NewEncoder(spec Spec) *Encoder {
 	e := &Encoder{separator: []byte(spec.Separator), keyFields: spec.KeyFields()}
 	e.columns, e.group = spec.columns()
 	e.fields = make([][]byte, slices.Max(numbers(e.columns)))
+	e.findSources()
 	return e
 }
 
@@ -111,11 +117,7 @@ func (e *Encoder) Group(sortKey []byte) []byte {
 	}
 	end := 0
 	for _, column := range e.columns[:e.group] {
-		terminator := byte(0)
-		if column.Reverse {
-			terminator = 0xff
-		}
-		end += bytes.IndexByte(sortKey[end:], terminator) + 1
+		end += ColumnEnd(sortKey[end:], column.Reverse) + 1
 	}
 	return sortKey[:end]
 }
@@ -150,6 +152,9 @@ func copyPlain(dst, field []byte) bool {
 
 // Reverse makes a column compare the other way round.
 func Reverse(column []byte) {
+	for ; len(column) >= 8; column = column[8:] {
+		binary.LittleEndian.PutUint64(column, ^binary.LittleEndian.Uint64(column))
+	}
 	for i := range column {
 		column[i] ^= 0xff
 	}

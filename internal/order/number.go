@@ -1,6 +1,9 @@
 package order
 
-import "bytes"
+import (
+	"bytes"
+	"unicode/utf8"
+)
 
 // A Number is decimal text taken apart. Its value is ±0.DIGITS × 10^Exponent, where
 // the digits are Whole and then Fraction, with no zero at either end. Zero has none.
@@ -96,10 +99,45 @@ func appendNumber(dst, field []byte, flaws *Flaws) []byte {
 		flaws.NotNumber = true
 		return append(dst, notNumber, 0)
 	}
-	if len(rest) > 0 && rest[0] > ' ' {
+	if len(rest) > 0 && goesOn(field[:len(field)-len(rest)], rest) {
 		flaws.PartNumber = true
 	}
 	return n.AppendColumn(dst)
+}
+
+// goesOn reports whether the text after a number seems to be part of its value: a unit, as in 2K,
+// or more digits, as in 1,200 or 12:30. A mark such as that in 45% or 12:text changes no order.
+func goesOn(number, rest []byte) bool {
+	next := rest[0]
+	switch {
+	case next == ' ':
+		return isSpacedThousands(number, rest[1:])
+	case next < ' ':
+		return false
+	case next >= utf8.RuneSelf || next|0x20-'a' < 26:
+		return true
+	}
+	digits, _ := cutDigits(rest[1:])
+	return len(digits) > 0
+}
+
+// isSpacedThousands reports whether a number and the text after its space read like 1 200.
+func isSpacedThousands(number, rest []byte) bool {
+	// GNU's and BSD's uniq -c pad a count to these widths, and any line may follow it.
+	if number[0] == ' ' && (len(number) == 7 || len(number) == 4) {
+		return false
+	}
+	_, number = cutSign(bytes.TrimLeft(number, " \t"))
+	thousands, other := cutDigits(number)
+	group, rest := cutDigits(rest)
+	if len(thousands) > 3 || len(other) > 0 || len(group) != 3 {
+		return false
+	}
+	// A name or an address, as in 7 404.html or 7 192.168.0.1, is no such group.
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && rest[1]-'0' <= 9 {
+		_, rest = cutDigits(rest[1:])
+	}
+	return len(rest) == 0 || rest[0] <= ' ' || rest[0] >= utf8.RuneSelf
 }
 
 // appendShortInteger is the fast path, for digits alone that don't start with 0.

@@ -67,8 +67,8 @@ func (w Wire) Next(block []byte) (key, value writable.Value, rest []byte) {
 
 func (w Wire) next(block, separator []byte) (key, value writable.Value, rest []byte) {
 	if !w.IsText() {
-		key, block = w.binaryValue(block)
-		value, block = w.binaryValue(block)
+		key, block = w.NextBinary(block)
+		value, block = w.NextBinary(block)
 		return key, value, block
 	}
 	end := bytes.IndexByte(block, '\n')
@@ -106,8 +106,8 @@ func (w Wire) Classes() (key, value writable.Class) {
 	return writable.Text, writable.Text
 }
 
-// binaryValue takes a key or value off a block that a Splitter has checked.
-func (w Wire) binaryValue(block []byte) (value writable.Value, rest []byte) {
+// NextBinary takes a key or value off a block that a Splitter has checked.
+func (w Wire) NextBinary(block []byte) (value writable.Value, rest []byte) {
 	class := writable.Bytes
 	switch w.Framing {
 	case TypedBytes:
@@ -123,7 +123,7 @@ func (w Wire) binaryValue(block []byte) (value writable.Value, rest []byte) {
 // Append appends a pair as one record.
 func (w Wire) Append(dst []byte, key, value writable.Value) []byte {
 	if !w.IsText() {
-		return w.appendBinary(w.appendBinary(dst, key), value)
+		return w.AppendBinary(w.AppendBinary(dst, key), value)
 	}
 	switch withKey, withValue := w.halves(key, value); {
 	case withKey && withValue:
@@ -146,15 +146,16 @@ func (w Wire) halves(key, value writable.Value) (withKey, withValue bool) {
 	return w.Framing != Values, w.Framing != Keys
 }
 
-func (w Wire) appendBinary(dst []byte, v writable.Value) []byte {
+// AppendBinary appends a key or value in a binary framing.
+func (w Wire) AppendBinary(dst []byte, v writable.Value) []byte {
 	if w.Framing == TypedBytes {
 		return v.AppendTyped(dst)
 	}
-	return append(w.appendHead(dst, v), v.Content...)
+	return append(w.AppendHead(dst, v), v.Content...)
 }
 
-// appendHead appends what a binary framing has before a value's content.
-func (w Wire) appendHead(dst []byte, v writable.Value) []byte {
+// AppendHead appends what a binary framing has before a value's content.
+func (w Wire) AppendHead(dst []byte, v writable.Value) []byte {
 	switch {
 	case w.Framing == TypedBytes:
 		return v.AppendTypedHead(dst)

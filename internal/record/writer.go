@@ -158,10 +158,10 @@ func (w *Writer) longHalf(v writable.Value) error {
 	short := len(v.Content) <= flushSize/2
 	switch {
 	case !w.wire.IsText() && short:
-		w.pending = w.wire.appendBinary(w.pending, v)
+		w.pending = w.wire.AppendBinary(w.pending, v)
 		return nil
 	case !w.wire.IsText():
-		w.pending = w.wire.appendHead(w.pending, v)
+		w.pending = w.wire.AppendHead(w.pending, v)
 		return w.text(v.Content, false, "")
 	case v.Class == writable.Typed && !short && !w.wire.passesRaw(v.Class):
 		return v.WriteTypedText(func(piece []byte) error { return w.text(piece, w.wire.escapes(), "") })

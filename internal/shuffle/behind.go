@@ -1,12 +1,18 @@
 package shuffle
 
-import "io"
+import (
+	"fmt"
+	"io"
+	"runtime/debug"
+)
 
 // A writeBehind writes buffers on a goroutine of its own, in exchange for empty ones.
 type writeBehind struct {
 	full, empty chan []byte
 	done        chan struct{}
-	err         error // set before done is closed
+	// These are set before done is closed.
+	err      error
+	panicked string
 }
 
 const (
@@ -22,6 +28,12 @@ func newWriteBehind(out io.Writer) *writeBehind {
 	}
 	go func() {
 		defer close(w.done)
+		defer func() {
+			// From here, a panic would end the process before the job could clean up.
+			if cause := recover(); cause != nil {
+				w.panicked = fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
+			}
+		}()
 		for buffer := range w.full {
 			if _, w.err = out.Write(buffer); w.err != nil {
 				return
@@ -38,7 +50,7 @@ func (w *writeBehind) exchange(full []byte) ([]byte, error) {
 	case empty := <-w.empty:
 		return empty, nil
 	case <-w.done:
-		return full[:0], w.err
+		return full[:0], w.outcome()
 	}
 }
 
@@ -46,6 +58,14 @@ func (w *writeBehind) exchange(full []byte) ([]byte, error) {
 func (w *writeBehind) wait() error {
 	close(w.full)
 	<-w.done
+	return w.outcome()
+}
+
+// outcome returns the goroutine's error, or raises its panic again.
+func (w *writeBehind) outcome() error {
+	if w.panicked != "" {
+		panic(w.panicked)
+	}
 	return w.err
 }
 

@@ -41,11 +41,11 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 		c.last = c.newIntake(combiner, &tally.Oddities{}, c.spiller.Add)
 		mapped, combined = c.newIntake(mapper, c.Oddities, c.addToCombine).addBlock, c.last.addBlock
 		if c.Spec.CombineByPartition {
-			c.last.keeper = &orderKeeper{oddities: c.Oddities}
+			c.last.keeper = &orderKeeper{oddities: c.Oddities, unpacker: NewUnpacker(c.Spec, c.Room)}
 		}
 	}
 	if c.Spec.IsRanged() {
-		c.last.sampler = newSampler(c.Spec)
+		c.last.sampler, c.spiller.Ranges = newSampler(c.Spec), c.Spec.Partitions
 	}
 	return mapped, combined
 }

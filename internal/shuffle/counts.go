@@ -3,8 +3,6 @@ package shuffle
 import (
 	"cmp"
 	"slices"
-
-	"github.com/mrstream/mrstream/internal/writable"
 )
 
 // Counts are what a reducer or combiner has been given.
@@ -35,40 +33,40 @@ const (
 
 // Start prepares to count one sorted stream.
 func (c *Counts) Start(spec Spec) {
-	*c = Counts{spec: spec, grouper: NewGrouper(spec), prefix: spec.KeyIsPrefix()}
+	*c = Counts{spec: spec, grouper: NewGrouper(spec), prefix: spec.packing() == keyPrefix}
 }
 
-// Add counts what a sortspill.Visit is given.
-func (c *Counts) Add(key, value []byte, count int, newKey bool) {
+// Add counts what a sortspill.Visit is given, once the record is unpacked into head and tail.
+func (c *Counts) Add(key, head, tail []byte, count int, newKey bool) {
 	if c.grouper.Starts(key, newKey) {
 		if c.Groups++; c.named {
 			c.endGroup()
 		}
 		c.group.Records = 0
 	}
-	size := len(value)
-	if c.prefix {
-		size += len(key)
-	}
 	c.Records += int64(count)
-	c.Bytes += int64(size * count)
+	c.Bytes += int64((len(head) + len(tail)) * count)
 	if c.group.Records += int64(count); c.group.Records > c.floor && !c.named {
-		c.nameGroup(key, value)
+		c.nameGroup(key, head, tail)
 	}
 }
 
-func (c *Counts) nameGroup(key, value []byte) {
+func (c *Counts) nameGroup(key, head, tail []byte) {
+	start := head // enough of the record to hold its key
+	if len(head) == 0 {
+		start = tail
+	} else if len(head) < comparedKey && !c.prefix {
+		start = slices.Concat(head, tail[:min(len(tail), comparedKey)])
+	}
 	switch {
 	case c.prefix:
 	case c.spec.Wire.IsText():
-		key = c.spec.KeyOf(value)
+		key = c.spec.KeyOf(start)
 	default:
-		_ = c.spec.Wire.Each(value, func(k, _ writable.Value) error { // Only the visit could fail.
-			if key = k.Content; len(key) <= comparedKey {
-				key = textOf(k)
-			}
-			return nil
-		})
+		first, _ := c.spec.Wire.NextBinary(start)
+		if key = first.Content; len(key) <= comparedKey {
+			key = textOf(first)
+		}
 	}
 	c.group.Key, c.named = string(key[:min(len(key), hotKeyLength)]), true
 }

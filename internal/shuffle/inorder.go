@@ -13,6 +13,7 @@ import (
 // where a merge of the unsorted stream would put it.
 type orderKeeper struct {
 	oddities  *tally.Oddities
+	unpacker  *Unpacker
 	partition int // that of the combiner's input, which its output stays in
 	highest   []byte
 	// standIn is the latest one, which stands for lowKey. It is nil while keys rise.
@@ -40,18 +41,17 @@ func (k *orderKeeper) place(key []byte) []byte {
 	return k.standIn
 }
 
-// wholeMark starts the value of a record that has a stand-in where its key would be its
-// prefix. Every other value starts with the separator.
-func (s *Spec) wholeMark() byte { return ^s.Wire.Separator[0] }
-
-func (in *intake) keepOrder(key, value []byte) (sortKey, rest []byte) {
+// keepOrder stores a record whole if it gets a stand-in, from which its key cannot be had back.
+func (in *intake) keepOrder(key, value []byte) (sortKey, rest []byte, err error) {
 	standIn := in.keeper.place(key)
 	if standIn == nil {
-		return key, value
+		return key, value, nil
 	}
 	in.keeper.oddities.Note(tally.UnsortedCombiner, 1, func() string { return "" })
-	if in.keyIsPrefix {
-		value = slices.Concat([]byte{in.Spec.wholeMark()}, key, value)
+	if in.packing == wholeValue {
+		return standIn, value, nil
 	}
-	return standIn, value
+	defer in.keeper.unpacker.Free()
+	head, tail, err := in.keeper.unpacker.pieces(key, value)
+	return standIn, slices.Concat([]byte{in.Spec.wholeMark()}, head, tail), err
 }

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"github.com/mrstream/mrstream/internal/keyfield"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/record"
@@ -15,11 +16,13 @@ type intake struct {
 	oddities *tally.Oddities
 	pass     func([]sortspill.Record) error
 
-	keyIsPrefix, sortsByContent bool
+	packing        packing
+	sortsByContent bool
 
 	encoder *order.Encoder
-	keeper  *orderKeeper // nil unless the records stay in the order they come in
-	sampler *sampler     // nil unless the records' keys choose range boundaries
+	ranges  *keyfield.Encoder // nil unless ranges order the keys
+	keeper  *orderKeeper      // nil unless the records stay in the order they come in
+	sampler *sampler          // nil unless the records' keys choose range boundaries
 	batch   []sortspill.Record
 	// The batch's keys and values that had to be made are in encoded, and a long one in long.
 	encoded []byte
@@ -31,7 +34,7 @@ const batchSize = 64
 func (c *Collector) newIntake(wire record.Wire, oddities *tally.Oddities, pass func([]sortspill.Record) error) *intake {
 	return &intake{
 		Spec: c.Spec, wire: wire, oddities: oddities, pass: pass,
-		keyIsPrefix: c.Spec.KeyIsPrefix(), sortsByContent: c.Spec.sortsByContent(),
+		packing: c.Spec.packing(), ranges: c.Spec.rangeEncoder(), sortsByContent: c.Spec.sortsByContent(),
 		encoder: order.NewEncoder(c.Spec.Order), batch: make([]sortspill.Record, 0, batchSize+1), long: c.Room.NewBuffer(0),
 	}
 }
@@ -40,7 +43,10 @@ func (c *Collector) newIntake(wire record.Wire, oddities *tally.Oddities, pass f
 func (in *intake) add(partition int, key, value []byte) error {
 	if in.keeper != nil {
 		partition = in.keeper.partition
-		key, value = in.keepOrder(key, value)
+		var err error
+		if key, value, err = in.keepOrder(key, value); err != nil {
+			return err
+		}
 	}
 	n := len(in.batch)
 	in.batch = in.batch[:n+1]

@@ -16,13 +16,13 @@ import (
 func (in *intake) addBlock(block []byte) (err error) {
 	defer in.long.Free()
 	switch spec := &in.Spec; {
-	case in.wire.Framing == record.Pairs && in.wire.KeyFields <= 1 && in.keyIsPrefix && in.wire.Separator == spec.Wire.Separator:
+	case in.wire.Framing == record.Pairs && in.wire.KeyFields <= 1 && in.packing == keyPrefix && in.wire.Separator == spec.Wire.Separator:
 		err = in.addByFirstField(block, []byte(in.wire.Separator), []byte(in.wire.Separator+"\n"))
 	case in.wire.Framing == record.Pairs && spec.Wire.Framing == record.Pairs && !spec.Aggregates:
 		err = in.addTextPairs(block)
 	case in.wire.Framing != record.Lines:
 		err = in.wire.Each(block, in.addPair)
-	case in.keyIsPrefix && spec.Hash != Named:
+	case in.packing == keyPrefix && spec.Hash != Named:
 		err = in.addByFirstField(block, []byte(spec.Order.Separator), []byte("\n"))
 	default:
 		for len(block) > 0 && err == nil {
@@ -75,13 +75,12 @@ func (in *intake) addByFields(line []byte) error {
 	if err != nil {
 		return err
 	}
-	if in.keyIsPrefix {
+	if in.packing == keyPrefix {
 		key := in.encoder.GroupKey(nil)
 		return in.add(partition, key, line[len(key):])
 	}
-	// Emptying the other fields of a long line would take one more copy of it.
-	size, keysOnly := in.encoder.MaxSortKeyLen(), in.Spec.KeysOnly && len(line) < longRecord
-	if keysOnly {
+	size := in.encoder.MaxSortKeyLen()
+	if !in.Spec.KeysOnly && worthCutting(size, len(line)) {
 		size += len(line)
 	}
 	key, err := in.reserve(size)
@@ -93,25 +92,13 @@ func (in *intake) addByFields(line []byte) error {
 	if !whole || flaws != (order.Flaws{}) {
 		in.noteFlaws(content, whole, flaws)
 	}
-	if keysOnly {
-		line = in.appendKeyFields(key[len(key):], content)
+	switch {
+	case in.Spec.KeysOnly:
+		line = line[len(content):]
+	case worthCutting(len(key), len(line)):
+		line = in.encoder.Rest(key[len(key):], line)
 	}
 	return in.add(partition, key, line)
-}
-
-// appendKeyFields appends a line with all its fields emptied but the key's.
-func (in *intake) appendKeyFields(dst, content []byte) []byte {
-	keyFields, separator := in.Spec.Order.Key, []byte(in.Spec.Order.Separator)
-	for number, last, more := 1, slices.Max(keyFields), true; more; number++ {
-		var field []byte
-		if field, content, more = bytes.Cut(content, separator); slices.Contains(keyFields, number) {
-			dst = append(dst, field...)
-		}
-		if more = more && number < last; more {
-			dst = append(dst, separator...)
-		}
-	}
-	return append(dst, '\n')
 }
 
 func (in *intake) partitionOfLine(content []byte) (int, error) {

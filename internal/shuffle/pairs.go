@@ -32,15 +32,15 @@ func (in *intake) addTextPairs(block []byte) error {
 			line = append(append(append(append(made, key...), spec.Wire.Separator...), value...), '\n')
 			made = line[len(line):]
 		}
-		switch text := (writable.Value{Content: key}); {
-		case in.keyIsPrefix:
-			err = in.add(sortspill.ByKey, key, line[len(key):])
-		case in.sortsByContent:
-			err = in.add(sortspill.ByKey, key, line)
-		default:
-			err = in.add(spec.partition(text), spec.appendSortKey(made, text, writable.Value{}), line)
+		partition, sortKey := sortspill.ByKey, key
+		if !in.sortsByContent {
+			text := writable.Value{Content: key}
+			partition, sortKey = spec.partition(text), in.appendSortKey(made, text, writable.Value{})
 		}
-		if err != nil {
+		if in.packing != wholeValue {
+			line = line[len(key):]
+		}
+		if err := in.add(partition, sortKey, line); err != nil {
 			return err
 		}
 		block = block[end+1:]
@@ -60,28 +60,42 @@ func (in *intake) addPair(key, value writable.Value) error {
 	}
 	partition, sortKey := sortspill.ByKey, key.Content
 	if !in.sortsByContent {
-		partition, sortKey = spec.partition(key), spec.appendSortKey(made, key, value)
+		partition, sortKey = spec.partition(key), in.appendSortKey(made, key, value)
 		made = sortKey[len(sortKey):]
 	}
-	if made = spec.Wire.Append(made, key, value); in.keyIsPrefix {
-		made = made[len(sortKey):]
+	return in.add(partition, sortKey, in.packPair(made, key, value))
+}
+
+// packPair returns a pair's value for the sort, which it makes in room.
+func (in *intake) packPair(room []byte, key, value writable.Value) []byte {
+	wire := in.Spec.Wire
+	inSortKey := key.Class == writable.Text || in.sortsByContent && (key.Class == writable.Bytes || key.Class == writable.Typed)
+	switch {
+	case in.packing == wholeValue:
+		return wire.Append(room, key, value)
+	case in.packing == keyPrefix, in.packing == textPairRest && inSortKey:
+		return wire.Append(room, writable.Value{}, value)
+	case in.packing == binaryPairRest && inSortKey && worthCutting(len(key.Content), len(key.Content)+len(value.Content)):
+		room = wire.AppendHead(append(room, 0), key)
+		room[0] = byte(len(room) - 1)
+		return wire.AppendBinary(room, value)
 	}
-	return in.add(partition, sortKey, made)
+	return wire.Append(append(room, in.Spec.wholeMark()), key, value)
 }
 
 // appendSortKey ends with all of the key that could still differ, so that keys that tie stay in groups of their own.
-func (s *Spec) appendSortKey(dst []byte, key, value writable.Value) []byte {
-	if s.Aggregates {
+func (in *intake) appendSortKey(dst []byte, key, value writable.Value) []byte {
+	switch {
+	case in.Spec.Aggregates:
 		group := key.Content
-		if len(s.OrderFields.List) > 0 {
-			group = append(s.OrderFields.AppendOrder(nil, key.Content), key.Content...)
+		if in.ranges != nil {
+			group = in.ranges.AppendSortKey(nil, key.Content)
 		}
 		return append(order.AppendBytes(dst, group), fold.SortValue(key.Content, value.Content)...)
+	case in.ranges == nil:
+		return key.AppendOrder(dst)
+	case key.Class == writable.Text:
+		return in.ranges.AppendSortKey(dst, key.Content)
 	}
-	if len(s.OrderFields.List) > 0 {
-		if dst = s.OrderFields.AppendOrder(dst, textOf(key)); key.Class == writable.Text {
-			return append(dst, key.Content[s.OrderFields.Settled(key.Content):]...)
-		}
-	}
-	return key.AppendOrder(dst)
+	return key.AppendOrder(in.Spec.OrderFields.AppendOrder(dst, textOf(key)))
 }

@@ -3,6 +3,7 @@ package shuffle
 import (
 	"bytes"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -11,13 +12,15 @@ import (
 )
 
 // Range boundaries are unknown while maps run, so a run holds all its records in one
-// partition, from which each reducer reads its stretch. A second holds a sample of the
+// partition, from which each reducer reads its stretch. The others hold a sample of the
 // group keys: those with the smallest hashes. The smallest of the whole step are among
 // the smallest of some task, so the boundaries depend on the set of keys alone, and not
 // on their order, their frequency or how the input was split.
 const (
 	recordsPartition = 0
-	samplePartition  = 1
+	// A task cannot know how much of its sample will be needed, so that is stored in levels by
+	// hash, each twice as wide as the one before. Mostly the first few are enough.
+	sampleLevels = 7
 	// samplesPerPartition makes a partition's share of the keys err by about 4%.
 	samplesPerPartition = 640
 	// boundsMemory is for all boundaries together, which the whole job holds, however long the keys.
@@ -37,7 +40,7 @@ func (s Spec) Stored(reducer int) int {
 
 func (s Spec) storedPartitions() int {
 	if s.IsRanged() {
-		return 2
+		return 1 + sampleLevels
 	}
 	return s.Partitions
 }
@@ -63,9 +66,11 @@ func newSampler(spec Spec) *sampler {
 	return &sampler{size: size, hashes: make([]uint64, 0, 2*size), threshold: math.MaxUint64}
 }
 
-// offer reports whether the key may be among the smallest.
-func (s *sampler) offer(key []byte) bool {
-	hash := xxhash.Sum64(key)
+// levelOf returns the partition for a sampled key, from 1 to sampleLevels.
+func levelOf(hash uint64) int { return max(1, sampleLevels-bits.LeadingZeros64(hash)) }
+
+// offer reports whether a key's hash may be among the smallest.
+func (s *sampler) offer(hash uint64) bool {
 	if hash > s.threshold {
 		return false
 	}
@@ -88,26 +93,44 @@ func (s *sampler) settle() {
 
 func (in *intake) sample(r *sortspill.Record) {
 	r.Partition = recordsPartition
-	if group := in.encoder.Group(r.Key); in.sampler.offer(group) {
-		in.batch = append(in.batch, sortspill.Record{Key: group, Partition: samplePartition})
+	group := in.encoder.Group(r.Key)
+	if hash := xxhash.Sum64(group); in.sampler.offer(hash) {
+		in.batch = append(in.batch, sortspill.Record{Key: group, Partition: levelOf(hash)})
 	}
 }
 
-// Bounds returns the least key of each partition but the first, for as many as there are keys.
-func (s Spec) Bounds(merge func(partition int, visit sortspill.Visit) error) (bounds [][]byte, err error) {
+// A Merger visits one partition of some runs in order.
+type Merger func(runs []sortspill.Run, partition int, visit sortspill.Visit) error
+
+// gatherSample sorts the keys of as many levels as it takes to have the smallest hashes.
+func (s Spec) gatherSample(runs []sortspill.Run, merge Merger, sample *sortspill.Spiller) (*sampler, error) {
 	smallest := newSampler(s)
-	err = merge(samplePartition, func(key, _ []byte, _ int, _ bool) error {
-		smallest.offer(key)
-		return nil
-	})
+	for level := 1; level <= levelOf(smallest.threshold); level++ {
+		err := merge(runs, level, func(key, _ []byte, _ int, newKey bool) error {
+			if !newKey || !smallest.offer(xxhash.Sum64(key)) {
+				return nil
+			}
+			return sample.Add([]sortspill.Record{{Key: key}})
+		})
+		if err != nil {
+			return nil, err
+		}
+		smallest.settle()
+	}
+	return smallest, nil
+}
+
+// Bounds returns the least key of each partition but the first, for as many as there are keys.
+// It sorts the sample through an empty spiller of one partition.
+func (s Spec) Bounds(runs []sortspill.Run, merge Merger, sample *sortspill.Spiller) (bounds [][]byte, err error) {
+	smallest, err := s.gatherSample(runs, merge, sample)
 	if err != nil {
 		return nil, err
 	}
-	smallest.settle()
 	total, seen := len(smallest.hashes), 0
 	partitions := min(s.Partitions, total)
 	var before []byte
-	err = merge(samplePartition, func(key, _ []byte, _ int, newKey bool) error {
+	pick := func(key, _ []byte, _ int, newKey bool) error {
 		if !newKey || xxhash.Sum64(key) > smallest.threshold || len(bounds) >= partitions-1 {
 			return nil
 		}
@@ -119,7 +142,12 @@ func (s Spec) Bounds(merge func(partition int, visit sortspill.Visit) error) (bo
 			before = append(before[:0], key...)
 		}
 		return nil
-	})
+	}
+	if len(sample.Runs) == 0 {
+		err = sample.Buffer.Each(0, pick)
+	} else if err = sample.Flush(); err == nil {
+		err = merge(sample.Runs, 0, pick)
+	}
 	return bounds, err
 }
 

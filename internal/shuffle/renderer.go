@@ -9,46 +9,45 @@ import (
 
 // A Renderer writes sorted records as the bytes that a reducer or combiner reads.
 type Renderer struct {
-	counts      *Counts
-	behind      *writeBehind
-	out         io.Writer
-	keyIsPrefix bool
-	mayBeWhole  bool
-	wholeMark   byte
-	block       []byte
-	pending     []byte
-	written     int64
+	counts   *Counts
+	behind   *writeBehind
+	out      io.Writer
+	unpacker *Unpacker
+	// plain is set if every record is its key and then its value.
+	plain   bool
+	block   []byte
+	pending []byte
+	written int64
 }
 
 // NewRenderer returns a renderer, which needs a Finish at the end. Counts may be nil.
-func NewRenderer(spec Spec, out io.Writer, counts *Counts) *Renderer {
-	r := &Renderer{counts: counts, out: out, keyIsPrefix: spec.KeyIsPrefix(), block: memory.TakeBlock()}
-	r.pending = r.block[:0]
-	if r.keyIsPrefix && spec.CombineByPartition {
-		r.mayBeWhole, r.wholeMark = true, spec.wholeMark()
-	}
+func NewRenderer(spec Spec, room *memory.Room, out io.Writer, counts *Counts) *Renderer {
+	r := &Renderer{counts: counts, out: out, unpacker: NewUnpacker(spec, room), block: memory.TakeBlock()}
+	r.pending, r.plain = r.block[:0], r.unpacker.packing == keyPrefix && !r.unpacker.mayBeWhole
 	return r
 }
 
 // Visit is a sortspill.Visit.
 func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
+	head, tail := key, value
+	if !r.plain {
+		var err error
+		if head, tail, err = r.unpacker.pieces(key, value); err != nil {
+			return err
+		}
+	}
 	if r.counts != nil {
-		r.counts.Add(key, value, count, newKey)
+		r.counts.Add(key, head, tail, count, newKey)
 	}
-	if !r.keyIsPrefix {
-		key = nil
-	} else if r.mayBeWhole && value[0] == r.wholeMark {
-		key, value = nil, value[1:]
-	}
-	size := len(key) + len(value)
+	size := len(head) + len(tail)
 	if count == 1 && size <= cap(r.pending)-len(r.pending) {
-		r.pending = append(append(r.pending, key...), value...)
+		r.pending = append(append(r.pending, head...), tail...)
 		return nil
 	}
 	for count > 0 && size > 0 {
 		fit := min(count, (cap(r.pending)-len(r.pending))/size)
 		if fit > 0 {
-			r.repeat(key, value, fit)
+			r.repeat(head, tail, fit)
 			count -= fit
 			continue
 		}
@@ -56,7 +55,7 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 		if size > cap(r.pending) {
 			count--
 			err = cmp.Or(err, r.catchUp()) // A long record is written from where it lies.
-			for _, piece := range [][]byte{key, value} {
+			for _, piece := range [][]byte{head, tail} {
 				if err == nil {
 					err = r.write(piece)
 				}
@@ -70,11 +69,11 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 }
 
 // repeat appends a record count times, by doubling.
-func (r *Renderer) repeat(key, value []byte, count int) {
+func (r *Renderer) repeat(head, tail []byte, count int) {
 	start := len(r.pending)
-	r.pending = append(append(r.pending, key...), value...)
-	all := r.pending[start : start+count*(len(key)+len(value))]
-	for done := len(key) + len(value); done < len(all); {
+	r.pending = append(append(r.pending, head...), tail...)
+	all := r.pending[start : start+count*(len(head)+len(tail))]
+	for done := len(head) + len(tail); done < len(all); {
 		done += copy(all[done:], all[:done])
 	}
 	r.pending = r.pending[:start+len(all)]
@@ -90,6 +89,7 @@ func (r *Renderer) Finish(err error) error {
 	}
 	err = cmp.Or(err, r.catchUp())
 	memory.ReturnBlock(r.block)
+	r.unpacker.Free()
 	return err
 }
 

@@ -1,6 +1,6 @@
 // Package shuffle turns what mappers print into sorted runs, and runs into what
-// reducers read. A record enters the sort as its sort key and the very bytes that the
-// reducer will get, so the reduce side only copies.
+// reducers read. A record enters the sort as its sort key and the bytes that the reducer
+// will get, less those that the sort key holds.
 package shuffle
 
 import (
@@ -53,16 +53,12 @@ const (
 	KeyFieldHash
 )
 
-// KeyIsPrefix reports whether each record starts with its sort key, which is then
-// stored only once.
-func (s Spec) KeyIsPrefix() bool {
-	switch s.Wire.Framing {
-	case record.Lines:
-		return s.Order.IsFirstField()
-	case record.Pairs:
-		return s.sortsByContent() && s.KeyClass == writable.Text
+// rangeEncoder returns nil unless OrderFields order the keys.
+func (s Spec) rangeEncoder() *keyfield.Encoder {
+	if len(s.OrderFields.List) == 0 {
+		return nil
 	}
-	return false
+	return keyfield.NewEncoder(s.OrderFields)
 }
 
 // sortsByContent reports whether a pair's sort key is its key's content.

@@ -11,22 +11,15 @@ import (
 
 // fold gives a built-in reducer each distinct record once, with its count.
 func (a *attempt) fold(folder *fold.Folder, records sorted, counts *shuffle.Counts) error {
-	whole := a.room.NewBuffer(a.Step.Limits.Max)
-	defer whole.Free()
-	keyIsPrefix := a.Step.Shuffle.KeyIsPrefix()
+	unpacker := shuffle.NewUnpacker(*a.Step.Shuffle, a.room)
+	defer unpacker.Free()
 	err := records(func(key, value []byte, count int, newKey bool) error {
-		counts.Add(key, value, count, newKey)
-		if !keyIsPrefix {
-			return folder.Add(value, count)
-		}
-		if joined := key[:min(len(key)+len(value), cap(key))]; len(joined) > len(key) && &joined[len(key)] == &value[0] {
-			return folder.Add(joined, count) // A long record lies in one piece already.
-		}
-		defer whole.Reset()
-		if err := whole.Reserve(len(key) + len(value)); err != nil {
+		whole, err := unpacker.Record(key, value)
+		if err != nil {
 			return err
 		}
-		return folder.Add(append(append(whole.Bytes(), key...), value...), count)
+		counts.Add(key, nil, whole, count, newKey)
+		return folder.Add(whole, count)
 	})
 	if err != nil {
 		return err

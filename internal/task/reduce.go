@@ -27,7 +27,7 @@ func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts) 
 		if program := a.Program(role); program.Fold.Op != "" {
 			return a.fold(program.Fold.New(out, role == Combiner), records, counts)
 		}
-		renderer := shuffle.NewRenderer(spec, out, counts)
+		renderer := shuffle.NewRenderer(spec, a.room, out, counts)
 		if role == Reducer && spec.Partitions == 1 && a.spare >= 4*leastArena { // Its buffers come out of the slack in a share.
 			renderer.WriteBehind()
 		}
@@ -85,6 +85,17 @@ func (a *attempt) partitionIsEmpty() (bool, error) {
 	return true, nil
 }
 
+// maxSampleArena holds the sample of a hundred reducers, and a larger one spills.
+const maxSampleArena = 32 << 20
+
 func (a *attempt) findBounds() ([][]byte, error) {
-	return a.Step.Shuffle.Bounds(func(partition int, visit sortspill.Visit) error { return a.mergeRuns(a.Runs, partition, visit) })
+	defer a.removeCreated()
+	size := min(a.spare/2, maxSampleArena)
+	buffer, err := sortspill.NewBuffer(int(size), 1, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer buffer.Close()
+	a.spare -= size
+	return a.Step.Shuffle.Bounds(a.Runs, a.mergeRuns, &sortspill.Spiller{Buffer: buffer, Create: a.createRun, Compress: a.CompressSpills})
 }

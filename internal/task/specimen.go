@@ -96,7 +96,7 @@ func (s *Specimen) writeRecords(data io.Writer, mark func(unit)) (int64, error) 
 func (s *Specimen) gatherGroups(records sorted) error {
 	return s.gather(func(data io.Writer, mark func(unit)) (int64, error) {
 		spec := *s.attempt.Step.Shuffle
-		renderer, groups := shuffle.NewRenderer(spec, data, nil), shuffle.NewGrouper(spec)
+		renderer, groups := shuffle.NewRenderer(spec, s.attempt.room, data, nil), shuffle.NewGrouper(spec)
 		err := records(func(key, value []byte, count int, newKey bool) error {
 			if groups.Starts(key, newKey) {
 				mark(unit{start: renderer.Written()})

@@ -31,7 +31,8 @@ var layers = []string{
 	"internal/writable internal/store",
 	"internal/s3/s3test",
 	"internal/s3",
-	"internal/bug internal/interrupt internal/memory internal/program internal/secret internal/text",
+	"internal/memory",
+	"internal/bug internal/interrupt internal/program internal/secret internal/text",
 }
 
 func TestImportsPointDown(t *testing.T) {

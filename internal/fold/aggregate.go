@@ -77,6 +77,8 @@ func (p *pairLayout) cut(record []byte) (key, value []byte) {
 	return k.Content, v.Content
 }
 
+func (p *pairLayout) held(key, value []byte) int { return len(key) + len(value) }
+
 func (p *pairLayout) begin(key []byte) (accumulator, error) {
 	kind := typeOf(key)
 	if kind < 0 {
@@ -91,7 +93,10 @@ func (p *pairLayout) putResult(result []byte) {
 	if !f.partial {
 		key = key[bytes.IndexByte(key, ':')+1:]
 	}
-	f.pending = classed.Append(f.pending, writable.Value{Content: key}, writable.Value{Content: result})
+	for _, half := range [...][]byte{key, result} {
+		f.pending = classed.AppendHead(f.pending, writable.Value{Content: half})
+		f.put(half)
+	}
 }
 
 func (p *pairLayout) reject(record []byte, complaint error) error {
@@ -140,6 +145,7 @@ func showLong(dst, value []byte) []byte {
 // rankUTF16 orders UTF-8 as Java orders strings: U+E000 to U+FFFF, whose lead bytes are
 // EE and EF, come after the characters that take a surrogate pair.
 func rankUTF16(dst, value []byte) ([]byte, error) {
+	dst = slices.Grow(dst, len(value))
 	for _, c := range value {
 		if c >= 0xf0 {
 			c -= 2

@@ -45,11 +45,11 @@ func (s *decimalSum) add(_, value []byte, count int) error {
 		s.small += n * int64(count)
 		return nil
 	}
-	n, rest, ok := order.ScanNumber(value)
-	if !ok || len(trimBlanks(rest)) > 0 {
-		return errNotNumber
+	n, written, err := parseNumber(value)
+	if err != nil {
+		return err
 	}
-	decimals, err := writtenDecimals(value[:len(value)-len(rest)])
+	decimals, err := writtenDecimals(written)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (s *decimalSum) end() {
 		s.text = strconv.AppendInt(s.text[:0], s.small, 10)
 	} else {
 		s.addAt(s.point, s.small)
-		s.text = s.appendLimbs(s.text[:0])
+		s.text = s.appendLimbs(slices.Grow(s.text[:0], (len(s.limbs)+2)*limbDigits))
 	}
 	s.folder.emit(s.text)
 	s.small, s.limbs, s.point, s.decimals = 0, s.limbs[:0], 0, 0

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/text"
@@ -44,6 +45,8 @@ type layout interface {
 	cut(record []byte) (key, value []byte)
 	// begin starts a group with the record that was last cut.
 	begin(key []byte) (accumulator, error)
+	// held returns how many bytes of a record an accumulator may have to hold.
+	held(key, value []byte) int
 	// putResult ends one of the group's records of output.
 	putResult(result []byte)
 	// reject words an accumulator's complaint about the record that was last cut.
@@ -63,18 +66,27 @@ type Folder struct {
 	key     []byte
 	group   accumulator // nil between groups
 
+	allowance *memory.Allowance
+	longest   int // the most that has been taken from it for one record
+
 	out     io.Writer
 	pending []byte
 	err     error
 }
 
-const flushSize = 64 << 10
+const (
+	flushSize = 64 << 10
+	// A key or value longer than longValue counts against the allowance, for its copies. There
+	// are up to four, of which the budget's allowance for the longest record covers one.
+	longValue = memory.BlockSize
+	copies    = 3
+)
 
 // New returns a folder that writes lines to out or, for Aggregate, Text pairs in the
 // Classed framing. A partial folder is a combiner, whose output is valid input for the
-// same operation.
-func (s Spec) New(out io.Writer, partial bool) *Folder {
-	f := &Folder{out: out, partial: partial}
+// same operation. It leaves long values to the reducer, and so needs no allowance.
+func (s Spec) New(out io.Writer, partial bool, allowance *memory.Allowance) *Folder {
+	f := &Folder{out: out, partial: partial, allowance: allowance}
 	if s.Op == Aggregate {
 		f.layout = newPairLayout(f, s.MaxUnique)
 	} else {
@@ -87,6 +99,15 @@ func (s Spec) New(out io.Writer, partial bool) *Folder {
 // Records come in sorted order.
 func (f *Folder) Add(record []byte, count int) (err error) {
 	key, value := f.layout.cut(record)
+	if len(record) > longValue {
+		held := f.layout.held(key, value)
+		if held > longValue && f.partial {
+			return f.passUnfolded(record, count)
+		}
+		if err := f.makeRoom(held); err != nil {
+			return err
+		}
+	}
 	if f.group == nil || !bytes.Equal(key, f.key) {
 		f.endGroup()
 		f.key = append(f.key[:0], key...)
@@ -98,6 +119,25 @@ func (f *Folder) Add(record []byte, count int) (err error) {
 		return f.layout.reject(record, err)
 	}
 	return f.err
+}
+
+func (f *Folder) passUnfolded(record []byte, count int) error {
+	f.endGroup()
+	for range count {
+		f.pass(record)
+	}
+	return f.err
+}
+
+func (f *Folder) makeRoom(held int) error {
+	if held <= max(f.longest, longValue) {
+		return nil
+	}
+	if err := f.allowance.Take(copies * int64(held-f.longest)); err != nil {
+		return fmt.Errorf("a built-in reducer needs %s to hold a number or key of %s: %w", text.Size(copies*held), text.Size(held), err)
+	}
+	f.longest = held
+	return nil
 }
 
 // Finish writes out the last group.
@@ -153,7 +193,11 @@ func (f *Folder) write(block []byte) {
 	}
 }
 
-// badRecord is the error for a record that cannot be folded.
+// A BadValue is the complaint about a record that cannot be folded.
+type BadValue string
+
+func (b BadValue) Error() string { return string(b) }
+
 func badRecord(shown []byte, format string, args ...any) error {
-	return record.Faultf("%s, in the record %s", fmt.Sprintf(format, args...), text.Excerpt(shown))
+	return record.Fault{Err: BadValue(fmt.Sprintf(format, args...) + ", in the record " + text.Excerpt(shown))}
 }

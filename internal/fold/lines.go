@@ -55,6 +55,38 @@ func newLineLayout(f *Folder, spec Spec) *lineLayout {
 	return l
 }
 
+// NewCheck returns a function that refuses the lines that a folder would, and holds none of them.
+// It is nil if the operation takes no numbers from lines.
+func (s Spec) NewCheck() func(line []byte) error {
+	if !s.takesNumbers() {
+		return nil
+	}
+	l := newLineLayout(&Folder{}, s)
+	return func(line []byte) error {
+		_, value := l.cut(line)
+		if _, ok := shortInteger(value); ok {
+			return nil
+		}
+		_, written, err := parseNumber(value)
+		if err == nil && s.Op == Sum {
+			_, err = writtenDecimals(written)
+		}
+		if err != nil {
+			return l.reject(line, err)
+		}
+		return nil
+	}
+}
+
+func (s Spec) takesNumbers() bool { return s.Op == Sum || s.Op == Min || s.Op == Max }
+
+func (l *lineLayout) held(_, value []byte) int {
+	if (Spec{Op: l.op}).takesNumbers() {
+		return len(value)
+	}
+	return 0
+}
+
 func (l *lineLayout) cut(record []byte) (key, value []byte) {
 	l.line = record[:len(record)-1]
 	rest, more := l.line, true
@@ -131,7 +163,9 @@ func (l *lineLayout) putKey() {
 
 func (l *lineLayout) putResult(result []byte) {
 	f := l.folder
-	f.pending = append(append(append(f.pending, l.separator...), result...), '\n')
+	f.pending = append(f.pending, l.separator...)
+	f.put(result)
+	f.pending = append(f.pending, '\n')
 }
 
 func (l *lineLayout) reject(_ []byte, complaint error) error {
@@ -187,12 +221,21 @@ func (a *first) add(record, _ []byte, _ int) error {
 
 func (a *first) end() { a.done = false }
 
-func rankNumber(dst, value []byte) ([]byte, error) {
+// parseNumber also returns the value up to the number's end.
+func parseNumber(value []byte) (n order.Number, written []byte, err error) {
 	n, rest, ok := order.ScanNumber(value)
 	if !ok || len(trimBlanks(rest)) > 0 {
-		return dst, errNotNumber
+		return n, nil, errNotNumber
 	}
-	return n.AppendColumn(dst), nil
+	return n, value[:len(value)-len(rest)], nil
+}
+
+func rankNumber(dst, value []byte) ([]byte, error) {
+	n, _, err := parseNumber(value)
+	if err != nil {
+		return dst, err
+	}
+	return n.AppendColumn(slices.Grow(dst, len(value)/2+16)), nil
 }
 
 func trimBlanks(value []byte) []byte { return bytes.Trim(value, " \t\r") }

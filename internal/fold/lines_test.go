@@ -2,6 +2,7 @@ package fold
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,14 +13,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/order"
 	"github.com/mrstream/mrstream/internal/record"
 )
 
+func ample() *memory.Allowance {
+	return memory.NewRoom(context.Background(), memory.NewGate(), 0).NewAllowance(1 << 30)
+}
+
 // foldAll gives each run of equal records to a folder at once.
 func foldAll(spec Spec, partial bool, records []string) (string, error) {
 	var out bytes.Buffer
-	f := spec.New(&out, partial)
+	f := spec.New(&out, partial, ample())
 	for len(records) > 0 {
 		n := 1
 		for n < len(records) && records[n] == records[0] {
@@ -99,7 +105,7 @@ func randomNumber(rng *rand.Rand) string {
 func TestSumIsExact(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	var out bytes.Buffer
-	f, wants := lineSpec(Sum).New(&out, false), make([]big.Rat, 3000)
+	f, wants := lineSpec(Sum).New(&out, false, ample()), make([]big.Rat, 3000)
 	for group := range wants {
 		for range 1 + rng.IntN(8) {
 			number, count := randomNumber(rng), []int{1, 1, 3, 2048, 5_000_000_001}[rng.IntN(5)]
@@ -125,7 +131,7 @@ func TestSumIsExact(t *testing.T) {
 
 func TestSumOutgrowsTheFastPath(t *testing.T) {
 	var out bytes.Buffer
-	f := lineSpec(Sum).New(&out, false)
+	f := lineSpec(Sum).New(&out, false, ample())
 	for range 100 {
 		if err := f.Add([]byte("k,-999999999999999\n"), 2000); err != nil {
 			t.Fatal(err)
@@ -179,7 +185,7 @@ func checkNoAllocation(t *testing.T, spec Spec, records []string) {
 		raw = append(raw, []byte(r))
 	}
 	for _, partial := range []bool{false, true} {
-		f := spec.New(io.Discard, partial)
+		f := spec.New(io.Discard, partial, ample())
 		if n := testing.AllocsPerRun(2000, func() {
 			for _, r := range raw {
 				if err := f.Add(r, 2); err != nil {
@@ -199,7 +205,7 @@ func TestBuiltinsDoNotAllocate(t *testing.T) {
 }
 
 func TestWriteErrorIsReturned(t *testing.T) {
-	f := lineSpec(Count).New(record.WriterFunc(func([]byte) error { return io.ErrShortWrite }), false)
+	f := lineSpec(Count).New(record.WriterFunc(func([]byte) error { return io.ErrShortWrite }), false, ample())
 	if err := errors.Join(f.Add([]byte("a\n"), 1), f.Finish()); !errors.Is(err, io.ErrShortWrite) {
 		t.Error(err)
 	}
@@ -240,7 +246,7 @@ func TestLongKeysAreToldApartAndNeverCopied(t *testing.T) {
 		records, out := []byte(long(in)), bytes.NewBuffer(make([]byte, 0, 3*size))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		f := c.spec.New(out, c.partial)
+		f := c.spec.New(out, c.partial, ample())
 		var err error
 		for line := range bytes.Lines(records) {
 			err = errors.Join(err, f.Add(line, 1))
@@ -260,7 +266,7 @@ func BenchmarkCount(b *testing.B) {
 	}
 	for _, key := range [][]int{{1}, {1, 2}} {
 		b.Run(fmt.Sprint(len(key), " fields"), func(b *testing.B) {
-			f := lineSpec(Count, key...).New(io.Discard, false)
+			f := lineSpec(Count, key...).New(io.Discard, false, ample())
 			for i := 0; b.Loop(); i++ {
 				_ = f.Add(records[i%len(records)], 3)
 			}

@@ -70,7 +70,12 @@ type Buffer struct {
 const heapLimit = 64 << 10
 
 // NewBuffer returns a buffer that is expected to stay under ceiling bytes.
-func (r *Room) NewBuffer(ceiling int) *Buffer { return &Buffer{room: r, ceiling: ceiling} }
+func (r *Room) NewBuffer(ceiling int) *Buffer {
+	if len(processLimits()) > 0 {
+		ceiling = 0 // Untouched pages count against those, so the buffer grows in steps.
+	}
+	return &Buffer{room: r, ceiling: ceiling}
+}
 
 // Bytes returns the content, which is valid until the buffer next changes.
 func (b *Buffer) Bytes() []byte { return b.bytes }

@@ -4,8 +4,6 @@
 package memory
 
 import (
-	"fmt"
-
 	"golang.org/x/sys/unix"
 )
 
@@ -22,7 +20,7 @@ func Alloc(size int) ([]byte, error) {
 func allocSparse(size int) ([]byte, error) {
 	slab, err := unix.Mmap(-1, 0, max(size, 1), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)
 	if err != nil {
-		return nil, fmt.Errorf("allocate %d bytes: %w", size, err)
+		return nil, allocationError(size, err)
 	}
 	return slab, nil
 }

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -14,8 +15,27 @@ func preferHugePages(slab []byte) {
 	_ = unix.Madvise(slab, unix.MADV_HUGEPAGE) // Only advice.
 }
 
-// Available returns the lesser of the machine's memory and this process's cgroup limit.
-func Available() int64 {
+// mapped returns how much the process has that counts against a limit.
+func mapped(resource int) int64 {
+	var all, data, other int64
+	pages, _ := os.ReadFile("/proc/self/statm") // Without it nothing is known to be mapped.
+	_, _ = fmt.Sscan(string(pages), &all, &other, &other, &other, &other, &data)
+	if resource == unix.RLIMIT_DATA {
+		return data * int64(os.Getpagesize())
+	}
+	return all * int64(os.Getpagesize())
+}
+
+// runtimeReserve is for the heap and for new threads. Go takes addresses 64 MiB at a time.
+func runtimeReserve(resource int) int64 {
+	if resource == unix.RLIMIT_DATA {
+		return 32 << 20
+	}
+	return 64 << 20
+}
+
+// Physical returns the lesser of the machine's memory and this process's cgroup limit.
+func Physical() int64 {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info) // Fails only for a bad pointer.
 	machine := int64(info.Totalram) * int64(info.Unit)

@@ -2,6 +2,9 @@ package output
 
 import (
 	"bytes"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/memory"
@@ -18,15 +21,19 @@ type Scratch struct {
 	Merge sortspill.MergeOptions
 }
 
+// MaxRouteArena is the most memory that a router sorts in.
+const MaxRouteArena = 16 << 20
+
 const (
 	leastRouteArena = 2 << 20
-	maxRouteArena   = 16 << 20
-	routeBatch      = 64
-	routeBlock      = 64 << 10
+	// seenMemory is for one entry of a router's set of values.
+	seenMemory = 32
+	routeBatch = 64
+	routeBlock = 64 << 10
 )
 
 // A router sorts lines by the value that routes them, which keeps their order within
-// each, and then writes one part at a time. So any number of values takes the memory
+// each, and then writes one part at a time. So any number of values takes the buffers
 // and the descriptors of one.
 type router struct {
 	spec      Spec
@@ -36,13 +43,16 @@ type router struct {
 
 	sorted sortspill.Spiller
 	batch  []sortspill.Record
+	// seen has the hashes of the values so far, of which the latest is also kept apart.
+	seen   map[uint64]struct{}
+	latest uint64
 
 	part    *part
 	pending *memory.Buffer
 }
 
 func newRouter(spec Spec, task Task) *router {
-	r := &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), pending: task.Room.NewBuffer(0)}
+	r := &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), seen: map[uint64]struct{}{}, pending: task.Room.NewBuffer(0)}
 	r.sorted.Create = task.Scratch.Merge.Create
 	if c := spec.codec(); c != nil {
 		r.codec = c.Serial()
@@ -50,7 +60,7 @@ func newRouter(spec Spec, task Task) *router {
 	return r
 }
 
-func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spare, maxRouteArena)) }
+func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spare, MaxRouteArena)) }
 
 func (r *router) add(block []byte) (err error) {
 	if r.sorted.Buffer == nil && len(block) > 0 {
@@ -60,6 +70,9 @@ func (r *router) add(block []byte) (err error) {
 	}
 	for len(block) > 0 {
 		next, err := r.nextLine(block)
+		if err == nil {
+			err = r.count(next.Key)
+		}
 		if err != nil {
 			return err
 		}
@@ -70,6 +83,24 @@ func (r *router) add(block []byte) (err error) {
 			r.batch = r.batch[:0]
 		}
 	}
+	return nil
+}
+
+// count takes the memory for a new value's part now, so that a task with too many fails
+// before it has written any.
+func (r *router) count(value []byte) error {
+	hash := xxhash.Sum64(value)
+	if hash == r.latest {
+		return nil
+	}
+	r.latest = hash
+	if _, seen := r.seen[hash]; seen {
+		return nil
+	}
+	if err := r.task.Allowance.Take(seenMemory + r.task.PartMemory + int64(len(folderName(value)))); err != nil {
+		return fmt.Errorf("--route-by has more than %s in one task, which keeps a list of their files: %w", text.Count(len(r.seen), "value"), err)
+	}
+	r.seen[hash] = struct{}{}
 	return nil
 }
 
@@ -104,6 +135,7 @@ func (r *router) findField(line []byte) (start, end int) {
 }
 
 func (r *router) finish() (err error) {
+	r.seen = nil
 	switch {
 	case r.sorted.Buffer == nil:
 		return nil

@@ -17,8 +17,11 @@ type Task struct {
 	// Create makes the file for a part, whose folder is empty unless it is routed.
 	// The sink has one open at a time, and closes it.
 	Create func(folder string) (io.WriteCloser, error)
-	// Scratch is needed only for routing.
-	Scratch Scratch
+	// The rest is needed only for routing. PartMemory is what Create keeps for each part
+	// beside its folder's name, which the sink takes from the Allowance.
+	Scratch    Scratch
+	PartMemory int64
+	Allowance  *memory.Allowance
 }
 
 // A Sink takes a script's output, in pieces of any size, and writes its parts.

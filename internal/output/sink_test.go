@@ -86,8 +86,9 @@ func (d *disk) write(t *testing.T, spec Spec, wire record.Wire, stream []byte, s
 	t.Helper()
 	d.parts, d.runs = map[string]*bytes.Buffer{}, map[string]*bytes.Buffer{}
 	gate := memory.NewGate()
+	room := memory.NewRoom(context.Background(), gate, 128<<10)
 	sink := NewSink(spec, Task{
-		Wire: wire, Limits: record.Limits{Max: 8 << 20}, Room: memory.NewRoom(context.Background(), gate, 128<<10),
+		Wire: wire, Limits: record.Limits{Max: 8 << 20}, Room: room, Allowance: room.NewAllowance(64 << 20),
 		Create: func(folder string) (io.WriteCloser, error) { return d.create(d.parts, folder) },
 		Scratch: Scratch{Merge: sortspill.MergeOptions{
 			FanIn:  fanIn,

@@ -1,18 +1,17 @@
 package shuffle
 
 import (
-	"fmt"
+	"errors"
 	"io"
-	"runtime/debug"
+
+	"github.com/mrstream/mrstream/internal/bug"
 )
 
 // A writeBehind writes buffers on a goroutine of its own, in exchange for empty ones.
 type writeBehind struct {
 	full, empty chan []byte
 	done        chan struct{}
-	// These are set before done is closed.
-	err      error
-	panicked string
+	err         error // set before done is closed
 }
 
 const (
@@ -28,20 +27,19 @@ func newWriteBehind(out io.Writer) *writeBehind {
 	}
 	go func() {
 		defer close(w.done)
-		defer func() {
-			// From here, a panic would end the process before the job could clean up.
-			if cause := recover(); cause != nil {
-				w.panicked = fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
-			}
-		}()
-		for buffer := range w.full {
-			if _, w.err = out.Write(buffer); w.err != nil {
-				return
-			}
-			w.empty <- buffer[:0]
-		}
+		w.err = bug.Catch(func() error { return w.writeAll(out) })
 	}()
 	return w
+}
+
+func (w *writeBehind) writeAll(out io.Writer) error {
+	for buffer := range w.full {
+		if _, err := out.Write(buffer); err != nil {
+			return err
+		}
+		w.empty <- buffer[:0]
+	}
+	return nil
 }
 
 func (w *writeBehind) exchange(full []byte) ([]byte, error) {
@@ -63,8 +61,8 @@ func (w *writeBehind) wait() error {
 
 // outcome returns the goroutine's error, or raises its panic again.
 func (w *writeBehind) outcome() error {
-	if w.panicked != "" {
-		panic(w.panicked)
+	if panicked, ok := errors.AsType[*bug.Error](w.err); ok {
+		panic(panicked)
 	}
 	return w.err
 }

@@ -26,19 +26,19 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 	collector := shuffle.Collector{Spec: *a.Step.Shuffle, Arenas: a.arenas, Room: a.room, Oddities: &oddities, Create: a.createRun, Compress: a.CompressSpills}
 	mapped, combined := collector.Start(a.Program(Mapper).Out, a.Step.Combiner.Out)
 	collector.Combine = func(each func(sortspill.Visit) error) error { return combine(each, combined) }
-	if a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, mapped); err == nil {
+	if a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, a.checkUncombined(mapped)); err == nil {
 		a.result.Runs, err = collector.Finish()
 	}
 	a.result.Oddities.Add(oddities)
 	for _, run := range a.result.Runs {
 		a.result.Totals.SpilledBytes += run.Size
 	}
-	return err
+	return a.placeBadValue(err)
 }
 
 func (a *attempt) combine(records sorted, into func(block []byte) error) error {
 	var read shuffle.Counts
-	feed := a.feedSorted(Combiner, records, &read)
+	feed := a.feedSorted(Combiner, records, &read, nil)
 	if sorted, own, render := a.Step.Shuffle.Wire, a.Step.Combiner.In, feed; own != sorted {
 		feed = func(stdin io.Writer) error { return a.reframe(sorted, own, unchanged, render, stdin) }
 	}

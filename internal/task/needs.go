@@ -1,6 +1,8 @@
 package task
 
 import (
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -34,6 +36,23 @@ func (s *Step) leastLocalMemory(reduce bool) int64 {
 		return 2*(overhead+leastArena) + s.Shuffle.SampleMemory()
 	}
 	return overhead + leastArena + s.Shuffle.SampleMemory()
+}
+
+// runBuffers is about the most that a merge holds for each run.
+const runBuffers = 384 << 10
+
+// newAllowance returns what is left of the share of a task that writes output, once its merge
+// and its router have their buffers.
+func (a *attempt) newAllowance() *memory.Allowance {
+	buffers := int64(len(a.Runs)) * runBuffers
+	if a.Step.RemoteRuns {
+		buffers += int64(len(a.Runs)) * store.DownloadMemory
+	}
+	if a.Step.Output.RouteBy > 0 {
+		buffers = max(buffers, output.MaxRouteArena)
+	}
+	beyondLeast := a.Share.Memory - a.Share.Decoder - a.Step.LeastMemory(a.ID.Reduce)
+	return a.room.NewAllowance(overhead/4 + beyondLeast - max(min(buffers, a.spare)-leastArena, 0))
 }
 
 // LeastOpenFiles returns the smallest Share.OpenFiles for a phase of the step.

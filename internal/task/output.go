@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/tally"
@@ -13,8 +14,16 @@ import (
 
 // runToOutput runs a step's last program, and counts the records that it prints.
 func (a *attempt) runToOutput(role Role, feed func(io.Writer) error) (int64, error) {
+	allowance := a.newAllowance()
+	defer allowance.Free()
+	return a.runToSink(role, feed, allowance)
+}
+
+// runToSink is runToOutput for a feed that shares the task's allowance.
+func (a *attempt) runToSink(role Role, feed func(io.Writer) error, allowance *memory.Allowance) (int64, error) {
 	sink := output.NewSink(a.Step.Output, output.Task{
-		Wire: a.Program(role).Out, Limits: a.Step.Limits, Room: a.room, Create: a.createPart, Scratch: a.routeScratch(),
+		Wire: a.Program(role).Out, Limits: a.Step.Limits, Room: a.room, Create: a.createPart,
+		Scratch: a.routeScratch(), Allowance: allowance, PartMemory: a.partMemory(),
 	})
 	defer sink.Free()
 	drop, err := a.dropsOutput(role)
@@ -65,7 +74,7 @@ func (a *attempt) routeScratch() output.Scratch {
 		scratch.Merge.FanIn = min(scratch.Merge.FanIn, 16)
 	}
 	if a.ID.Reduce {
-		scratch.Merge.Memory = int(a.spare)
+		scratch.Merge.Memory = int(min(a.spare, output.MaxRouteArena))
 	} else {
 		scratch.Spare = max(a.spare-leastArena, 0)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"unsafe"
 
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -17,6 +18,13 @@ func (a *attempt) createPart(folder string) (io.WriteCloser, error) {
 		return nil, err
 	}
 	return &partFile{summer{File{Path: path, Folder: folder}}, file, &a.result, a.Durable}, nil
+}
+
+// partMemory returns what the attempt keeps for each part, beside its folder's name: its path, and
+// its places in two lists, which are copied as they grow.
+func (a *attempt) partMemory() int64 {
+	const places = int(unsafe.Sizeof(File{}) + unsafe.Sizeof(""))
+	return int64(len(a.partFolder()) + len(a.Name()) + len("/.000000.part") + 2*places)
 }
 
 type unclosed struct{ io.Writer }

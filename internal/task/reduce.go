@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/sortspill"
@@ -13,19 +14,21 @@ import (
 func (a *attempt) runReduce() (err error) {
 	var read shuffle.Counts
 	totals := &a.result.Totals
-	totals.ReduceOut, err = a.runToOutput(Reducer, a.feedSorted(Reducer, a.merge, &read))
+	allowance := a.newAllowance()
+	defer allowance.Free()
+	totals.ReduceOut, err = a.runToSink(Reducer, a.feedSorted(Reducer, a.merge, &read, allowance), allowance)
 	totals.ReduceIn, totals.Groups, totals.ReduceBytes = read.Records, read.Groups, read.Bytes
 	a.result.HotKeys = read.HotKeys()
 	return err
 }
 
 // feedSorted returns the feed of a combiner or reducer. For a built-in one it is the program itself.
-func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts) func(io.Writer) error {
+func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts, allowance *memory.Allowance) func(io.Writer) error {
 	return func(out io.Writer) error {
 		spec := *a.Step.Shuffle
 		counts.Start(spec)
 		if program := a.Program(role); program.Fold.Op != "" {
-			return a.fold(program.Fold.New(out, role == Combiner), records, counts)
+			return a.fold(program.Fold.New(out, role == Combiner, allowance), records, counts)
 		}
 		renderer := shuffle.NewRenderer(spec, a.room, out, counts)
 		if role == Reducer && spec.Partitions == 1 && a.spare >= 4*leastArena { // Its buffers come out of the slack in a share.
@@ -48,18 +51,18 @@ func (a *attempt) mergeRuns(runs []sortspill.Run, partition int, visit sortspill
 		}
 		defer a.room.Leave()
 	}
-	memory, fanIn := int(a.spare), a.Share.OpenFiles-a.Step.LeastOpenFiles(true)+2
+	buffers, fanIn := int(a.spare), a.Share.OpenFiles-a.Step.LeastOpenFiles(true)+2
 	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return store.IsURL(run.Name) }) {
 		// Each open run has a connection too.
-		fanIn = min(fanIn, len(runs), memory/2/store.DownloadMemory)
-		memory -= fanIn * store.DownloadMemory
+		fanIn = min(fanIn, len(runs), buffers/2/store.DownloadMemory)
+		buffers -= fanIn * store.DownloadMemory
 	}
 	open := OpenRun(a.ctx, a.Store)
 	if crowdTheCache(runs) {
 		open = openRunOnce(a.ctx, a.Store)
 	}
 	return sortspill.Merge(runs, partition, sortspill.MergeOptions{
-		Memory:   memory,
+		Memory:   buffers,
 		FanIn:    fanIn,
 		From:     a.From,
 		To:       a.To,

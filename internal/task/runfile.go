@@ -29,7 +29,7 @@ func (f runFile) ReadAt(p []byte, offset int64) (int, error) {
 	return f.File.ReadAt(p, offset)
 }
 
-var machineMemory = sync.OnceValue(memory.Available)
+var machineMemory = sync.OnceValue(memory.Physical)
 
 // crowdTheCache reports whether runs are better dropped from the system's cache as they are
 // read, lest the output push out what is still unread. Smaller ones may never reach the

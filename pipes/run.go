@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/memory"
 )
 
@@ -130,18 +131,22 @@ type execution struct {
 type callbackPanic struct {
 	value any
 	stack []byte
+	// brief is what mrstream reports, if the callback is one of its own.
+	brief *bug.Error
 }
 
 func (p *callbackPanic) Error() string { return fmt.Sprintf("%v\n\n%s", p.value, p.stack) }
 
-func (p *callbackPanic) Unwrap() error {
-	err, _ := p.value.(error)
-	return err
+func (p *callbackPanic) Unwrap() []error {
+	if err, ok := p.value.(error); ok {
+		return []error{p.brief, err}
+	}
+	return []error{p.brief}
 }
 
 func (e *execution) catchPanic() {
 	if value := recover(); value != nil {
-		caught := &callbackPanic{value, debug.Stack()}
+		caught := &callbackPanic{value, debug.Stack(), bug.From(value)}
 		e.panicked.CompareAndSwap(nil, caught)
 		e.abort(caught)
 	}

@@ -29,7 +29,16 @@ type MergeOptions struct {
 
 // Merge visits one partition of the runs in key order. Equal keys come in the order
 // of the runs, which it leaves as they are.
-func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err error) {
+func Merge(runs []Run, partition int, options MergeOptions, visit Visit) error {
+	started := false
+	return mergePartition(runs, partition, options, func(key, value []byte, count int, code code) error {
+		newKey := code != equal || !started
+		started = true
+		return visit(key, value, count, newKey)
+	})
+}
+
+func mergePartition(runs []Run, partition int, options MergeOptions, emit emitter) (err error) {
 	m := merger{MergeOptions: options, scratch: map[string]bool{}}
 	defer func() {
 		for name := range m.scratch {
@@ -54,12 +63,7 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 			return err
 		}
 	}
-	started := false
-	return m.merge(sources, m.Progress, func(key, value []byte, count int, code code) error {
-		newKey := code != equal || !started
-		started = true
-		return visit(key, value, count, newKey)
-	})
+	return m.merge(sources, m.Progress, emit)
 }
 
 // A source is one partition of a run.

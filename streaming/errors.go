@@ -2,12 +2,9 @@ package streaming
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/pipes"
 )
@@ -26,75 +23,25 @@ type TaskError struct {
 	Command string
 	Exit    *pipes.Error
 
-	failure *schedule.Failure
-	hints   []string
+	lines []string
+	cause error
 }
 
-func (e *TaskError) Unwrap() error { return e.failure.Err }
+func (e *TaskError) Error() string { return strings.Join(e.lines, "\n") }
+func (e *TaskError) Unwrap() error { return e.cause }
 
-func (e *TaskError) Error() string {
-	report := text.Printable(e.failure.Err.Error()) + "\n"
-	add := func(label string, values ...string) {
-		values = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
-		report += text.Rows(label, text.LabelWidth, values...)
+// publicError turns an error of the engine into one of Run's.
+func publicError(err error) error {
+	if setup, ok := errors.AsType[*schedule.SetupError](err); ok {
+		return &SetupError{setup.Err}
 	}
-	add("command", strings.Split(e.Command, "\n")...)
-	if e.Exit != nil {
-		add("stage", e.Exit.Stage)
-	}
-	add("input", fmt.Sprintf("%s (%s)", e.Input, e.Task))
-	if e.failure.Attempts > 1 {
-		add("attempts", fmt.Sprint(e.failure.Attempts))
-	}
-	if e.Exit != nil {
-		add("stderr", e.Exit.Stderr...)
-	}
-	if e.failure.NotSkipped != nil {
-		add("skipping", "did not help: "+e.failure.NotSkipped.Error())
-	}
-	add("hint", e.hints...)
-	if folder := e.failure.Replay; folder != "" {
-		what := "line"
-		if script, _ := errors.AsType[*task.ScriptError](e.failure.Err); script.Role != task.Mapper {
-			what = "key"
-		}
-		report += fmt.Sprintf("  find the %s with: mrstream replay %s", what, text.Printable(text.ShellWord(folder)))
-	}
-	return strings.TrimSuffix(report, "\n")
-}
-
-// jobError is any other failure of a job that had started.
-type jobError struct {
-	err  error
-	hint string
-}
-
-func (e *jobError) Error() string { return text.Printable(e.err.Error() + e.hint) }
-func (e *jobError) Unwrap() error { return e.err }
-
-// explain turns an error of the engine into one of Run's.
-func explain(err error, job schedule.Job, summary schedule.Summary) error {
-	if _, toStdout := errors.AsType[*schedule.StdoutError](err); !toStdout && schedule.IsDiskFull(err) {
-		return &jobError{err, diskFullHint(err, job, summary)}
-	}
-	if !summary.Started {
-		return &SetupError{err}
-	}
-	failure, ok := errors.AsType[*schedule.Failure](err)
+	failed, ok := errors.AsType[*schedule.TaskError](err)
 	if !ok {
-		return &jobError{err: err}
+		return err
 	}
-	spec := failure.Spec
-	e := &TaskError{Task: fmt.Sprintf("%s task %d", spec.ID.Phase(), spec.Number+1), Input: spec.DescribeInput(), failure: failure}
-	if failure.Tasks > 0 {
-		e.Task += fmt.Sprint(" of ", failure.Tasks)
-	}
-	if len(job.Steps) > 1 {
-		e.Task = fmt.Sprintf("step %d, %s", spec.ID.Step, e.Task)
-	}
-	if script, ok := errors.AsType[*task.ScriptError](err); ok {
-		program := spec.Program(script.Role)
-		e.Command, e.Exit, e.hints = program.Command, script.Exit, scriptHints(program, script.Exit)
+	e := &TaskError{Task: failed.Task(), Input: failed.Spec.DescribeInput(), lines: strings.Split(failed.Error(), "\n"), cause: failed.Err}
+	if command, script := failed.Script(); script != nil {
+		e.Command, e.Exit = command, script.Exit
 	}
 	return e
 }

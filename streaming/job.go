@@ -6,11 +6,7 @@
 // output does not depend on the machine, on Jobs or on Memory.
 package streaming
 
-import (
-	"time"
-
-	"github.com/mrstream/mrstream/internal/dialect"
-)
+import "time"
 
 // A Job is plain data. Each field is the flag of mrstream run with that name, and
 // its zero value is that flag's default.
@@ -94,12 +90,7 @@ type Job struct {
 	// Resume reuses the work that an earlier run of the job has kept; Restart discards it.
 	Resume  bool `json:"resume,omitempty"`
 	Restart bool `json:"restart,omitempty"`
-
-	dialectSlot //nolint:unused // Package dialect reaches it.
 }
-
-// dialectSlot carries the settings of mrstream's Hadoop front end.
-type dialectSlot = dialect.Slot //nolint:unused // See its field.
 
 // A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort or Reducers.
 type Step struct {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/mrstream/mrstream/internal/intercept"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -81,11 +79,13 @@ func joinRows(rows []row) []byte {
 
 // runWithOpenFiles runs a job under a descriptor limit of its own, which sets the merge's fan-in.
 func runWithOpenFiles(t *testing.T, job Job, options Options, files store.Store, openFiles int) error {
-	intercept.Set(&options, func(ctx context.Context, job schedule.Job, env schedule.Env) (schedule.Summary, error) {
-		job.Budget.OpenFiles, env.Store = openFiles, files
-		return schedule.Run(ctx, job, env)
-	})
-	_, err := Run(t.Context(), job, options)
+	compiled, err := job.compile()
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := options.env()
+	compiled.Budget.OpenFiles, env.Store = openFiles, files
+	_, err = schedule.Run(t.Context(), compiled, env)
 	return err
 }
 
@@ -205,13 +205,11 @@ func TestCombinerLeavesSumsAlone(t *testing.T) {
 	for _, splitSize := range []int64{1 << 20, 1 << 30} {
 		var got bytes.Buffer
 		job := Job{Inputs: []string{path}, SplitSize: splitSize, Memory: 9 << 20, Steps: []Step{{Combiner: sum, Reducer: sum}}}
-		options := Options{Stdout: &got}
-		var summary schedule.Summary
-		intercept.Set(&options, func(ctx context.Context, job schedule.Job, env schedule.Env) (_ schedule.Summary, err error) {
-			summary, err = schedule.Run(ctx, job, env)
-			return summary, err
-		})
-		_, err := Run(t.Context(), job, options)
+		compiled, err := job.compile()
+		if err != nil {
+			t.Fatal(err)
+		}
+		summary, err := schedule.Run(t.Context(), compiled, Options{Stdout: &got}.env())
 		if err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) {
 			t.Fatalf("split size %d: wrong sums, error %v", splitSize, err)
 		}

@@ -1,13 +1,15 @@
 package streaming
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
+	"errors"
 	"io"
 	"os"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/intercept"
-	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/schedule"
 )
 
@@ -21,12 +23,7 @@ type Options struct {
 	Message func(Message)
 	// Progress is called several times a second, and at the end of each phase.
 	Progress func(Progress)
-
-	engineSlot //nolint:unused // Package intercept reaches it.
 }
-
-// engineSlot lets mrstream's own commands wrap or replace the engine.
-type engineSlot = intercept.Slot //nolint:unused // See its field.
 
 // A Level says what a Message is.
 type Level int
@@ -86,14 +83,18 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, &SetupError{err}
 	}
-	ctx = s3.WithAccess(ctx, job.access())
-	summary, err := intercept.EngineOf(&options)(ctx, compiled, options.env())
-	if cause := context.Cause(ctx); err != nil && cause != nil {
-		err = cause
-	} else if err != nil {
-		err = explain(err, compiled, summary)
+	summary, err := schedule.Run(ctx, compiled, options.env())
+	return newResult(summary), publicError(err)
+}
+
+// compile copies the job, field by field, into its mirror, which mrstream's own commands share.
+func (j Job) compile() (compiled schedule.Job, err error) {
+	var mirror compile.Job
+	var encoded bytes.Buffer
+	if err := errors.Join(gob.NewEncoder(&encoded).Encode(j), gob.NewDecoder(&encoded).Decode(&mirror)); err != nil {
+		return compiled, err
 	}
-	return newResult(summary, len(compiled.Steps)), err
+	return mirror.Compile()
 }
 
 func (o Options) env() schedule.Env {
@@ -111,21 +112,17 @@ func (o Options) env() schedule.Env {
 		env.Message = func(m schedule.Message) { o.Message(Message{levels[m.Level], m.Task, m.Text}) }
 	}
 	if o.Progress != nil {
-		env.Progress = func(p schedule.Progress) { o.Progress(Progress(p)) }
+		env.Progress = func(p schedule.Progress) {
+			o.Progress(Progress{p.Step, p.Steps, p.Reducing, p.Bytes, p.BytesTotal, p.Tasks, p.TasksTotal, p.Elapsed, p.Status})
+		}
 	}
 	return env
 }
 
-func newResult(summary schedule.Summary, steps int) Result {
-	result := Result{Elapsed: summary.Elapsed}
+func newResult(summary schedule.Summary) Result {
+	result := Result{Elapsed: summary.Elapsed, RecordsIn: summary.RecordsIn(), RecordsOut: summary.RecordsOut}
 	for _, counter := range summary.Counters {
 		result.Counters = append(result.Counters, Counter(counter))
-	}
-	if len(summary.Steps) > 0 {
-		result.RecordsIn = summary.Steps[0].Totals.MapIn
-	}
-	if len(summary.Steps) == steps {
-		result.RecordsOut = summary.Steps[steps-1].RecordsOut
 	}
 	if kept := summary.Kept; kept != nil {
 		result.WorkFolder, result.Resumable = kept.Name, kept.Resumable

@@ -18,10 +18,11 @@ var layers = []string{
 	"internal/cli",
 	"internal/hadoop internal/check internal/report",
 	"streaming",
-	"internal/dialect internal/intercept",
-	"internal/schedule internal/replay",
-	"internal/executor/slurm",
+	"internal/compile",
+	"internal/executor/slurm", // Above the engine, which must not know of it.
 	"internal/executor/batch",
+	"internal/schedule internal/replay",
+	"internal/engine/attempts internal/engine/ledger internal/engine/printer",
 	"internal/executor internal/plan internal/workdir",
 	"internal/task",
 	"internal/shuffle internal/format internal/output internal/commit internal/stage",
@@ -32,7 +33,8 @@ var layers = []string{
 	"internal/s3/s3test",
 	"internal/s3",
 	"internal/memory",
-	"internal/bug internal/interrupt internal/program internal/secret internal/text",
+	"internal/interrupt",
+	"internal/bug internal/program internal/secret internal/text",
 }
 
 func TestImportsPointDown(t *testing.T) {

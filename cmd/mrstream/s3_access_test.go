@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -57,10 +58,25 @@ func TestS3AccessFlagsWorkInEveryCommand(t *testing.T) {
 			f.expectOutput("a\t\nbad\t\n")
 			for _, role := range []string{"-m", "-r"} {
 				f.ends(1, "replay", "run", input, flag, role, "awk '/bad/ { exit 3 }'", "-o", "local", "--tmp-dir", "@/tmp", "--restart")
-				if got := f.ends(0, "", "replay", ".local.work", "--save-input", "-", flag); got != "a\nbad\n" {
-					t.Errorf("replay gives %q", got)
+				for _, again := range []string{flag, "--"} { // Replay remembers the flag.
+					if got := f.ends(0, "", "replay", ".local.work", "--save-input", "-", again); got != "a\nbad\n" {
+						t.Errorf("replay gives %q", got)
+					}
 				}
 			}
+		})
+	}
+}
+
+func TestS3AccessFlagsReachSlurmNodes(t *testing.T) {
+	if os.Getenv("SLURM_CONF") == "" {
+		t.Skip("needs scripts/test-cluster")
+	}
+	for _, c := range accessCases {
+		t.Run(c.flag, func(t *testing.T) {
+			f := newS3Folder(t)
+			f.ends(0, "", "run", c.prepare(f), "--"+c.flag, "--key", "1", "-o", "@/out", "--tmp-dir", "@/tmp", "--executor", "slurm")
+			f.expectOutput("a\nbad\n")
 		})
 	}
 }

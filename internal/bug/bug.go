@@ -3,6 +3,7 @@
 package bug
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"runtime"
@@ -25,21 +26,27 @@ func (e *Error) Error() string {
 // job's work starts with it.
 func Catch(f func() error) (err error) {
 	defer func() {
-		switch value := recover().(type) {
-		case nil:
-		case *Error: // Caught on another goroutine, and raised again by the one that waited for it.
-			err = value
-		default:
-			err = &Error{Value: fmt.Sprint(value), Calls: calls()}
+		if value := recover(); value != nil {
+			err = From(value)
 		}
 	}()
 	return f()
 }
 
+// From returns the error for a value that the caller has just recovered. One that holds an *Error
+// was caught on another goroutine, and raised again by the one that waited for it.
+func From(value any) *Error {
+	err, _ := value.(error)
+	if caught, ok := errors.AsType[*Error](err); ok {
+		return caught
+	}
+	return &Error{Value: fmt.Sprint(value), Calls: calls()}
+}
+
 func calls() (places []string) {
 	const most = 8
 	var counters [32]uintptr
-	frames := runtime.CallersFrames(counters[:runtime.Callers(3, counters[:])])
+	frames := runtime.CallersFrames(counters[:runtime.Callers(4, counters[:])])
 	for more := true; more && len(places) < most; {
 		var frame runtime.Frame
 		frame, more = frames.Next()

@@ -9,13 +9,13 @@ import (
 	"io"
 	"os"
 
+	"github.com/mrstream/mrstream/internal/engine/printer"
 	"github.com/mrstream/mrstream/internal/executor"
-	"github.com/mrstream/mrstream/internal/intercept"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // The bounds of Options.Records.
@@ -42,34 +42,30 @@ type checker struct {
 }
 
 // Run checks a job, prints the report, and returns the number of proven faults. Its
-// errors are those of [streaming.Run]; a script that fails on the sample is one.
-func Run(ctx context.Context, job streaming.Job, options Options) (faults int, err error) {
+// errors are those of [schedule.Run]; a script that fails on the sample is one.
+func Run(ctx context.Context, job schedule.Job, options Options) (faults int, err error) {
 	if options.Records > maxRecords {
-		return 0, &streaming.SetupError{Err: fmt.Errorf("--sample can be at most %s", text.Number(maxRecords))}
+		return 0, &schedule.SetupError{Err: fmt.Errorf("--sample can be at most %s", text.Number(maxRecords))}
 	}
 	folder, err := os.MkdirTemp("", "mrstream-check-")
 	if err != nil {
-		return 0, &streaming.SetupError{Err: fmt.Errorf("cannot store the sample: %w; set TMPDIR to a folder that you can write in", err)}
+		return 0, &schedule.SetupError{Err: fmt.Errorf("cannot store the sample: %w; set TMPDIR to a folder that you can write in", err)}
 	}
 	defer os.RemoveAll(folder)
-	var runOptions streaming.Options
-	intercept.Set(&runOptions, func(ctx context.Context, job schedule.Job, _ schedule.Env) (schedule.Summary, error) {
-		c := checker{
-			runner:   &runner{ctx: ctx, job: job, folder: folder, executor: executor.NewLocal(store.Store{})},
-			report:   &report{out: options.Stdout, quiet: options.Quiet, steps: len(job.Steps)},
-			unsteady: map[*task.Step]bool{},
-		}
-		defer c.executor.Close()
-		pieces, err := c.sample(options)
-		started := err == nil
-		if started {
-			err = c.checkJob(pieces)
-		}
-		faults, err = c.end(err)
-		return schedule.Summary{Started: started}, err
-	})
-	_, err = streaming.Run(ctx, job, runOptions)
-	return faults, err
+	ctx = s3.WithAccess(ctx, job.Access)
+	c := checker{
+		runner:   &runner{ctx: ctx, job: job, folder: folder, executor: executor.NewLocal(store.Store{})},
+		report:   &report{out: options.Stdout, quiet: options.Quiet, steps: len(job.Steps)},
+		unsteady: map[*task.Step]bool{},
+	}
+	defer c.executor.Close()
+	pieces, err := c.sample(options)
+	started := err == nil
+	if started {
+		err = c.checkJob(pieces)
+	}
+	faults, err = c.end(err)
+	return faults, schedule.Explain(ctx, err, job, schedule.Summary{Started: started})
 }
 
 // end prints the findings of a check that has ended with err.
@@ -87,7 +83,7 @@ func (c *checker) end(err error) (faults int, _ error) {
 	}
 	faults = c.conclude(err == nil)
 	if err == nil && c.writeErr != nil {
-		err = &schedule.StdoutError{Err: c.writeErr}
+		err = &printer.StdoutError{Err: c.writeErr}
 	}
 	return faults, err
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/output"
@@ -44,7 +45,7 @@ const (
 	taskMemory     = 32 << 20
 )
 
-var errFlood = errors.New("too much output")
+var errFlood = &task.Failure{Class: task.Resources, Text: "too much output"}
 
 func (r *runner) outputLimit() int64 { return 16<<20 + 16*r.sampleBytes }
 
@@ -62,24 +63,28 @@ func (r *runner) run(spec task.Spec) (result task.Result, printed []byte, err er
 			r.heard.stderr = append(r.heard.stderr, string(line))
 		}
 	}}
+	var newOutput func() attempts.Output
 	if spec.Step.Output.RouteBy == 0 {
-		live.Stdout = record.WriterFunc(func(p []byte) error {
-			if printed = append(printed, p...); int64(len(printed)) > r.outputLimit() {
-				return errFlood
-			}
-			return nil
-		})
+		newOutput = func() attempts.Output {
+			printed = nil
+			return attempts.Direct(record.WriterFunc(func(p []byte) error {
+				printed = append(printed, p...)
+				if int64(len(printed)) > r.outputLimit() {
+					return errFlood
+				}
+				return nil
+			}))
+		}
 	}
 	defer r.executor.EndPhase()
-	for ; ; spec.Attempt++ {
-		printed = nil
-		if result, err = r.executor.Run(r.ctx, spec, live); err == nil {
-			return result, printed, nil
-		}
-		if !isScriptFailure(err) || spec.Attempt+1 >= r.job.Attempts {
-			return result, nil, &schedule.Failure{Spec: spec, Attempts: spec.Attempt + 1, Err: err}
-		}
+	loop := attempts.Loop{Executor: r.executor, Attempts: r.job.Attempts, Hooks: attempts.Hooks{
+		Start: func(task.Spec) (task.Live, func(attempts.Outcome)) { return live, func(attempts.Outcome) {} },
+	}}
+	result, err = loop.RunOne(r.ctx, spec, newOutput)
+	if failure, ok := errors.AsType[*attempts.Failure](err); ok {
+		return result, nil, &schedule.TaskError{Failure: *failure}
 	}
+	return result, printed, err
 }
 
 // capture runs a task whose output is in the stored form of wire, and returns its records.

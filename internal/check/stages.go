@@ -93,7 +93,7 @@ func (r *runner) reduce(step *task.Step, mapped records) (reduced reduction, err
 	wire, unreduced := step.Reducer.Out, *stage
 	unreduced.Reducer = task.Program{In: wire, Out: wire}
 	for partition := range spec.Partitions {
-		reduceTask := task.Spec{Step: &unreduced, ID: task.ID{Reduce: true, Index: partition}, Number: partition, Runs: sorted.Runs}
+		reduceTask := task.Spec{Kind: task.Reduce, Step: &unreduced, ID: task.ID{Reduce: true, Index: partition}, Number: partition, Runs: sorted.Runs}
 		input, err := r.capture(reduceTask, wire)
 		if err != nil {
 			return reduced, err
@@ -121,8 +121,8 @@ func (r *runner) reduceWith(step *task.Step, role task.Role, mapped records) (re
 	}
 	reduced, err := r.reduce(&stage, mapped)
 	if script, ok := errors.AsType[*task.ScriptError](err); ok {
-		failure, _ := errors.AsType[*schedule.Failure](err)
-		script.Role = role
+		failure, _ := errors.AsType[*schedule.TaskError](err)
+		failure.Err = &task.ScriptError{Role: role, Exit: script.Exit}
 		if role == task.Combiner { // A combiner is part of a map task.
 			failure.Spec.Step, failure.Spec.ID.Reduce = step, false
 			failure.Spec.Splits = []format.Split{{File: format.File{Name: "the sample's map output"}, Length: mapped.size()}}

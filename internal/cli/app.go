@@ -8,8 +8,9 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/mrstream/mrstream/internal/bug"
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // Exit statuses.
@@ -25,7 +26,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func usagef(format string, args ...any) error {
-	return &streaming.SetupError{Err: fmt.Errorf(format, args...)}
+	return &schedule.SetupError{Err: fmt.Errorf(format, args...)}
 }
 
 // Main runs the command line and returns the exit status.
@@ -33,7 +34,7 @@ func Main(args []string) int {
 	defer runtime.KeepAlive(tuneRuntime())
 	ctx, stop := watchSignals()
 	defer stop()
-	return printError(newApp().RunContext(ctx, args))
+	return printError(bug.Catch(func() error { return newApp().RunContext(ctx, args) }))
 }
 
 // printError prints an error, and returns its exit status.
@@ -48,14 +49,14 @@ func printError(err error) int {
 		return exitSignals + int(syscall.SIGPIPE) // As any filter does before head.
 	}
 	message := err.Error()
-	if _, isReport := errors.AsType[*streaming.TaskError](err); !isReport {
+	if _, isReport := errors.AsType[*schedule.TaskError](err); !isReport {
 		message = text.Printable(message)
 	}
 	fmt.Fprintln(os.Stderr, paint(red, "mrstream:"), message)
 	if by, ok := errors.AsType[interrupted](err); ok {
 		return exitSignals + int(by)
 	}
-	if _, ok := errors.AsType[*streaming.SetupError](err); ok {
+	if _, ok := errors.AsType[*schedule.SetupError](err); ok {
 		return exitUsage
 	}
 	return exitFailed

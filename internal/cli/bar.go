@@ -2,14 +2,15 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
-func phaseName(p streaming.Progress) string {
+func phaseName(p schedule.Progress) string {
 	name := "map"
 	if p.Reducing {
 		name = "reduce"
@@ -20,22 +21,28 @@ func phaseName(p streaming.Progress) string {
 	return name
 }
 
+// allButTheEnd is shown once the scripts have been given all the input, until they have ended.
+const allButTheEnd = 0.99
+
 // fraction goes by tasks where they are ahead, as when many partitions are almost empty.
-func fraction(p streaming.Progress) float64 {
+func fraction(p schedule.Progress) float64 {
 	done := float64(p.Bytes) / float64(max(p.BytesTotal, 1))
 	if p.Reducing && p.TasksTotal > 0 {
 		done = max(done, float64(p.Tasks)/float64(p.TasksTotal))
+	}
+	if p.Tasks < p.TasksTotal || p.TasksTotal == 0 {
+		return min(done, allButTheEnd)
 	}
 	return min(done, 1)
 }
 
 // figures returns what there is to say of a phase, the most telling first.
-func figures(p streaming.Progress) []string {
+func figures(p schedule.Progress) []string {
 	rate := text.Size(int64(float64(p.Bytes)/max(p.Elapsed.Seconds(), 0.001))) + "/s"
 	list := []string{text.Size(p.Bytes), rate}
 	if done := fraction(p); p.BytesTotal > 0 {
 		list = []string{fmt.Sprintf("%d%%", int(100*done)), rate}
-		if done > 0 && done < 1 {
+		if done > 0 && done < allButTheEnd {
 			left := time.Duration(float64(p.Elapsed) * (1 - done) / done)
 			list = []string{list[0], (left + time.Second).Truncate(time.Second).String() + " left", rate}
 		}
@@ -45,6 +52,13 @@ func figures(p streaming.Progress) []string {
 	} else {
 		list = append(list, text.Count(p.Tasks, "task"))
 	}
+	if p.Elapsed >= time.Second {
+		list = append(list, p.Elapsed.Truncate(time.Second).String()+" elapsed")
+	}
+	if p.Silent != "" {
+		// This tells more than a rate does, and so is not the first to be cut off.
+		list = slices.Insert(list, 1, fmt.Sprintf("%s silent for %s", p.Silent, p.SilentFor.Truncate(time.Second)))
+	}
 	if p.Status != "" {
 		list = append(list, text.Printable(strings.ReplaceAll(p.Status[:min(len(p.Status), 200)], "\t", " ")))
 	}
@@ -52,7 +66,7 @@ func figures(p streaming.Progress) []string {
 }
 
 // bar fits a phase in width columns, and drops what has no room.
-func bar(p streaming.Progress, width int) string {
+func bar(p schedule.Progress, width int) string {
 	line := phaseName(p)
 	if !p.Reducing {
 		line += "   "

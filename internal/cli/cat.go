@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/report"
 )
 
 var catCommand = subcommand{
@@ -12,11 +12,13 @@ var catCommand = subcommand{
 	examples: []string{"mrstream cat out | head", "mrstream cat pages.xml.bz2 --input-format xml --xml-begin '<page>' --xml-end '</page>'"},
 	groups:   []flagGroup{inputFlags, {"Resources", flagsNamed("jobs", "memory", "tmp-dir")}},
 	action: func(ctx context.Context, in *invocation) error {
-		in.job.Inputs, in.quiet = in.operands, true
-		_, err := runJob(ctx, in, func(ctx context.Context, job schedule.Job, env schedule.Env) (schedule.Summary, error) {
-			job.Steps[0].Input.Listing = true
-			return schedule.Run(ctx, job, env)
-		})
+		in.quiet = true
+		job, err := in.compile()
+		if err != nil {
+			return err
+		}
+		job.Steps[0].Input.Listing = true
+		_, err = runJob(ctx, in, report.Run{Compiled: job})
 		return err
 	},
 }

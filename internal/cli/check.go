@@ -22,13 +22,15 @@ var checkCommand = subcommand{
 	}}, stepFlags},
 	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
-		in.job.Inputs = in.operands
 		in.job.Executor, in.job.Sbatch = "", nil // The sample is tried on this machine.
-		if readsTerminal(in.job) {
+		job, err := in.compile()
+		if err != nil {
+			return err
+		}
+		if readsTerminal(job) {
 			return usagef("check needs input to sample; name a file, or pipe some in")
 		}
-		in.announce(newDisplay(in.quiet))
-		faults, err := check.Run(ctx, in.job, check.Options{
+		faults, err := check.Run(ctx, job, check.Options{
 			Records: cmp.Or(in.sample, check.DefaultRecords), Quiet: in.quiet, Stdin: os.Stdin, Stdout: os.Stdout,
 		})
 		if err == nil && faults > 0 {

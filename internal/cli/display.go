@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // A display writes a job's messages and progress to stderr. On a terminal the progress
@@ -27,7 +27,7 @@ type display struct {
 	started         time.Time
 
 	mu       sync.Mutex
-	phase    streaming.Progress
+	phase    schedule.Progress
 	drawn    bool
 	hidden   bool // something else has the screen
 	nextLine time.Duration
@@ -53,25 +53,26 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-func (d *display) options() streaming.Options {
-	options := streaming.Options{Message: d.message}
+// env connects a job to the process's standard streams and to the display.
+func (d *display) env() schedule.Env {
+	env := schedule.Env{Stdin: os.Stdin, Stdout: os.Stdout, Message: d.message, Progress: func(schedule.Progress) {}}
 	if !d.quiet {
-		options.Progress = d.progress
+		env.Progress = d.progress
 	}
 	if info, err := os.Stdout.Stat(); err == nil && d.terminal {
 		if term.IsTerminal(syscall.Stdout) {
-			options.Stdout = writerFunc(d.writeToScreen)
+			env.Stdout = writerFunc(d.writeToScreen)
 		} else if info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 {
-			options.Stdout = writerFunc(d.writeToPipe)
+			env.Stdout = writerFunc(d.writeToPipe)
 		}
 	}
-	return options
+	return env
 }
 
 // prompt leaves the screen to the user, who is about to type the input.
 func (d *display) prompt() {
 	d.hidden = true
-	d.message(streaming.Message{Text: "reading lines from the terminal; end them with Ctrl-D"})
+	d.message(schedule.Message{Text: "reading lines from the terminal; end them with Ctrl-D"})
 }
 
 // writeToScreen takes results that go to the same screen. From then on they are the progress.
@@ -109,19 +110,19 @@ func (d *display) close() {
 	d.show("")
 }
 
-func (d *display) message(m streaming.Message) {
+func (d *display) message(m schedule.Message) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	prefix := "mrstream: "
 	switch m.Level {
-	case streaming.Stderr:
+	case schedule.Stderr:
 		prefix = paint(faint, "["+m.Task+"]") + " "
-	case streaming.Warning:
+	case schedule.Warning:
 		prefix += paint(yellow, "warning:") + " "
 		if len(d.warnings) < keptWarnings {
 			d.warnings = append(d.warnings, m.Text)
 		}
-	case streaming.Note:
+	case schedule.Note:
 		if d.quiet {
 			return
 		}
@@ -129,7 +130,7 @@ func (d *display) message(m streaming.Message) {
 	d.show(prefix + text.Printable(m.Text) + "\n")
 }
 
-func (d *display) progress(p streaming.Progress) {
+func (d *display) progress(p schedule.Progress) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.phase = p

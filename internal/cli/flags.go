@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrstream/mrstream/streaming"
+	"github.com/mrstream/mrstream/internal/compile"
 )
 
 var stepFlags = flagGroup{"Step flags", []flag{
@@ -31,7 +31,7 @@ var stepFlags = flagGroup{"Step flags", []flag{
 		set: to(asGiven, func(in *invocation) *string { return &in.step().IO })},
 	{name: "then", repeats: true, usage: "start another step, on this one's output",
 		set: func(in *invocation, _ string) error {
-			in.job.Steps = append(in.job.Steps, streaming.Step{})
+			in.job.Steps = append(in.job.Steps, compile.Step{})
 			return nil
 		}},
 }}
@@ -43,7 +43,7 @@ func addMapFor(in *invocation, value string) error {
 		case '\\':
 			i++
 		case '=':
-			own := streaming.MapFor{Glob: strings.ReplaceAll(value[:i], `\=`, "="), Mapper: value[i+1:]}
+			own := compile.MapFor{Glob: strings.ReplaceAll(value[:i], `\=`, "="), Mapper: value[i+1:]}
 			in.step().MapFor = append(in.step().MapFor, own)
 			return nil
 		}

@@ -9,16 +9,18 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // An invocation is what a command line asks for.
 type invocation struct {
-	job      streaming.Job
+	job      compile.Job
 	operands []string
 	quiet    bool
 	reports  []string
+	display  *display
 	// warnings are about the command line, and count as the job's.
 	warnings []string
 	// lateInput is the first operand that stands among a later step's flags, as if that step read it.
@@ -29,15 +31,24 @@ type invocation struct {
 	saveInput string
 }
 
-func (in *invocation) step() *streaming.Step { return &in.job.Steps[len(in.job.Steps)-1] }
+func (in *invocation) step() *compile.Step { return &in.job.Steps[len(in.job.Steps)-1] }
+
+// screen returns the command's one display.
+func (in *invocation) screen() *display {
+	if in.display == nil {
+		in.display = newDisplay(in.quiet)
+	}
+	return in.display
+}
 
 // announce shows what there is to say about the command line.
-func (in *invocation) announce(screen *display) {
+func (in *invocation) announce() {
+	screen := in.screen()
 	for _, warning := range in.warnings {
-		screen.message(streaming.Message{Level: streaming.Warning, Text: warning})
+		screen.message(schedule.Message{Level: schedule.Warning, Text: warning})
 	}
 	if in.lateInput != "" {
-		screen.message(streaming.Message{Level: streaming.Note, Text: text.ShellWord(in.lateInput) +
+		screen.message(schedule.Message{Level: schedule.Note, Text: text.ShellWord(in.lateInput) +
 			" comes after --then, but feeds step 1, as every input does; a later step reads only the step before it." +
 			" For a mapper of its own, use --map-for"})
 	}
@@ -108,7 +119,7 @@ func (s subcommand) flags() []flag { return flagsOf(slices.Concat(s.groups, s.un
 func (s subcommand) listedFlags() []flag { return flagsOf(s.groups) }
 
 func (s subcommand) parse(args []string) (*invocation, error) {
-	in := &invocation{job: streaming.Job{Steps: []streaming.Step{{}}}}
+	in := &invocation{job: compile.Job{Steps: []compile.Step{{}}}}
 	seen := map[string]bool{}
 	// An operand after --then misleads unless all operands are together, after the last step's flags.
 	var afterThen string

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/hadoop"
 )
 
@@ -28,6 +27,9 @@ func applyProperties(in *invocation, given []hadoop.Flag) error {
 	flags := propertyFlags()
 	for _, property := range given {
 		i := slices.IndexFunc(flags, func(f flag) bool { return f.name == property.Name })
+		if meant := closest(property.Name, namesOf(flags)); i < 0 && meant != "" {
+			return usagef("unknown property mrstream.%s; did you mean mrstream.%s?", property.Name, meant)
+		}
 		if i < 0 {
 			return usagef("unknown property mrstream.%s; mrstream streaming -help lists the flags that it takes", property.Name)
 		}
@@ -38,12 +40,6 @@ func applyProperties(in *invocation, given []hadoop.Flag) error {
 		}
 		if err := flags[i].set(in, property.Value); err != nil {
 			return usagef("mrstream.%s: %w", property.Name, err)
-		}
-		switch property.Name {
-		case "attempts":
-			dialect.Of(&in.job).ReduceAttempts = 0
-		case "split-size":
-			dialect.Of(&in.job).Splitting.Size = in.job.SplitSize
 		}
 	}
 	return nil

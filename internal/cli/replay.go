@@ -6,12 +6,12 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/replay"
 	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/internal/workdir"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 var replayCommand = subcommand{
@@ -52,7 +52,7 @@ var replayCommand = subcommand{
 	},
 }
 
-func replayAccess(failed task.Spec, flags streaming.Job) s3.Access {
+func replayAccess(failed task.Spec, flags compile.Job) s3.Access {
 	return s3.Access{
 		Unsigned: failed.Access.Unsigned || flags.NoSignRequest, RequesterPays: failed.Access.RequesterPays || flags.RequestPayer,
 		Own: append([]string{failed.Scratch, failed.Staging}, failed.Access.Own...),

@@ -11,13 +11,13 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/mrstream/mrstream/internal/dialect"
-	"github.com/mrstream/mrstream/internal/intercept"
+	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/report"
 	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 var runCommand = subcommand{
@@ -30,8 +30,11 @@ var runCommand = subcommand{
 	},
 	groups: jobFlags,
 	action: func(ctx context.Context, in *invocation) error {
-		in.job.Inputs = in.operands
-		run, err := runJob(ctx, in, schedule.Run)
+		job, err := in.compile()
+		if err != nil {
+			return err
+		}
+		run, err := runJob(ctx, in, report.Run{Command: "run", Compiled: job, PackingAdvice: "--pack-files gives each task many files"})
 		if err == nil && !in.quiet {
 			fmt.Fprint(os.Stderr, summary(run))
 		}
@@ -39,25 +42,32 @@ var runCommand = subcommand{
 	},
 }
 
-// runJob shows a job's progress and messages, and what a failed one has kept. It writes the reports.
-func runJob(ctx context.Context, in *invocation, engine intercept.Engine) (run report.Run, err error) {
-	reports, err := prepareReports(in)
+// compile returns the job that the flags describe, whose inputs are the operands.
+func (in *invocation) compile() (schedule.Job, error) {
+	in.job.Inputs = in.operands
+	in.announce()
+	job, err := in.job.Compile()
+	if err != nil {
+		return job, &schedule.SetupError{Err: err}
+	}
+	return job, nil
+}
+
+// runJob runs run.Compiled, and fills in the rest of run. It shows the job's progress and
+// messages, and what a failed one has kept, and writes the reports.
+func runJob(ctx context.Context, in *invocation, run report.Run) (report.Run, error) {
+	reports, err := prepareReports(in, run.Compiled.Ship)
 	if err != nil {
 		return run, err
 	}
-	screen := newDisplay(in.quiet)
-	in.announce(screen)
-	if readsTerminal(in.job) {
+	screen := in.screen()
+	if readsTerminal(run.Compiled) {
 		screen.prompt()
 	}
-	options := screen.options()
-	intercept.Set(&options, func(ctx context.Context, job schedule.Job, env schedule.Env) (_ schedule.Summary, err error) {
-		run.Summary, err = engine(ctx, job, env)
-		return run.Summary, err
-	})
-	run.Result, err = streaming.Run(ctx, in.job, options)
+	env := screen.env()
+	env.ListAttempts = len(reports) > 0
+	run.Summary, err = schedule.Run(ctx, run.Compiled, env)
 	screen.close()
-
 	_, signalled := errors.AsType[interrupted](err)
 	stdoutClosed := errors.Is(err, syscall.EPIPE)
 	run.Job, run.Err, run.Interrupted, run.Warnings = in.job, err, signalled || stdoutClosed, screen.warnings
@@ -72,9 +82,8 @@ func runJob(ctx context.Context, in *invocation, engine intercept.Engine) (run r
 	return run, writeReports(reports, run)
 }
 
-func readsTerminal(job streaming.Job) bool {
-	byDefault := len(job.Inputs) == 0 && dialect.Of(&job) == nil
-	return (byDefault || slices.Contains(job.Inputs, "-")) && term.IsTerminal(syscall.Stdin)
+func readsTerminal(job schedule.Job) bool {
+	return slices.Contains(job.Input.Inputs, format.Stdin) && term.IsTerminal(syscall.Stdin)
 }
 
 // ownTime returns this process's time on the processor, scripts aside.
@@ -84,9 +93,9 @@ func ownTime() time.Duration {
 	return time.Duration(own.Utime.Nano() + own.Stime.Nano())
 }
 
-func prepareReports(in *invocation) (files []report.File, err error) {
+func prepareReports(in *invocation, shipped []stage.Item) (files []report.File, err error) {
 	for _, name := range in.reports {
-		file, err := report.Prepare(name, in.job)
+		file, err := report.Prepare(name, in.job, shipped)
 		if err != nil {
 			return nil, usagef("%w", err)
 		}
@@ -108,7 +117,7 @@ func writeReports(files []report.File, run report.Run) error {
 	return outcome
 }
 
-func keptNotice(job streaming.Job, kept schedule.Kept) string {
+func keptNotice(job compile.Job, kept schedule.Kept) string {
 	notice := fmt.Sprintf("kept %s (%s)", kept.Name, text.Size(kept.Size))
 	switch {
 	case kept.Resumable:

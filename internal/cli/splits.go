@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/mrstream/mrstream/internal/intercept"
+	"github.com/mrstream/mrstream/internal/engine/printer"
+	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // splitsCommand takes all of run's flags, so that a job's line can be reused as it is.
@@ -21,28 +22,31 @@ var splitsCommand = subcommand{
 	groups:   []flagGroup{inputFlags, splitFlags},
 	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
-		in.job.Inputs = in.operands
-		options := newDisplay(true).options()
-		intercept.Set(&options, listSplits)
-		_, err := streaming.Run(ctx, in.job, options)
-		return err
+		in.quiet = true
+		job, err := in.compile()
+		if err != nil {
+			return err
+		}
+		ctx, env := s3.WithAccess(ctx, job.Access), in.screen().env()
+		sources, err := schedule.Plan(ctx, job, env)
+		started := err == nil
+		if started {
+			err = listSplits(ctx, job, env, sources)
+		}
+		return schedule.Explain(ctx, err, job, schedule.Summary{Started: started})
 	},
 }
 
 // listSplits runs nothing, but has to read through the inputs that are cut as they stream.
-func listSplits(ctx context.Context, job schedule.Job, env schedule.Env) (schedule.Summary, error) {
-	sources, err := schedule.Plan(ctx, job, env)
-	if err != nil {
-		return schedule.Summary{}, err
-	}
+func listSplits(ctx context.Context, job schedule.Job, env schedule.Env, sources []plan.Source) error {
 	out := bufio.NewWriter(os.Stdout)
-	err = schedule.EachSplit(ctx, job, env, sources, func(task int, s schedule.Split) error {
+	err := schedule.EachSplit(ctx, job, env, sources, func(task int, s schedule.Split) error {
 		_, err := fmt.Fprintf(out, "%d\t%s\t%d\t%d\t%s\t%s\n",
 			task, text.Printable(s.File.Name), s.Start, s.Length, s.File.Format, cmp.Or(s.File.Codec, "none"))
 		return err
 	})
 	if unwritten := out.Flush(); unwritten != nil {
-		err = &schedule.StdoutError{Err: unwritten}
+		err = &printer.StdoutError{Err: unwritten}
 	}
-	return schedule.Summary{Started: true}, err
+	return err
 }

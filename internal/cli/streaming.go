@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mrstream/mrstream/internal/hadoop"
+	"github.com/mrstream/mrstream/internal/report"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
@@ -56,16 +57,28 @@ func runStreaming(ctx context.Context, args []string) error {
 		return reportAsHadoop(err)
 	}
 
-	run, err := runJob(ctx, in, schedule.Run)
-	if err == nil {
-		if !in.quiet {
-			run.Result.Counters = nil // Hadoop's listing has them.
-			fmt.Fprint(os.Stderr, summary(run), "mrstream: ", command.Counters(run.Summary))
-		}
-		return nil
+	in.announce()
+	command.Job = in.job
+	job, err := command.Compile()
+	if err != nil {
+		return explainAsHadoop(ctx, command, &schedule.SetupError{Err: err}, false)
 	}
+	run, err := runJob(ctx, in, report.Run{Command: "streaming", Compiled: job, PackingAdvice: command.PackingAdvice()})
+	if err != nil {
+		return explainAsHadoop(ctx, command, err, run.Summary.Kept != nil && run.Summary.Kept.Resumable)
+	}
+	if !in.quiet {
+		counters := command.Counters(run.Summary)
+		run.Summary.Counters = nil // Hadoop's listing has them.
+		fmt.Fprint(os.Stderr, summary(run), "mrstream: ", counters)
+	}
+	return nil
+}
+
+// explainAsHadoop reports a job's error, adds hints for Hadoop's users, and runs any debug command.
+func explainAsHadoop(ctx context.Context, command hadoop.Command, err error, resumable bool) error {
 	status := reportAsHadoop(err)
-	for _, hint := range []string{command.ShellHint(err), flagHint(err, run.Result.Resumable)} {
+	for _, hint := range []string{command.ShellHint(err), flagHint(err, resumable)} {
 		if hint != "" {
 			fmt.Fprintln(os.Stderr, "mrstream: hint:", hint)
 		}

@@ -14,11 +14,15 @@ func isHadoopOption(word string) bool {
 	return strings.HasPrefix(word, "-D") || slices.ContainsFunc(hadoop.Options(), func(o hadoop.Option) bool { return word == "-"+o.Name })
 }
 
-func (s subcommand) unknownFlag(given string) error {
-	var names []string
-	for _, f := range s.flags() {
+func namesOf(flags []flag) (names []string) {
+	for _, f := range flags {
 		names = append(names, f.name)
 	}
+	return names
+}
+
+func (s subcommand) unknownFlag(given string) error {
+	names := namesOf(s.flags())
 	bare := strings.TrimLeft(given, "-")
 	describesJob, meant := slices.Contains(names, "mapper"), closest(bare, append(names, "help", "help-all"))
 	switch {

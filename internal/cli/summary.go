@@ -14,13 +14,13 @@ import (
 
 // summary words a successful run.
 func summary(run report.Run) string {
-	job, result := run.Job, run.Result
+	job, result := run.Job, run.Summary
 	if !run.Summary.Started {
 		return ""
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "mrstream: %s in %s: %s in, %s out", paint(green, "done"), text.Duration(result.Elapsed),
-		text.Count(result.RecordsIn, "record"), text.Number(result.RecordsOut))
+		text.Count(result.RecordsIn(), "record"), text.Number(result.RecordsOut))
 	if job.Output != "" {
 		fmt.Fprintf(&out, ", in %s", text.Printable(job.Output))
 	} else if result.RecordsOut > 0 && stdoutMayBeClosed() {

@@ -9,22 +9,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/pipes"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // Debug runs the command of -mapdebug or -reducedebug, if that kind of task has failed.
 // As in Hadoop, it gets four files: the task's stdout, stderr and log, and the job's settings.
 func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
-	failed, ok := errors.AsType[*streaming.TaskError](cause)
+	failed, ok := errors.AsType[*schedule.TaskError](cause)
 	if !ok {
 		return nil
 	}
 	words := c.mapDebug
-	if strings.HasPrefix(failed.Task, "reduce") {
+	if failed.Spec.ID.Reduce {
 		words = c.reduceDebug
 	}
 	if len(words) == 0 {
@@ -36,8 +35,8 @@ func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
 	}
 	defer os.RemoveAll(folder)
 	var stderr []string
-	if failed.Exit != nil {
-		stderr = failed.Exit.Stderr
+	if _, script := failed.Script(); script != nil {
+		stderr = script.Exit.Stderr
 	}
 	args := slices.Clone(words[1:])
 	for _, file := range []struct {
@@ -52,7 +51,7 @@ func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
 	}
 	command := pipes.Exec(words[0], args...)
 	command.Dir, command.Env = filepath.Join(folder, "task"), c.Job.Env
-	if err := stage.Build(command.Dir, dialect.Of(&c.Job).Ship); err != nil {
+	if err := stage.Build(command.Dir, c.shape.Ship); err != nil {
 		return err
 	}
 	_, err = pipes.Run(ctx, command, pipes.Options{

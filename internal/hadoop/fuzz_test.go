@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -22,7 +21,7 @@ func FuzzArguments(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if d := dialect.Of(&c.Job); d.Splitting.Size < 1 && d.Splitting.Lines < 1 || d.Shuffle != nil && d.Shuffle.Partitions < 1 || c.Job.Attempts < 1 {
+		if d := c.shape; d.Splitting.Size < 1 && d.Splitting.Lines < 1 || d.Shuffle != nil && d.Shuffle.Partitions < 1 || c.Job.Attempts < 1 {
 			t.Errorf("accepted, as\n%s", describe(c))
 		}
 	})

@@ -8,21 +8,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // A Command is what a command line asks for.
 type Command struct {
-	Job streaming.Job
+	Job compile.Job
 	// Flags are the caller's to apply to the job.
 	Flags    []Flag
 	Warnings []string
 
+	shape                 *shape
 	mapDebug, reduceDebug []string
 }
 
@@ -78,11 +78,11 @@ const (
 )
 
 func (b *builder) build() {
-	d := &dialect.Dialect{
+	d := &shape{
 		Scripts: task.Scripts{
 			CounterLimit: b.integer(counterLimit, 1), GroupLength: maxCounterGroup, NameLength: maxCounterName,
 			ReportPrefix: b.text(reportPrefix), IgnoreStatus: !b.enabled(exitIsFailure),
-			FileURIs: true, DropEmpty: true,
+			FileURIs: true, NameFirstSplit: true, ExactStatus: true, DropEmpty: true,
 		},
 		ReduceAttempts: max(b.integer(reduceAttempts, 0), 1),
 		Unmarked:       !b.enabled(markSuccess),
@@ -100,12 +100,12 @@ func (b *builder) build() {
 	d.Ship = b.shipped
 
 	const longestTimeout = math.MaxInt64 / int64(time.Millisecond)
-	b.Job = streaming.Job{
+	b.Job = compile.Job{
 		Inputs: inputs.files, Output: b.outputPath(),
-		Steps:    []streaming.Step{{Mapper: d.Mapper.Command, Combiner: d.Combiner.Command, Reducer: d.Reducer.Command}},
+		Steps:    []compile.Step{{Mapper: d.Mapper.Command, Combiner: d.Combiner.Command, Reducer: d.Reducer.Command}},
 		Attempts: max(b.integer(mapAttempts, 0), 1),
 		Timeout:  time.Duration(min(max(b.number(taskTimeout, math.MinInt64, math.MaxInt64), 0), longestTimeout)) * time.Millisecond,
 	}
 	b.Job.Env = b.environment()
-	dialect.Set(&b.Job, d)
+	b.shape = d
 }

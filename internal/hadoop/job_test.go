@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -58,7 +57,7 @@ func mustParse(t *testing.T, line string) Command {
 
 // describe gives each part of a command a line, such as "Input {Format:text ...}".
 func describe(c Command) string {
-	d, j := dialect.Of(&c.Job), c.Job
+	d, j := c.shape, c.Job
 	here, _ := os.Getwd()
 	return strings.ReplaceAll(fmt.Sprintf(
 		"Inputs %v\nFolder %s\nInput %+v\nSplitting %+v\nMapper %+v\nCombiner %+v\nReducer %+v\nShuffle %+v\nOutput %+v\n"+

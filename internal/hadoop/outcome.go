@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/commit"
-	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // Hadoop's exit statuses.
@@ -36,7 +35,7 @@ func (c Command) Counters(summary schedule.Summary) string {
 	for _, step := range summary.Steps {
 		add("Map input records", step.Totals.MapIn)
 		add("Map output records", step.Totals.MapOut)
-		if dialect.Of(&c.Job).Shuffle != nil {
+		if c.shape.Shuffle != nil {
 			add("Combine input records", step.Totals.CombineIn)
 			add("Combine output records", step.Totals.CombineOut)
 			add("Reduce input groups", step.Totals.Groups)
@@ -59,18 +58,14 @@ func (c Command) Counters(summary schedule.Summary) string {
 
 // ShellHint returns advice if the command that caused an error was written for a shell, or else "".
 func (c Command) ShellHint(err error) string {
-	failed, _ := errors.AsType[*streaming.TaskError](err)
-	step := c.Job.Steps[0]
-	for _, command := range []string{step.Mapper, step.Combiner, step.Reducer} {
-		words, wantsShell := splitCommand(command)
-		if !wantsShell {
-			continue
-		}
-		ranAndFailed := failed != nil && failed.Command == command
-		notFound := failed == nil && strings.Contains(err.Error(), "program "+words[0]+" ")
-		if ranAndFailed || notFound {
-			return "as in Hadoop there is no shell, so | < > ; and & are plain text; put the command in a script, or inside sh -c '...'"
-		}
+	var command string
+	if failed, ok := errors.AsType[*schedule.TaskError](err); ok {
+		command, _ = failed.Script()
+	} else if unstarted, ok := errors.AsType[*task.ProgramError](err); ok {
+		command = unstarted.Command
+	}
+	if _, wantsShell := splitCommand(command); wantsShell {
+		return "as in Hadoop there is no shell, so | < > ; and & are plain text; put the command in a script, or inside sh -c '...'"
 	}
 	return ""
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/fieldsel"
 	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/output"
@@ -142,7 +141,7 @@ func (b *builder) checkTakes(p program, pairs types) {
 }
 
 // connectPrograms follows the kinds of pair from the input to the output.
-func (b *builder) connectPrograms(d *dialect.Dialect, in inputFormat, pairs []types) {
+func (b *builder) connectPrograms(d *shape, in inputFormat, pairs []types) {
 	partitions := b.integer(reduces, 0)
 	hash := choose(b, "-partitioner", b.text(partitionerClass), partitioners)
 	mapper, combiner, reducer := b.mapper(in == textInput), identity, identity

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
@@ -70,7 +71,7 @@ func LoadTypedBytes(ctx context.Context, uri string, in io.Reader) error {
 		return err
 	}
 	stored := make(chan error, 1)
-	go func() { stored <- storePairs(ctx, file, in) }()
+	go func() { stored <- bug.Catch(func() error { return storePairs(ctx, file, in) }) }()
 	select {
 	case err = <-stored:
 	case <-ctx.Done(): // A read of stdin cannot be interrupted.

@@ -7,6 +7,8 @@ import (
 	"context"
 	"io"
 	"time"
+
+	"github.com/mrstream/mrstream/internal/bug"
 )
 
 const bufferSize = 256 << 10
@@ -29,8 +31,12 @@ func await[T any](ctx context.Context, grace time.Duration, op func() (T, error)
 	}
 	done := make(chan outcome, 1)
 	go func() {
-		value, err := op()
-		done <- outcome{value, err}
+		var o outcome
+		o.err = bug.Catch(func() (err error) {
+			o.value, err = op()
+			return err
+		})
+		done <- o
 	}()
 	select {
 	case o := <-done:

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/task"
@@ -17,17 +18,30 @@ var Cores = min(runtime.NumCPU(), runtime.GOMAXPROCS(0))
 
 // A Budget is what a whole job may use at once.
 type Budget struct {
-	Jobs      int
+	Jobs int
+	// JobsGiven is set if the user asked for that many, and should hear if fewer run.
+	JobsGiven bool
 	Memory    int64
 	OpenFiles int
+}
+
+// A Division is how a phase shares out the budget.
+type Division struct {
+	// Slots is how many tasks may run at once.
+	Slots int
+	Share task.Share
+	// Shortfall says why that is fewer than the user asked for, if it is.
+	Shortfall string
 }
 
 const (
 	// reservedFiles covers the standard streams, the runtime's, the lock and the journal.
 	reservedFiles = 16
-	// Up to freeTasks, the list of tasks fits in the runner's allowance beside the budget.
-	freeTasks  = 4096
-	taskMemory = 1792
+	// The lists of splits, of sorted runs and of output files take so much for each entry. Up to
+	// their free lengths, they fit in the runner's allowance beside the budget.
+	splitMemory, freeSplits = 1024, 4096
+	runMemory, freeRuns     = 256, 16_384
+	fileMemory, freeFiles   = 640, 4096
 	// pipeMemory keeps a job well under the quota of enlarged pipes that Linux gives a user.
 	pipeMemory = 16 << 20
 )
@@ -36,7 +50,7 @@ const (
 type load struct {
 	reduce bool
 	tasks  int
-	listed int // entries in the list of tasks
+	lists  int64 // the memory of the job's own lists
 	// decoders counts the sources that have one, and decoder is the largest, that of needy.
 	decoders int
 	decoder  int64
@@ -44,9 +58,22 @@ type load struct {
 	pipes    int
 }
 
-func (b Budget) mapLoad(sources []Source) (l load) {
+func listMemory(sources []Source) int64 {
+	splits := 0
 	for _, source := range sources {
-		l.tasks, l.listed = l.tasks+1, l.listed+len(source.Splits)
+		splits += len(source.Splits)
+	}
+	return int64(max(0, splits-freeSplits)) * splitMemory
+}
+
+func reduceLoad(step *task.Step, sources []Source, runs int) load {
+	return load{reduce: true, tasks: step.Shuffle.Partitions, lists: listMemory(sources) + int64(max(0, runs-freeRuns))*runMemory}
+}
+
+func (b Budget) mapLoad(sources []Source) load {
+	l := load{lists: listMemory(sources)}
+	for _, source := range sources {
+		l.tasks++
 		if source.IsStream() {
 			l.tasks += b.Jobs
 		}
@@ -67,59 +94,120 @@ func (b Budget) mapLoad(sources []Source) (l load) {
 // least returns the memory that so many tasks need at once. A stream has one decoder,
 // however many tasks its chunks feed.
 func (l load) least(step *task.Step, slots int) int64 {
-	return int64(max(0, l.listed-freeTasks))*taskMemory + int64(slots)*step.LeastMemory(l.reduce) + int64(min(slots, l.decoders))*l.decoder
+	return l.lists + int64(slots)*step.LeastMemory(l.reduce) + int64(min(slots, l.decoders))*l.decoder
 }
 
-// Maps returns how many map tasks may run at once, and the share of each.
-func (b Budget) Maps(step *task.Step, sources []Source) (int, task.Share, error) {
-	l := b.mapLoad(sources)
-	// What a pipe holds is unknown until it is opened. Half the budget waits for its decoder.
-	parts := int64(1 + min(l.pipes, 1))
-	rest := b
-	rest.Memory /= parts
-	if least := l.least(step, 1); rest.Memory < least {
-		what := "one map task"
-		if l.needy != "" {
-			what += fmt.Sprintf(", which needs %s to decode %s", text.Size(l.decoder), l.needy)
+// budgetFor returns the --memory under which so many tasks run at once. What a pipe holds is
+// unknown until it is opened, so half the budget waits for its decoder.
+func (l load) budgetFor(step *task.Step, slots int) int64 {
+	return l.least(step, slots) * int64(1+min(l.pipes, 1))
+}
+
+// Check refuses a budget that has no room for one task of some phase. It names a budget that
+// suffices for all of them.
+func (b Budget) Check(steps []*task.Step, sources []Source) error {
+	var memory int64
+	var neediest string
+	files := 0
+	consider := func(step *task.Step, l load) {
+		files = max(files, step.LeastOpenFiles(l.reduce)+reservedFiles)
+		if need := l.budgetFor(step, 1); need > memory {
+			memory, neediest = need, l.describe()
 		}
-		return 0, task.Share{}, b.tooSmall(what, least*parts)
 	}
-	slots, share := rest.divide(step, l)
-	if l.pipes > 0 {
-		reserve := (b.Memory - rest.Memory) / int64(min(l.pipes, slots))
-		share.Memory, share.Decoder = share.Memory+reserve, share.Decoder+reserve
+	for _, step := range steps {
+		consider(step, b.mapLoad(sources))
+		if step.Shuffle != nil {
+			consider(step, reduceLoad(step, sources, 0))
+		}
+		sources = nil
 	}
-	return slots, share, b.checkOpenFiles(step, false)
+	if memory > b.Memory {
+		return fmt.Errorf("a budget of %s is too small for %s; give --memory %s or more", text.Size(b.Memory), neediest, text.SizeFlag(memory+1))
+	}
+	if files > b.OpenFiles {
+		return fmt.Errorf("only %d files may be open at once, and the job needs %d; raise the limit with ulimit -n", b.OpenFiles, files)
+	}
+	return nil
 }
 
-// Reduces returns how many reduce tasks may run at once, and the share of each.
-func (b Budget) Reduces(step *task.Step, maps int) (int, task.Share, error) {
-	l := load{reduce: true, tasks: step.Shuffle.Partitions, listed: maps}
-	if least := l.least(step, 1); b.Memory < least {
-		return 0, task.Share{}, b.tooSmall("one reduce task", least)
+func (l load) describe() string {
+	switch {
+	case l.reduce:
+		return "one reduce task"
+	case l.needy != "":
+		return fmt.Sprintf("one map task, which needs %s to decode %s", text.Size(l.decoder), l.needy)
 	}
-	slots, share := b.divide(step, l)
-	return slots, share, b.checkOpenFiles(step, true)
+	return "one map task"
 }
 
-// divide shares out a budget that has room for one task or more.
-func (b Budget) divide(step *task.Step, l load) (int, task.Share) {
-	files := b.OpenFiles - reservedFiles
-	slots := max(1, min(b.Jobs, l.tasks, files/step.LeastOpenFiles(l.reduce)))
+// CheckFiles fails a step that has made more parts and side files than the budget can list.
+// They are listed between phases, when no task needs the memory.
+func (b Budget) CheckFiles(files int64) error {
+	most := freeFiles + b.Memory/fileMemory
+	if files <= most {
+		return nil
+	}
+	return fmt.Errorf("the job makes more than %s files, which is all that a budget of %s can keep track of; each %s more need another MiB of --memory. Raise that, or make fewer files",
+		text.Number(most), text.Size(b.Memory), text.Number((1<<20)/fileMemory))
+}
+
+// MostRuns returns how many sorted runs a reduce phase may list.
+func (b Budget) MostRuns() int { return freeRuns + int(b.Memory/8/runMemory) }
+
+// Maps divides the budget among a step's map tasks.
+func (b Budget) Maps(step *task.Step, sources []Source) Division {
+	l, rest := b.mapLoad(sources), b
+	if l.pipes == 0 {
+		return b.divide(step, l)
+	}
+	rest.Memory /= 2
+	d := rest.divide(step, l)
+	reserve := (b.Memory - rest.Memory) / int64(min(l.pipes, d.Slots))
+	d.Share.Memory += reserve
+	d.Share.Decoder += reserve
+	return d
+}
+
+// Reduces divides the budget among a step's reduce tasks, which read so many runs.
+func (b Budget) Reduces(step *task.Step, sources []Source, runs int) Division {
+	return b.divide(step, reduceLoad(step, sources, runs))
+}
+
+// divide always has room for one task, since a job that has begun is better finished than refused.
+func (b Budget) divide(step *task.Step, l load) Division {
+	files, wanted := b.OpenFiles-reservedFiles, min(b.Jobs, l.tasks)
+	slots := max(1, min(wanted, files/step.LeastOpenFiles(l.reduce)))
 	for slots > 1 && l.least(step, slots) > b.Memory {
 		slots--
 	}
-	spare := b.Memory - l.least(step, slots)
+	spare := max(0, b.Memory-l.least(step, slots))
 	var decoder int64
 	if l.decoders > 0 {
 		// A later frame of a file may need more than its first.
 		spare /= 2
 		decoder = l.decoder + spare/int64(min(slots, l.decoders))
 	}
-	return slots, task.Share{
+	d := Division{Slots: slots, Share: task.Share{
 		Memory: step.LeastMemory(l.reduce) + spare/int64(slots) + decoder, Decoder: decoder, OpenFiles: files / slots,
 		PipeSize: 1 << (bits.Len(uint(min(max(pipeMemory/(2*slots), 64<<10), 1<<20))) - 1),
+	}}
+	if b.JobsGiven && slots < wanted {
+		d.Shortfall = b.shortfall(step, l, slots, wanted)
 	}
+	return d
+}
+
+func (b Budget) shortfall(step *task.Step, l load, slots, wanted int) string {
+	var needs []string
+	if l.least(step, wanted) > b.Memory {
+		needs = append(needs, "--memory "+text.SizeFlag(l.budgetFor(step, wanted)))
+	}
+	if files := wanted*step.LeastOpenFiles(l.reduce) + reservedFiles; files > b.OpenFiles {
+		needs = append(needs, fmt.Sprint("ulimit -n ", files))
+	}
+	return fmt.Sprintf("running %s at once; -j %d needs %s",
+		text.Count(slots, task.ID{Reduce: l.reduce}.Phase()+" task"), b.Jobs, strings.Join(needs, " and "))
 }
 
 // ToDecode returns a budget from which on each decoder of a step may take need bytes.
@@ -130,15 +218,4 @@ func (b Budget) ToDecode(step *task.Step, sources []Source, need int64) int64 {
 		return 2 * max(need*int64(min(slots, l.pipes)), l.least(step, 1))
 	}
 	return l.least(step, slots) + 2*max(0, need-l.decoder)*int64(min(slots, l.decoders))
-}
-
-func (b Budget) tooSmall(what string, need int64) error {
-	return fmt.Errorf("a budget of %s is too small for %s; give --memory %s or more", text.Size(b.Memory), what, text.SizeFlag(need+1))
-}
-
-func (b Budget) checkOpenFiles(step *task.Step, reduce bool) error {
-	if need := step.LeastOpenFiles(reduce) + reservedFiles; need > b.OpenFiles {
-		return fmt.Errorf("only %d files may be open at once, and the job needs %d; raise the limit with ulimit -n", b.OpenFiles, need)
-	}
-	return nil
 }

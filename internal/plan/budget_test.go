@@ -22,25 +22,26 @@ func TestBudgetsHoldAndAdviceSuffices(t *testing.T) {
 		}
 		sources, _ := Sources(chosen, Splitting{})
 		b := Budget{Jobs: 1 + random.IntN(64), Memory: 1 + random.Int64N(200<<20), OpenFiles: 4096}
-		if _, _, err := b.Maps(step, sources); err != nil {
+		if err := b.Check([]*task.Step{step}, sources); err != nil {
 			b.Memory, _ = text.ParseSize(advice.FindStringSubmatch(err.Error())[1])
 		}
-		slots, share, err := b.Maps(step, sources)
+		d, err := b.Maps(step, sources), b.Check([]*task.Step{step}, sources)
+		slots, share := d.Slots, d.Share
 		if err != nil || share.Memory-share.Decoder < step.LeastMemory(false) || int64(slots)*(share.Memory-share.Decoder)+share.Decoder > b.Memory {
 			t.Fatalf("%+v for %+v: %d of %+v, %v", b, chosen, slots, share, err)
 		}
 		need := share.Decoder + 1 + random.Int64N(100<<20)
 		b.Memory = b.ToDecode(step, sources, need) + int64(random.IntN(2))*random.Int64N(1<<30)
-		if _, share, err = b.Maps(step, sources); err != nil || share.Decoder < need {
-			t.Fatalf("%+v for %+v: %+v is short of %d, %v", b, chosen, share, need, err)
+		if share := b.Maps(step, sources).Share; share.Decoder < need {
+			t.Fatalf("%+v for %+v: %+v is short of %d", b, chosen, share, need)
 		}
 	}
 }
 
 func TestOneStreamHasOneDecoder(t *testing.T) {
 	sources, _ := Sources([]format.File{{Codec: "xz", Memory: 65 << 20}}, Splitting{})
-	slots, _, err := Budget{Jobs: 8, Memory: 128 << 20, OpenFiles: 1024}.Maps(&task.Step{Mappers: []task.Program{{}}}, sources)
-	if slots != 8 || err != nil {
-		t.Errorf("got %d tasks at once, %v", slots, err)
+	d := Budget{Jobs: 8, Memory: 128 << 20, OpenFiles: 1024}.Maps(&task.Step{Mappers: []task.Program{{}}}, sources)
+	if d.Slots != 8 {
+		t.Errorf("got %d tasks at once", d.Slots)
 	}
 }

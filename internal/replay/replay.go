@@ -3,63 +3,52 @@ package replay
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 
-	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/engine/attempts"
+	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/workdir"
-	"github.com/mrstream/mrstream/pipes"
 )
 
-// withSpecimen enters the job's folder, where its relative paths and scripts are, and
-// gathers the failed program's input.
-func withSpecimen(ctx context.Context, failure workdir.Failure, use func(*task.Specimen) error) error {
+// runAs enters the job's folder, where its relative paths and scripts are, and runs the failed
+// task's spec as another kind of task, on this machine.
+func runAs(ctx context.Context, kind task.Kind, failure workdir.Failure, newOutput func() attempts.Output) (task.Result, error) {
 	if err := os.Chdir(failure.Dir); err != nil {
-		return fmt.Errorf("cannot enter the folder that the job ran in: %w", err)
+		return task.Result{}, fmt.Errorf("cannot enter the folder that the job ran in: %w", err)
 	}
-	worker := task.Worker{Store: store.Store{}.With(ctx), Gate: memory.NewGate(), Guard: &pipes.Guard{}}
-	defer worker.Guard.Close()
-	defer worker.Free()
-	for _, split := range failure.Spec.Splits {
+	files, spec := store.Store{}.With(ctx), failure.Spec
+	for _, split := range spec.Splits {
 		if split.Chunk != nil {
 			continue
 		}
 		// Only the first step's files are the user's, and have the store's versions.
-		info, err := worker.Store.Stat(split.File.Path)
-		if err != nil || info.Size != split.File.Size || failure.Spec.ID.Step == 1 && info.Version != split.File.Version {
-			return fmt.Errorf("%s has changed or gone since the job ran, so the task's input is lost; run the job again", split.File.Name)
+		info, err := files.Stat(split.File.Path)
+		if err != nil || info.Size != split.File.Size || spec.ID.Step == 1 && info.Version != split.File.Version {
+			return task.Result{}, fmt.Errorf("%s has changed or gone since the job ran, so the task's input is lost; run the job again", split.File.Name)
 		}
 	}
-	specimen, err := worker.Specimen(ctx, failure.Spec, failure.Role, task.Live{})
-	if err != nil {
-		return err
-	}
-	defer specimen.Close()
-	return use(specimen)
+	local := executor.NewLocal(files)
+	defer local.Close()
+	spec.Kind, spec.Role = kind, failure.Role
+	return attempts.Loop{Executor: local, Attempts: 1}.RunOne(ctx, spec, newOutput)
 }
 
 // WriteInput writes exactly what the failed program read.
 func WriteInput(ctx context.Context, failure workdir.Failure, out io.Writer) error {
-	return withSpecimen(ctx, failure, func(s *task.Specimen) error { return s.Input(out, 0, s.Units) })
+	_, err := runAs(ctx, task.CopyInput, failure, func() attempts.Output { return attempts.Direct(out) })
+	return err
 }
 
 // Narrow tells out what breaks the failed program, and reports whether it still fails.
 func Narrow(ctx context.Context, failure workdir.Failure, out io.Writer) (reproduced bool, err error) {
-	report := reporter{Failure: failure, out: out, ctx: ctx}
-	err = withSpecimen(ctx, failure, func(s *task.Specimen) error {
-		found, err := bisect(s)
-		if err != nil {
-			return err
-		}
-		reproduced = found.failure != nil
-		return report.write(s, found)
-	})
-	if errors.Is(err, task.ErrCombinerPassed) {
-		return false, report.write(nil, finding{})
+	result, err := runAs(ctx, task.Narrow, failure, nil)
+	if err != nil {
+		return false, err
 	}
-	return reproduced, err
+	report := reporter{Failure: failure, out: out, ctx: ctx}
+	return result.Finding.Failure != nil, report.write(result.Finding)
 }

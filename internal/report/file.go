@@ -15,10 +15,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // A File is a place where a report can be written.
@@ -28,7 +28,7 @@ type File struct {
 }
 
 // Prepare finds, before a job starts, whatever would keep its report from being written.
-func Prepare(name string, job streaming.Job) (File, error) {
+func Prepare(name string, job compile.Job, shipped []stage.Item) (File, error) {
 	f := File{name: name, path: name}
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".json":
@@ -38,14 +38,14 @@ func Prepare(name string, job streaming.Job) (File, error) {
 	default:
 		return f, fmt.Errorf("--report %s: the name must end in .json or .html", name)
 	}
-	if err := f.settle(job); err != nil {
+	if err := f.settle(job, shipped); err != nil {
 		return f, fmt.Errorf("--report %s: %w", name, err)
 	}
 	return f, nil
 }
 
 // settle follows a link to the file, and refuses a place that won't do.
-func (f *File) settle(job streaming.Job) error {
+func (f *File) settle(job compile.Job, shipped []stage.Item) error {
 	if target, err := filepath.EvalSymlinks(f.name); err == nil {
 		f.path = target
 	}
@@ -59,7 +59,7 @@ func (f *File) settle(job streaming.Job) error {
 		return cause(err)
 	case !info.Mode().IsRegular():
 		return errors.New("it exists and is not a file; choose another name")
-	case uses(job, info):
+	case uses(job, shipped, info):
 		return errors.New("the job reads or prints to that file; choose another name")
 	case unix.Access(f.path, unix.W_OK) != nil:
 		return errors.New("the file is read-only; choose another name")
@@ -84,7 +84,7 @@ func resolve(path string) string {
 }
 
 // uses reports whether a file is one of a job's inputs, shipped files or standard streams.
-func uses(job streaming.Job, file fs.FileInfo) bool {
+func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	same := func(info fs.FileInfo, err error) bool { return err == nil && os.SameFile(info, file) }
 	var paths []string
 	for _, input := range job.Inputs {
@@ -93,10 +93,8 @@ func uses(job streaming.Job, file fs.FileInfo) bool {
 			paths = append(paths, files...)
 		}
 	}
-	if d := dialect.Of(&job); d != nil {
-		for _, item := range d.Ship {
-			paths = append(paths, item.Source)
-		}
+	for _, item := range shipped {
+		paths = append(paths, item.Source)
 	}
 	return same(os.Stdin.Stat()) || same(os.Stdout.Stat()) || slices.ContainsFunc(paths, func(path string) bool { return same(os.Stat(path)) })
 }

@@ -23,7 +23,7 @@ const (
 func (r *Report) hint(run Run) (best string) {
 	longest := seconds(-1)
 	consider := func(s step, phase, advice string) {
-		if took, _ := r.phaseTimes(s, phase); advice != "" && took > longest {
+		if took, _ := s.phaseTimes(phase); advice != "" && took > longest {
 			longest, best = took, advice
 			if len(r.Steps) > 1 {
 				best = fmt.Sprintf("step %d: %s", s.Number, advice)
@@ -38,14 +38,12 @@ func (r *Report) hint(run Run) (best string) {
 }
 
 // phaseTimes returns a phase's time on the clock, and its scripts' on the processor.
-func (r *Report) phaseTimes(s step, phase string) (took, computed seconds) {
-	start, end := r.Elapsed, seconds(0)
-	for _, a := range r.Attempts {
-		if a.Step == s.Number && a.Phase == phase {
-			start, end, computed = min(start, a.Start), max(end, a.End), computed+a.Processor
-		}
+func (s step) phaseTimes(phase string) (took, computed seconds) {
+	ran := s.mapTime
+	if phase == reducePhase {
+		ran = s.reduceTime
 	}
-	return max(end-start, 0), computed
+	return toSeconds(ran.End - ran.Start), toSeconds(ran.Totals.MapperCPU + ran.Totals.CombinerCPU + ran.Totals.ReducerCPU)
 }
 
 func (r *Report) tinyFiles(run Run) string {
@@ -63,7 +61,7 @@ func (r *Report) tinyFiles(run Run) string {
 }
 
 func (r *Report) loneReducer(s step) string {
-	took, computed := r.phaseTimes(s, reducePhase)
+	took, computed := s.phaseTimes(reducePhase)
 	// A reducer that prints may only have been waiting for its reader.
 	waited := r.Job.Output == "" && s.Number == len(r.Steps) && computed < took/2
 	if len(s.Partitions) != 1 || r.Job.Jobs < 2 || took < max(slowReducer, r.Elapsed/2) || waited {

@@ -2,13 +2,10 @@ package report
 
 import (
 	"os"
-	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/dialect"
-	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/stage"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 func TestPacking(t *testing.T) {
@@ -17,29 +14,27 @@ func TestPacking(t *testing.T) {
 	if err := os.WriteFile("named.py", []byte(script), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	steps := func(steps ...streaming.Step) streaming.Job { return streaming.Job{Steps: steps} }
-	hadoop := func(form string, ship ...stage.Item) streaming.Job {
-		job := steps(streaming.Step{Mapper: "m"})
-		dialect.Set(&job, &dialect.Dialect{Input: format.Options{Format: form}, Ship: ship})
-		return job
+	if err := os.WriteFile("m", []byte("#!/bin/sh\ncat\n"), 0o777); err != nil {
+		t.Fatal(err)
 	}
+	steps := func(steps ...compile.Step) compile.Job { return compile.Job{Steps: steps} }
 	for name, c := range map[string]struct {
-		job  streaming.Job
-		want string
+		job     compile.Job
+		ship    []stage.Item
+		advised bool
 	}{
-		"plain":        {steps(streaming.Step{Mapper: "cat"}), "--pack-files"},
-		"a later step": {steps(streaming.Step{}, streaming.Step{Mapper: "./named.py"}), "--pack-files"},
-		"command":      {steps(streaming.Step{Mapper: `sed "s|^|$map_input_file:|"`}), ""},
-		"script":       {steps(streaming.Step{Mapper: "python3 named.py"}), ""},
-		"own mapper":   {steps(streaming.Step{MapFor: []streaming.MapFor{{Glob: "*", Mapper: "./named.py"}}}), ""},
-		"whole files":  {streaming.Job{WholeFiles: true}, ""},
-		"text":         {hadoop(format.Text), "CombineTextInputFormat"},
-		"pairs":        {hadoop(format.SeqFile), "CombineSequenceFileInputFormat"},
-		"XML":          {hadoop(format.XML), ""},
-		"shipped":      {hadoop(format.Text, stage.Item{Source: "named.py", Name: "m"}), ""},
+		"plain":        {job: steps(compile.Step{Mapper: "cat"}), advised: true},
+		"a later step": {job: steps(compile.Step{}, compile.Step{Mapper: "python3 named.py"}), advised: true},
+		"command":      {job: steps(compile.Step{Mapper: `sed "s|^|$map_input_file:|"`})},
+		"script":       {job: steps(compile.Step{Mapper: "python3 named.py"})},
+		"own mapper":   {job: steps(compile.Step{MapFor: []compile.MapFor{{Glob: "*", Mapper: "python3 named.py"}}})},
+		"whole files":  {job: compile.Job{WholeFiles: true}},
+		"shipped":      {job: steps(compile.Step{Mapper: "./m"}), ship: []stage.Item{{Source: "named.py", Name: "m"}}},
 	} {
-		if got := packing(Run{Job: c.job}); !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%s: the advice is %q, want %q", name, got, c.want)
+		compiled, err := c.job.Compile()
+		compiled.Ship = c.ship
+		if got := packing(Run{Job: c.job, Compiled: compiled, PackingAdvice: "pack"}); err != nil || (got != "") != c.advised {
+			t.Errorf("%s: the advice is %q, error %v", name, got, err)
 		}
 	}
 }

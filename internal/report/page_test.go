@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 func rendered(t *testing.T, run Run) string {
@@ -57,7 +57,7 @@ func TestPageInBrowser(t *testing.T) {
 		run := sampleRun()
 		run.Err, run.Warnings = errors.New(s), []string{s}
 		run.Job.Inputs, run.Job.Output, run.Job.Steps[0].Mapper, run.Job.Steps[0].Reducer = []string{s}, s, s, s
-		run.Result.Counters = []streaming.Counter{{Group: s, Name: s}}
+		run.Summary.Counters = tally.Counters{{Group: s, Name: s}}
 		run.Summary.Steps[0].Partitions[0].HotKeys[0].Key = s
 		first := &run.Summary.Attempts[0]
 		first.Input, first.Err = s, &task.ScriptError{Role: task.Mapper, Exit: &pipes.Error{Status: 1, Stderr: []string{s}}}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mrstream/mrstream/internal/dialect"
 	"github.com/mrstream/mrstream/internal/secret"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -50,7 +49,7 @@ func newRedactor(run Run) redactor {
 		case len(value) < shortestSecret:
 		case secret.IsName(name):
 			add(value, shortestSecret)
-		case i < len(run.Job.Env) && dialect.Of(&run.Job) == nil: // Hadoop's variables repeat the job's own paths and commands.
+		case i < len(run.Job.Env) && run.Command != "streaming": // Hadoop's variables repeat the job's own paths and commands.
 			add(value, shortestValue)
 		case strings.Contains(value, "://"):
 			commands = append(commands, value)

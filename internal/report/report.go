@@ -8,19 +8,24 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 // A Run is a job that has ended, and what its process knows of it.
 type Run struct {
-	Job     streaming.Job
-	Result  streaming.Result
-	Summary schedule.Summary
-	Err     error
+	// Command is run or compile. Job is what the user asked for, and Compiled what the engine ran.
+	Command  string
+	Job      compile.Job
+	Compiled schedule.Job
+	// PackingAdvice says how the command packs small files.
+	PackingAdvice string
+	Summary       schedule.Summary
+	Err           error
 	// Interrupted is set if a signal or a closed stdout ended it.
 	Interrupted bool
 	Warnings    []string
@@ -54,9 +59,9 @@ func describe(run Run, hide func(string) string) *Report {
 	r := &Report{
 		Version: schemaVersion, Mrstream: run.Version, Status: succeeded, Warnings: convert(run.Warnings, hide),
 		Started: summary.Start.Truncate(time.Millisecond), Elapsed: toSeconds(summary.Elapsed),
-		RecordsIn: run.Result.RecordsIn, RecordsOut: run.Result.RecordsOut, RecordsSkipped: int64(summary.Skipped),
+		RecordsIn: summary.RecordsIn(), RecordsOut: summary.RecordsOut, RecordsSkipped: int64(summary.Skipped),
 		Processor: processorTime(run), Job: newJob(run, hide),
-		Counters: convert(run.Result.Counters, func(c streaming.Counter) counter { return counter{hide(c.Group), hide(c.Name), c.Value} }),
+		Counters: convert(summary.Counters, func(c tally.Counter) counter { return counter{hide(c.Group), hide(c.Name), c.Value} }),
 		Attempts: convert(summary.Attempts, func(a schedule.Attempt) attempt { return newAttempt(a, hide) }),
 	}
 	slices.SortStableFunc(r.Attempts, func(a, b attempt) int { return cmp.Compare(a.Start, b.Start) })
@@ -87,7 +92,7 @@ func convert[From, To any](list []From, one func(From) To) []To {
 // processorTime counts the attempts of this run, failed ones too.
 func processorTime(run Run) processor {
 	var mappers, combiners, reducers time.Duration
-	for _, a := range run.Summary.Attempts {
+	for _, a := range run.Summary.Phases {
 		mappers += a.Totals.MapperCPU
 		combiners += a.Totals.CombinerCPU
 		reducers += a.Totals.ReducerCPU
@@ -98,16 +103,14 @@ func processorTime(run Run) processor {
 func newJob(run Run, hide func(string) string) job {
 	given := run.Job
 	j := job{
-		Command: "run", Inputs: convert(given.Inputs, hide), Output: hide(given.Output),
+		Command: run.Command, Inputs: convert(given.Inputs, hide), Output: hide(given.Output),
 		Jobs: cmp.Or(given.Jobs, run.Cores), Memory: given.Memory, SplitSize: given.SplitSize,
 		Env: convert(given.Env, func(pair string) string {
 			name, _, _ := strings.Cut(pair, "=")
 			return name
 		}),
 	}
-	if dialect.Of(&given) != nil {
-		j.Command = "streaming"
-	} else if len(j.Inputs) == 0 {
+	if len(j.Inputs) == 0 && !run.Compiled.Input.Listed {
 		j.Inputs = []string{"-"}
 	}
 	return j
@@ -115,7 +118,7 @@ func newJob(run Run, hide func(string) string) job {
 
 // newStep gives a step that never started its commands, and no figures.
 func newStep(run Run, i int, hide func(string) string) step {
-	var given streaming.Step
+	var given compile.Step
 	var did schedule.StepSummary
 	if i < len(run.Job.Steps) {
 		given = run.Job.Steps[i]
@@ -126,12 +129,13 @@ func newStep(run Run, i int, hide func(string) string) step {
 	totals := did.Totals
 	s := step{
 		Number: i + 1, Mapper: hide(given.Mapper), Combiner: hide(given.Combiner), Reducer: hide(given.Reducer),
-		MapFor: convert(given.MapFor, func(m streaming.MapFor) mapFor { return mapFor{hide(m.Glob), hide(m.Mapper)} }),
+		MapFor: convert(given.MapFor, func(m compile.MapFor) mapFor { return mapFor{hide(m.Glob), hide(m.Mapper)} }),
 		Key:    given.Key, Sort: given.Sort, Partition: given.Partition,
 		InputFiles: int64(did.InputFiles), InputBytes: did.InputBytes, Maps: int64(did.Maps), Reduces: int64(did.Reduces),
 		MapIn: totals.MapIn, MapOut: totals.MapOut, CombineIn: totals.CombineIn, CombineOut: totals.CombineOut,
 		ReduceIn: totals.ReduceIn, ReduceOut: totals.ReduceOut, Groups: totals.Groups, SpilledBytes: totals.SpilledBytes,
 		Partitions: []partition{},
+		mapTime:    run.Summary.Phases[ledger.Phase{Step: i + 1}], reduceTime: run.Summary.Phases[ledger.Phase{Step: i + 1, Reduce: true}],
 	}
 	for number, p := range did.Partitions {
 		keys := make([]hotKey, len(p.HotKeys))

@@ -11,13 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
-	"github.com/mrstream/mrstream/streaming"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/report.json")
@@ -28,15 +28,18 @@ func sampleRun() Run {
 	crash := &task.ScriptError{Role: task.Mapper, Exit: &pipes.Error{Status: 1, Stderr: []string{"ValueError: n/a"}}}
 	return Run{
 		Version: "1.0.0", OwnTime: s / 4, Cores: 4, Warnings: []string{"map 1: starting attempt 2 of 2"},
-		Job: streaming.Job{
+		Job: compile.Job{
 			Inputs: []string{"logs"}, Output: "out", Memory: 1 << 26, SplitSize: 1 << 20, Env: []string{"MODE=fast"},
-			Steps: []streaming.Step{{Mapper: "./parse", Reducer: "./sum", Key: "1", Sort: "2n", Reducers: 2}},
+			Steps: []compile.Step{{Mapper: "./parse", Reducer: "./sum", Key: "1", Sort: "2n", Reducers: 2}},
 		},
-		Result: streaming.Result{
-			RecordsIn: 2000, RecordsOut: 40, Counters: []streaming.Counter{{Group: "Lines", Name: "odd", Value: 3}},
-		},
+		Command: "run", PackingAdvice: "--pack-files gives each task many files", Compiled: schedule.Job{Steps: []*task.Step{{}}},
 		Summary: schedule.Summary{
 			Started: true, Start: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Elapsed: 10 * s,
+			RecordsOut: 40, Counters: tally.Counters{{Group: "Lines", Name: "odd", Value: 3}},
+			Phases: map[ledger.Phase]schedule.PhaseTime{
+				{Step: 1}:               {End: 3 * s, Totals: tally.Totals{MapperCPU: 3 * s / 2}},
+				{Step: 1, Reduce: true}: {Start: 3 * s, End: 10 * s, Totals: tally.Totals{ReducerCPU: 2 * s}},
+			},
 			Steps: []schedule.StepSummary{{
 				Maps: 1, Reduces: 2, InputFiles: 1, InputBytes: 50000,
 				Totals: tally.Totals{MapIn: 2000, MapOut: 2000, ReduceIn: 2000, ReduceOut: 40, Groups: 40, SpilledBytes: 9000},
@@ -112,7 +115,7 @@ func TestHints(t *testing.T) {
 		"even":          {nil, ""},
 		"lone":          {changes{lone}, "took 70% of the time; if it treats each key by itself, try --reducers 4"},
 		"lone, sorting": {changes{lone, func(r *Run) { r.Job.Steps[0].Reducer = "" }}, "; try --reducers 4 --partition range"},
-		"lone, Hadoop":  {changes{lone, func(r *Run) { dialect.Set(&r.Job, &dialect.Dialect{}) }}, "try -numReduceTasks 4"},
+		"lone, Hadoop":  {changes{lone, func(r *Run) { r.Command = "streaming" }}, "try -numReduceTasks 4"},
 		"lone, one key": {changes{lone, hot}, `mostly on the key "a"; reducers cannot share a key, so try a combiner or a finer key`},
 		"one core":      {changes{lone, func(r *Run) { r.Job.Jobs = 1 }}, ""},
 		"slow reader":   {changes{lone, func(r *Run) { r.Job.Output = "" }}, ""},
@@ -144,7 +147,7 @@ func TestCredentialsAreHidden(t *testing.T) {
 		func(r *Run) { r.Environ = []string{"AWS_SECRET_ACCESS_KEY=" + secret} },
 		func(r *Run) { r.Environ = []string{"DATABASE_URL=postgres://me:" + secret + "@db/x"} },
 		func(r *Run) {
-			dialect.Set(&r.Job, &dialect.Dialect{})
+			r.Command = "streaming"
 			r.Job.Env = []string{"fs_s3a_secret_key=" + secret}
 		},
 		command("API_TOKEN=%s ./m"), command("./m --password '%s'"), command("./m --api-key=%s"),

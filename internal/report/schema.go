@@ -2,6 +2,8 @@ package report
 
 import (
 	"time"
+
+	"github.com/mrstream/mrstream/internal/schedule"
 )
 
 // schemaVersion rises when a field is removed or changes its meaning. docs/reports.md
@@ -69,6 +71,8 @@ type step struct {
 	Groups       int64       `json:"groups"`
 	SpilledBytes int64       `json:"spilled_bytes"`
 	Partitions   []partition `json:"partitions"`
+
+	mapTime, reduceTime schedule.PhaseTime
 }
 
 type mapFor struct {

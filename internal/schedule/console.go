@@ -2,13 +2,11 @@ package schedule
 
 import (
 	"fmt"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/internal/workdir"
 )
 
 // A Level says what a message is.
@@ -28,25 +26,19 @@ type Message struct {
 	Text  string
 }
 
-// Progress is the state of the phase under way. A total of 0 is not known.
-type Progress struct {
-	Step, Steps       int
-	Reducing          bool
-	Bytes, BytesTotal int64
-	Tasks, TasksTotal int
-	Elapsed           time.Duration
-	Status            string
-}
-
 // A console is the job's one way to its user.
 type console struct {
 	env   Env
 	steps int
+	// logs is the folder of scripts' stderr, as the user would write it.
+	logs  string
 	bytes atomic.Int64
 
 	mu       sync.Mutex
 	progress Progress
 	began    time.Time
+	// watchers are those of the running attempts, if their silence would mean anything.
+	watchers map[*watcher]bool
 
 	allowance float64 // bytes of scripts' stderr that may still be shown
 	refilled  time.Time
@@ -59,7 +51,6 @@ const (
 	stderrPerSecond = 256
 	stderrLineCost  = 128
 	stderrLineWidth = 2000
-	progressEvery   = 100 * time.Millisecond
 )
 
 func newConsole(env Env, steps int) *console {
@@ -91,7 +82,7 @@ func (c *console) label(spec task.Spec) string {
 	return label
 }
 
-func (c *console) stderr(label string, line []byte, work *workdir.Folder) {
+func (c *console) stderr(label string, line []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
@@ -110,63 +101,6 @@ func (c *console) stderr(label string, line []byte, work *workdir.Folder) {
 		c.flooded = true
 		c.env.Message(Message{Level: Warning, Text: fmt.Sprintf(
 			"scripts write too much to stderr, so only a sample is shown from here on; all of it is in %s until the job succeeds",
-			filepath.Join(work.Name, filepath.Base(work.Logs)))})
-	}
-}
-
-func (c *console) beginPhase(step int, reducing bool, bytes int64, tasks int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.report()
-	c.progress = Progress{Step: step, Steps: c.steps, Reducing: reducing, BytesTotal: bytes, TasksTotal: tasks}
-	c.began = time.Now()
-	c.bytes.Store(0)
-}
-
-func (c *console) advance(bytes int64) { c.bytes.Add(bytes) }
-
-func (c *console) taskDone() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.progress.Tasks++
-}
-
-func (c *console) setStatus(status string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.progress.Status = status
-}
-
-func (c *console) report() {
-	if progress := c.progress; progress.Step > 0 {
-		progress.Bytes, progress.Elapsed = c.bytes.Load(), time.Since(c.began)
-		if progress.TasksTotal > 0 && progress.Tasks == progress.TasksTotal {
-			progress.Bytes = progress.BytesTotal // A script may have stopped reading early.
-		}
-		c.env.Progress(progress)
-	}
-}
-
-// reportProgress reports until the function that it returns is called.
-func (c *console) reportProgress() (stop func()) {
-	stopping := make(chan struct{})
-	var reporter sync.WaitGroup
-	reporter.Go(func() {
-		ticker := time.NewTicker(progressEvery)
-		defer ticker.Stop()
-		for running := true; running; {
-			select {
-			case <-ticker.C:
-			case <-stopping:
-				running = false
-			}
-			c.mu.Lock()
-			c.report()
-			c.mu.Unlock()
-		}
-	})
-	return func() {
-		close(stopping)
-		reporter.Wait()
+			c.logs)})
 	}
 }

@@ -1,159 +1,185 @@
 package schedule
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/scripts"
+	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
-// A fingerprint stands for all that a task's result depends on, in pieces, so that a
-// difference can be named.
-type fingerprint struct {
-	Input   string
-	Cuts    string        `json:",omitempty"`
-	Program *programPrint `json:",omitempty"`
-}
-
-type programPrint struct {
-	Settings, Command string
-	// Scripts has a digest for each file that the commands name.
-	Scripts map[string]string `json:",omitempty"`
-
-	words []string
-}
-
+// A programKey names what one kind of task runs: a step's reducer, or one of its mappers with
+// the combiner.
 type programKey struct {
-	step   int
-	mapper int // -1 for the reducer
+	ledger.Phase
+	mapper int
 }
 
-// ticket is the print as it travels with a task.
-func (f fingerprint) ticket() string {
-	content, _ := json.Marshal(f) // Strings always encode.
-	return string(content)
+func reducerOf(step *task.Step) programKey {
+	return programKey{Phase: ledger.Phase{Step: step.Number, Reduce: true}}
 }
 
-// digest takes values without pointers. It uses %#v, since JSON would merge strings that are not UTF-8.
-func digest(values ...any) string {
-	sum := xxhash.New()
-	fmt.Fprintf(sum, "%#v", values)
-	return fmt.Sprintf("%016x", sum.Sum64())
+func mapperOf(step *task.Step, mapper int) programKey {
+	return programKey{ledger.Phase{Step: step.Number}, mapper}
 }
 
-// programPrints looks at the scripts once, before any of them runs.
-func programPrints(steps []*task.Step, ship []stage.Item) map[programKey]*programPrint {
-	prints := map[programKey]*programPrint{}
-	dir, _ := os.Getwd()
+func programOf(spec task.Spec) programKey {
+	if spec.ID.Reduce {
+		return reducerOf(spec.Step)
+	}
+	return mapperOf(spec.Step, spec.Mapper)
+}
+
+// A program is what was seen of a task's commands before any task ran.
+type program struct {
+	// fingerprint has all but the task's input.
+	fingerprint ledger.Fingerprint
+	scripts     []scripts.Snapshot
+	words       []string
+}
+
+// settings are all that shapes a task's result, beside its commands and its input. Their
+// fields' names are part of the digest.
+type settings struct {
+	Folder  string
+	Limits  record.Limits
+	Scripts task.Scripts
+	Input   format.Options
+	Shuffle *shuffle.Spec
+	Output  output.Spec
+	// RemoteParts is here because parts are reused only in the store where they wait.
+	RemoteParts bool
+}
+
+func newPrograms(steps []*task.Step, ship []stage.Item) map[programKey]*program {
+	programs := map[programKey]*program{}
+	folder, _ := os.Getwd()
 	for _, step := range steps {
-		common := digest(dir, step.Limits, step.Scripts)
-		produces := digest(step.Output, step.RemoteParts)
-		if step.Shuffle != nil {
-			prints[programKey{step.Number, -1}] = newProgramPrint(step, digest(common, produces, *step.Shuffle), step.Reducer)
-			produces = digest(*step.Shuffle)
+		common := settings{Folder: folder, Limits: step.Limits, Scripts: step.Scripts, Shuffle: step.Shuffle}
+		writing, mapping := common, common
+		writing.Output, writing.RemoteParts = step.Output, step.RemoteParts
+		if step.Shuffle == nil {
+			mapping = writing
+		} else {
+			programs[reducerOf(step)] = newProgram(writing, step.Reducer)
 		}
+		mapping.Input = step.Input
 		for i, mapper := range step.Mappers {
-			prints[programKey{step.Number, i}] = newProgramPrint(step, digest(common, produces, step.Input), mapper, step.Combiner)
+			programs[mapperOf(step, i)] = newProgram(mapping, mapper, step.Combiner)
 		}
 	}
-	addShipped(prints, stage.Digests(ship))
-	return prints
+	addShipped(programs, stage.Digests(ship))
+	return programs
+}
+
+func newProgram(with settings, commands ...task.Program) *program {
+	p := &program{fingerprint: ledger.Fingerprint{Settings: ledger.Digest(with), Command: ledger.Digest(commands), Scripts: map[string]string{}}}
+	for _, command := range commands {
+		if command.IsProcess() {
+			snapshot := scripts.Take(command.Command, command.Words, with.Scripts.Env)
+			p.scripts, p.words = append(p.scripts, snapshot), append(p.words, command.Words...)
+			maps.Copy(p.fingerprint.Scripts, snapshot.Digests)
+		}
+	}
+	return p
+}
+
+// unchecked returns the parts of its commands that could not be followed to their files.
+func (p *program) unchecked() (parts []string) {
+	for _, snapshot := range p.scripts {
+		parts = append(parts, snapshot.Unchecked...)
+	}
+	return parts
 }
 
 // addShipped counts a shipped file for the programs that name it, or for all if none does.
 // Mending a shipped reducer then keeps the maps.
-func addShipped(prints map[programKey]*programPrint, shipped map[string]string) {
+func addShipped(programs map[programKey]*program, shipped map[string]string) {
 	for name, digest := range shipped {
-		all := slices.Collect(maps.Values(prints))
-		users := slices.DeleteFunc(slices.Clone(all), func(print *programPrint) bool {
-			return !slices.ContainsFunc(print.words, func(word string) bool { return filepath.Base(word) == filepath.Base(name) })
+		all := slices.Collect(maps.Values(programs))
+		users := slices.DeleteFunc(slices.Clone(all), func(p *program) bool {
+			return !slices.ContainsFunc(p.words, func(word string) bool { return filepath.Base(word) == filepath.Base(name) })
 		})
 		if len(users) == 0 {
 			users = all
 		}
-		for _, print := range users {
-			print.Scripts[name] = digest
+		for _, p := range users {
+			p.fingerprint.Scripts[name] = digest
 		}
 	}
 }
 
-func newProgramPrint(step *task.Step, settings string, programs ...task.Program) *programPrint {
-	print := &programPrint{Settings: settings, Command: digest(programs), Scripts: map[string]string{}}
-	for _, program := range programs {
-		print.words = append(print.words, program.Words...)
-		maps.Copy(print.Scripts, scripts.Named(program.Command, program.Words, step.Scripts.Env))
+// editedScripts returns the scripts of a program that have changed since the job began, and warns
+// once of each. A shipped script is not among them, since tasks run its copy.
+func (r *run) editedScripts(key programKey) (edited []string) {
+	for _, snapshot := range r.programs[key].scripts {
+		edited = append(edited, snapshot.Changed()...)
 	}
-	return print
+	edited = slices.DeleteFunc(edited, func(name string) bool {
+		return slices.ContainsFunc(r.Ship, func(item stage.Item) bool {
+			return strings.HasPrefix(filepath.Clean(name)+"/", filepath.Clean(item.Name)+"/")
+		})
+	})
+	for _, name := range edited {
+		if _, told := r.toldEdits.LoadOrStore(name, true); !told {
+			r.console.warnf("%s changed while the job was running, so tasks may have run different versions of it; --resume will not reuse the work done since", name)
+		}
+	}
+	return edited
 }
 
-func sourcePrint(source plan.Source) (input, cuts string) {
+// withEdits returns a fingerprint that no version of the edited scripts will match.
+func withEdits(fingerprint ledger.Fingerprint, edited []string) ledger.Fingerprint {
+	if len(edited) > 0 {
+		fingerprint.Scripts = maps.Clone(fingerprint.Scripts)
+	}
+	for _, name := range edited {
+		fingerprint.Scripts[name] = "edited while the job ran"
+	}
+	return fingerprint
+}
+
+func (s *stepRun) mapFingerprint(source plan.Source) ledger.Fingerprint {
+	fingerprint := s.run.programs[mapperOf(s.step, source.Mapper)].fingerprint
+	fingerprint.Input, fingerprint.Cuts = digestSource(source)
+	return fingerprint
+}
+
+func digestSource(source plan.Source) (input, cuts string) {
 	for _, split := range source.Splits {
-		input = digest(input, split.File.Name, split.File.Size, split.File.Version, split.File.Format)
-		cuts = digest(cuts, split.File.Name, split.Start, split.Length)
+		input = ledger.Digest(input, split.File.Name, split.File.Size, split.File.Version, split.File.Format)
+		cuts = ledger.Digest(cuts, split.File.Name, split.Start, split.Length)
 	}
 	source.Splits = nil
-	return input, digest(cuts, source)
+	return input, ledger.Digest(cuts, source)
 }
 
-func jobPrint(sources []plan.Source, programs map[programKey]*programPrint) (print string) {
-	for _, source := range sources {
-		input, cuts := sourcePrint(source)
-		print = digest(print, input, cuts, source.Mapper)
+// digestJob stands for a whole job. It tells whether an output that was committed is this job's.
+func (r *run) digestJob() (digest string) {
+	for _, source := range r.steps[0].sources {
+		input, cuts := digestSource(source)
+		digest = ledger.Digest(digest, input, cuts)
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(programs), func(a, b programKey) int { return cmp.Or(a.step-b.step, a.mapper-b.mapper) }) {
-		print = digest(print, programs[key].Settings, programs[key].Command)
-	}
-	return print
-}
-
-func (l *ledger) mapPrint(s *stepRun, source plan.Source) fingerprint {
-	input, cuts := sourcePrint(source)
-	return fingerprint{input, cuts, l.programs[programKey{s.step.Number, source.Mapper}]}
-}
-
-// reducePrint rests on the runs' content, so that a map that was run again, to the
-// same effect, costs no reducer its work, and one that was not costs them all.
-func (l *ledger) reducePrint(s *stepRun) fingerprint {
-	print := fingerprint{Program: l.programs[programKey{s.step.Number, -1}]}
-	for _, result := range l.results(s.step.Number, false) {
-		for _, run := range result.Runs {
-			print.Input = digest(print.Input, run.Sum, run.Size)
+	for _, step := range r.Steps {
+		keys := []programKey{reducerOf(step)}
+		for i := range step.Mappers {
+			keys = append(keys, mapperOf(step, i))
+		}
+		for _, key := range keys {
+			if p := r.programs[key]; p != nil {
+				digest = ledger.Digest(digest, p.fingerprint.Settings, p.fingerprint.Command)
+			}
 		}
 	}
-	return print
-}
-
-// differs says why work with this print doesn't do for now, or returns "". Only files that
-// existed when the work was done count as its scripts: a later one may be its own log.
-func (was fingerprint) differs(now fingerprint, input string) string {
-	switch {
-	case was.Program == nil || was.Program.Settings != now.Program.Settings:
-		return "the settings changed"
-	case was.Program.Command != now.Program.Command:
-		return "the command changed"
-	}
-	for _, name := range slices.Sorted(maps.Keys(was.Program.Scripts)) {
-		if was.Program.Scripts[name] != now.Program.Scripts[name] {
-			return name + " changed"
-		}
-	}
-	switch {
-	case was.Input != now.Input && was.Cuts != now.Cuts:
-		return "the input changed, at or before " + input
-	case was.Input != now.Input:
-		return input + " changed"
-	case was.Cuts != now.Cuts:
-		return "the split size changed"
-	}
-	return ""
+	return digest
 }

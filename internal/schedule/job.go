@@ -5,18 +5,21 @@ package schedule
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/executor"
-	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/workdir"
 )
@@ -29,9 +32,9 @@ type Job struct {
 	Target commit.Target
 	Budget plan.Budget
 	TmpDir string
-	// Cluster is nil if tasks run on this machine. Otherwise Budget is that of one task.
-	Cluster *Cluster
-
+	Access s3.Access
+	// Executor runs the tasks. If it does so on other machines, Budget is that of one task.
+	Executor executor.Factory
 	// Ship, if it is not nil, has tasks run in a folder of their own, with these files.
 	Ship []stage.Item
 
@@ -50,101 +53,110 @@ type Env struct {
 	Stdout   io.Writer
 	Message  func(Message)
 	Progress func(Progress)
-	// Executor, if set, is used in place of the job's own.
-	Executor executor.Executor
+	// ListAttempts has the summary list every attempt, which takes memory for each.
+	ListAttempts bool
 }
 
 // run is a job under way.
 type run struct {
+	// Job has steps of its own, to which the run adds what only planning shows.
 	Job
 	env      Env
 	id       string
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
+	steps    []*stepRun
+	programs map[programKey]*program
 	work     *workdir.Folder
 	commit   commit.Publisher
 	executor executor.Executor
-	ledger   *ledger
+	ledger   *ledger.Ledger
 	console  *console
+
 	// streamed is set if an input can be read only once.
 	streamed bool
+	// resumed is set if the ledger began with an earlier run's results, which took elapsedBefore.
+	resumed       bool
+	elapsedBefore time.Duration
 
-	mu      sync.Mutex
-	summary Summary
-	skipped int
-	bad     []task.BadRecord
+	summary   Summary
+	skipped   []task.BadRecord
+	toldSlots bool
+	toldEdits sync.Map
+
+	mu           sync.Mutex
+	counterNames tally.Counters
 }
 
-// Run runs a job to its end, or to the context's.
+// Run runs a job, which it leaves as it is. A problem that is found before any task has run is
+// a *SetupError, and a task's failure a *TaskError. If the context ends first, the error is its cause.
 func Run(ctx context.Context, job Job, env Env) (Summary, error) {
+	ctx = s3.WithAccess(ctx, job.Access)
 	env.Store = env.Store.With(ctx)
-	r := &run{Job: job, env: env, console: newConsole(env, len(job.Steps))}
-	r.summary.Start = time.Now()
-	r.id = r.summary.Start.Format("200601021504") + strings.ToLower(rand.Text()[:6])
+	r := newRun(job, env)
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	defer r.cancel(nil)
 
-	sources, finished, err := r.prepare()
-	if err == nil && !finished {
+	err := bug.Catch(func() error {
+		finished, err := r.prepare()
+		if err != nil || finished {
+			return err
+		}
 		r.summary.Started = true
-		err = r.execute(sources)
-	}
+		return r.execute()
+	})
 	r.summary.Elapsed = time.Since(r.summary.Start)
-	return r.summary, err
+	return r.summary, Explain(ctx, err, job, r.summary)
 }
 
-func (r *run) execute(sources []plan.Source) error {
+func newRun(job Job, env Env) *run {
+	r := &run{Job: job, env: env, console: newConsole(env, len(job.Steps))}
+	r.summary = Summary{Start: time.Now(), Phases: map[ledger.Phase]PhaseTime{}}
+	r.id = r.summary.Start.Format("200601021504") + strings.ToLower(rand.Text()[:6])
+	r.Steps = nil
+	var previous *stepRun
+	for _, given := range job.Steps {
+		own := *given
+		previous = &stepRun{run: r, step: &own, previous: previous, mapReasons: reasons{}, reduceReasons: reasons{}}
+		r.Steps, r.steps = append(r.Steps, &own), append(r.steps, previous)
+	}
+	return r
+}
+
+// resumable reports whether another run could carry on from this one's work.
+func (r *run) resumable() bool { return r.Target.Path != "" && !r.streamed }
+
+func (r *run) execute() error {
 	var housekeeping sync.WaitGroup
 	housekeeping.Go(func() { workdir.RemoveOld(r.env.Store, r.privateParent(), store.IsURL(r.TmpDir)) })
 	defer housekeeping.Wait()
 
-	r.executor = r.newExecutor()
+	r.console.logs = filepath.Join(r.work.Name, filepath.Base(r.work.Logs))
+	if !r.isRemote() { // On a cluster, a silent task may only be waiting in the queue.
+		r.console.watchers = map[*watcher]bool{}
+	}
 	stopProgress := r.console.reportProgress()
-	results, err := r.runSteps(sources)
+	err := bug.Catch(r.runSteps)
 	r.executor.Close()
 	if err == nil {
-		err = r.publish(results)
+		err = bug.Catch(r.publish)
 	}
 	stopProgress()
 	if err != nil {
 		r.keepWork(err)
 		return err
 	}
-	if err := r.work.Remove(); err != nil {
+	if err := r.removeWork(); err != nil {
 		r.console.warnf("the job is complete, but its work folder could not be removed: %v", err)
 	}
 	return nil
 }
 
-// runSteps returns the results of the tasks that made the last step's output, in order.
-func (r *run) runSteps(sources []plan.Source) (results []*task.Result, err error) {
-	for _, step := range r.Steps {
-		if step.Number > 1 {
-			if sources, err = nextSources(step, results); err != nil {
-				return nil, err
-			}
-		}
-		if results, err = (&stepRun{run: r, step: step, sources: sources}).execute(); err != nil {
-			return nil, err
+func (r *run) runSteps() error {
+	for _, step := range r.steps {
+		if err := step.execute(); err != nil {
+			return err
 		}
 	}
-	return results, nil
+	return nil
 }
-
-// nextSources makes a step's input of the parts of the step before.
-func nextSources(step *task.Step, results []*task.Result) ([]plan.Source, error) {
-	var files []format.File
-	for i, result := range results {
-		for _, part := range result.Files {
-			if part.Name == "" {
-				files = append(files, format.File{
-					Name: fmt.Sprintf("step %d's %s", step.Number-1, partName(i, len(results))),
-					Path: part.Path, Size: part.Size, Version: fmt.Sprint(part.Sum), Format: step.Input.Format,
-				})
-			}
-		}
-	}
-	return plan.Sources(files, plan.Splitting{})
-}
-
-func (r *run) reader(step *task.Step) format.Reader { return NewReader(r.ctx, step, r.env) }

@@ -3,11 +3,11 @@ package schedule
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
@@ -27,6 +27,10 @@ func NewReader(ctx context.Context, step *task.Step, env Env) format.Reader {
 
 // Plan returns the sources of a job's first step.
 func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
+	if how := &job.Input.Splitting; how.Pack && !how.Upfront && job.Steps[0].NeedsFileName() {
+		how.Pack = false
+		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file"})
+	}
 	sources, warnings, err := job.Input.Sources(NewReader(ctx, job.Steps[0], env))
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})
@@ -36,39 +40,40 @@ func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
 
 // prepare finds all that can be found before a task runs, and only then touches earlier
 // work. It reports finished for a job that was killed just after its commit.
-func (r *run) prepare() (sources []plan.Source, finished bool, err error) {
+func (r *run) prepare() (finished bool, err error) {
 	if r.Target.Path != "" && !r.Resume {
 		if err := r.Target.Check(r.env.Store); err != nil {
-			return nil, false, err
+			return false, err
 		}
 	}
-	if sources, err = Plan(r.ctx, r.Job, r.env); err != nil {
-		return nil, false, err
+	sources, err := Plan(r.ctx, r.Job, r.env)
+	if err != nil {
+		return false, err
 	}
+	r.steps[0].sources = sources
 	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps, sources)
 	r.countUploads()
-	if err := r.checkSources(sources); err != nil {
-		return nil, false, err
+	if err := cmp.Or(r.checkSources(sources), r.Budget.Check(r.Steps, sources)); err != nil {
+		return false, err
 	}
-	if r.Target.Path == "" {
-		r.work, err = workdir.OpenPrivate(r.env.Store, r.privateParent())
-	} else if r.work, err = workdir.Open(r.env.Store, workdir.For(r.Target.Path)); errors.Is(err, workdir.ErrBusy) {
-		err = fmt.Errorf("another job is writing %s (%w); wait for it, or choose another output", r.Target.Path, err)
+	r.programs = newPrograms(r.Steps, r.Ship)
+	if err := r.openWork(); err != nil {
+		return false, err
 	}
-	if err != nil {
-		return nil, false, err
-	}
-	finished, err = r.takeOver(sources)
+	err = bug.Catch(func() (err error) {
+		finished, err = r.takeOver()
+		return err
+	})
 	switch {
 	case finished:
 		r.console.notef("the job had already finished: %s is complete", r.Target.Path)
-		err = r.work.Remove()
+		err = r.removeWork()
 	case err != nil && r.work.IsUnused():
-		_ = r.work.Remove() // The first error says more.
+		_ = r.removeWork() // The first error says more.
 	case err != nil:
-		r.work.Close()
+		r.closeWork()
 	}
-	return sources, finished, err
+	return finished, err
 }
 
 // escapes reports whether the last step's lines stem from records whose line breaks and
@@ -79,8 +84,7 @@ func escapes(steps []*task.Step, sources []plan.Source) bool {
 		return false
 	}
 	return slices.ContainsFunc(steps, isBinary) || slices.ContainsFunc(sources, func(source plan.Source) bool {
-		name := cmp.Or(source.File().Format, steps[0].Input.Format)
-		return name == format.SeqFile || name == format.XML || name == format.Fixed || steps[0].Input.Delimiter != ""
+		return steps[0].Input.Escapes(source.File())
 	})
 }
 
@@ -91,29 +95,16 @@ func (r *run) checkSources(sources []plan.Source) error {
 			if split.File.Pipe && r.Resume {
 				return fmt.Errorf("%s can be read only once, so the job cannot be resumed; run it without --resume, or save the input to a file first", split.File.Name)
 			}
-			if split.File.Pipe && r.Cluster != nil {
+			if split.File.Pipe && r.isRemote() {
 				return fmt.Errorf("%s can be read only on this machine, and only once; save it to a file that the nodes can see, or run the job here", split.File.Name)
 			}
-			if r.streamed = r.streamed || split.File.Pipe; split.Start == 0 {
+			r.streamed = r.streamed || split.File.Pipe
+			if split.Start == 0 {
 				needed = append(needed, split.File.Path)
 			}
 		}
 	}
-	if err := workdir.CheckPaths(r.Target, needed, r.Ship, r.TmpDir); err != nil {
-		return err
-	}
-	for _, step := range r.Steps {
-		if _, _, err := r.Budget.Maps(step, sources); err != nil {
-			return err
-		}
-		if step.Shuffle != nil {
-			if _, _, err := r.Budget.Reduces(step, len(sources)); err != nil {
-				return err
-			}
-		}
-		sources = nil
-	}
-	return nil
+	return workdir.CheckPaths(r.Target, needed, r.Ship, r.TmpDir)
 }
 
 // ship makes the folder that each attempt gets a copy of, and only then can look for the programs.

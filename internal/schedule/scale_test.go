@@ -49,8 +49,9 @@ func (s *simulated) Run(_ context.Context, spec task.Spec, _ task.Live) (task.Re
 	return task.Result{}, nil
 }
 
-func (*simulated) Traits() executor.Traits                              { return Cluster{}.Traits() }
+func (*simulated) Traits() executor.Traits                              { return executor.Traits{Remote: true, InFlight: 16_384} }
 func (*simulated) Recover(context.Context) ([]executor.Finished, error) { return nil, nil }
+func (s *simulated) Open(executor.Config) executor.Executor             { return s }
 func (*simulated) EndPhase()                                            {}
 func (*simulated) Close()                                               {}
 
@@ -63,7 +64,7 @@ func simulate(t testing.TB, maps, reducers int) (allocated, written int64) {
 	cluster := &simulated{t: t, maps: int64(maps), reducers: int64(reducers), full: make(chan struct{})}
 	job := Job{
 		Input:  plan.Request{Inputs: []string{input}, Splitting: plan.Splitting{Size: 16}, HasMapper: true},
-		Target: commit.Target{Path: input + ".out"}, Cluster: &Cluster{}, Attempts: 1, ReduceAttempts: 1,
+		Target: commit.Target{Path: input + ".out"}, Executor: cluster, Attempts: 1, ReduceAttempts: 1,
 		Budget: plan.Budget{Jobs: 1, Memory: 1 << 30, OpenFiles: 1024},
 		Steps: []*task.Step{{
 			Number: 1, Limits: record.Limits{Max: 1 << 20}, Mappers: []task.Program{{Command: "cat"}},
@@ -72,7 +73,7 @@ func simulate(t testing.TB, maps, reducers int) (allocated, written int64) {
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	summary, err := Run(t.Context(), job, Env{Executor: cluster, Message: func(Message) {}, Progress: func(Progress) {}})
+	summary, err := Run(t.Context(), job, Env{Message: func(Message) {}, Progress: func(Progress) {}})
 	runtime.ReadMemStats(&after)
 	if !errors.Is(err, errLastReducer) || summary.Steps[0].Maps != maps {
 		t.Fatalf("%v after %+v", err, summary.Steps)

@@ -1,106 +1,239 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/mrstream/mrstream/internal/engine/attempts"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/sortspill"
+	"golang.org/x/sync/errgroup"
 )
 
 // A stepRun is one step under way.
 type stepRun struct {
-	*run
-	step    *task.Step
-	sources []plan.Source
-	printed atomic.Bool
-	// reducesWhy holds the reasons for redoing reducers until they can be told.
-	reducesWhy reasons
+	run      *run
+	step     *task.Step
+	previous *stepRun // nil for the first
+	sources  []plan.Source
+
+	skips attempts.Skips
+	// printed is set once any of the step's output has gone to stdout.
+	printed bool
+	// inputGone is set once the parts of the step before may have been removed.
+	inputGone bool
+	// files counts the parts and side files that its tasks have made.
+	files atomic.Int64
+
+	// reviewed is set while its kept work is known to be good. The reasons say why the rest is redone.
+	reviewed                  bool
+	mapReasons, reduceReasons reasons
+}
+
+func (s *stepRun) maps() ledger.Phase    { return ledger.Phase{Step: s.step.Number} }
+func (s *stepRun) reduces() ledger.Phase { return ledger.Phase{Step: s.step.Number, Reduce: true} }
+
+// lastPhase is the one that makes the step's output.
+func (s *stepRun) lastPhase() ledger.Phase {
+	return ledger.Phase{Step: s.step.Number, Reduce: s.step.Shuffle != nil}
+}
+
+// isLast reports whether the step makes the job's output.
+func (s *stepRun) isLast() bool { return s.step.Number == len(s.run.steps) }
+
+// prints reports whether a phase's output goes to stdout.
+func (s *stepRun) prints(phase ledger.Phase) bool {
+	return s.isLast() && phase == s.lastPhase() && s.run.Target.Path == ""
+}
+
+// execute runs the tasks that have no result yet, and adds the step to the job's summary.
+func (s *stepRun) execute() error {
+	err := s.review()
+	if err == nil {
+		err = s.tellReuse(s.maps())
+	}
+	if err == nil {
+		err = s.runPhases()
+	}
+	remarks, unread := s.summarize()
+	if err = cmp.Or(err, unread); err == nil {
+		err = s.tell(remarks)
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(s.removeRuns(), s.removeInput())
 }
 
 // maxRepairs bounds how often a step goes back to its maps, should a disk keep losing runs.
 const maxRepairs = 2
 
-// execute returns the results of the tasks that made the step's output, in order.
-func (s *stepRun) execute() ([]*task.Result, error) {
-	defer s.summarize()
-	err := s.ledger.review(s)
-	for repairs := 0; err == nil && !s.ledger.finished(s); repairs++ {
-		if err = s.mapPhase(); err != nil || s.step.Shuffle == nil {
-			break
+func (s *stepRun) runPhases() error {
+	if finished, err := s.finished(); finished || err != nil {
+		return cmp.Or(err, s.tellReuse(s.reduces()))
+	}
+	for _, later := range s.run.steps[s.step.Number:] {
+		later.reviewed = false // Their input may come out differently.
+	}
+	for repairs := 0; ; repairs++ {
+		if err := s.mapPhase(); err != nil || s.step.Shuffle == nil {
+			return err
 		}
-		err = s.reducePhase()
-		if !errors.Is(err, sortspill.ErrDamaged) || repairs == maxRepairs || s.streamed || s.printed.Load() {
-			break
-		}
-		s.console.warnf("%v; running its map task again", err)
-		if s.prints() {
-			for _, e := range s.ledger.phase(s.step.Number, true) {
-				s.ledger.drop(e, "", nil) // What it printed was held, and is gone.
+		// If a reducer script fails, its user may well mend the mapper and resume, which needs the input.
+		if !s.run.resumable() || !s.step.Reducer.IsProcess() {
+			if err := s.removeInput(); err != nil {
+				return err
 			}
 		}
-		err = s.ledger.dropDamaged(s, false, nil)
+		err := s.reducePhase()
+		if task.ClassOf(err) != task.LostRun || repairs == maxRepairs || s.run.streamed || s.printed || s.inputGone {
+			return err
+		}
+		if failed, ok := errors.AsType[*TaskError](err); ok {
+			err = failed.Err
+		}
+		s.run.console.warnf("%v; running its map task again", err)
+		if err := s.dropLostRuns(); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = s.accept()
-	}
-	return s.ledger.results(s.step.Number, s.step.Shuffle != nil), err
 }
 
-// isLast reports whether the step makes the job's output.
-func (s *stepRun) isLast() bool { return s.step.Number == len(s.Steps) }
-
-// prints reports whether the step's output goes to stdout.
-func (s *stepRun) prints() bool { return s.isLast() && s.Target.Path == "" }
-
-// accept takes in what a finished step's tasks have to tell.
-func (s *stepRun) accept() error {
-	maps := s.ledger.results(s.step.Number, false)
-	var oddities tally.Oddities
-	var bad []task.BadRecord
-	var kept int64
-	for _, result := range slices.Concat(maps, s.ledger.results(s.step.Number, true)) {
-		oddities.Add(result.Oddities)
-		bad, kept = append(bad, result.Skipped...), kept+result.Totals.MapIn
-		for _, file := range result.Files {
-			if file.Name != "" && s.Target.Path == "" {
-				oddities.Note(tally.DroppedSideFiles, 1, func() string { return file.Name })
-			}
+// dropLostRuns readies the step to go back to its maps.
+func (s *stepRun) dropLostRuns() error {
+	if s.prints(s.reduces()) {
+		for partition := range s.step.Shuffle.Partitions {
+			s.run.ledger.Drop(task.ID{Step: s.step.Number, Reduce: true, Index: partition}) // What it printed was held, and is gone.
 		}
 	}
-	for _, odd := range oddities {
-		s.console.warnf("%s%s", s.console.stepPrefix(s.step.Number), describe(odd, s.step))
+	return s.verify(s.maps(), needs{runs: true})
+}
+
+// hasSource reports whether all the tasks of a source are done.
+func (s *stepRun) hasSource(index int) (bool, error) {
+	id, chunks := task.ID{Step: s.step.Number, Index: index}, 1
+	if s.sources[index].IsStream() {
+		end, err := s.run.ledger.Get(ledger.EndOfStream(s.step.Number, index))
+		if end == nil || err != nil {
+			return false, err
+		}
+		chunks = end.Chunks
 	}
-	if len(bad) > 0 && kept == 0 {
-		return errors.New("the mapper failed on every record, so none was skipped; run the job without --skip-bad-records to see why")
+	for ; id.Chunk < chunks; id.Chunk++ {
+		if !s.run.ledger.Has(id) {
+			return false, nil
+		}
 	}
-	if err := s.resolve(bad); err != nil {
-		return err
+	return true, nil
+}
+
+// mapped reports whether all the step's map tasks are done.
+func (s *stepRun) mapped() (bool, error) {
+	for index := range s.sources {
+		if has, err := s.hasSource(index); !has {
+			return false, err
+		}
 	}
-	return s.removeRuns(maps)
+	return true, nil
+}
+
+// finished reports whether all the step's tasks are done.
+func (s *stepRun) finished() (bool, error) {
+	if s.run.ledger.Count(s.reduces()) < s.step.Reducers() {
+		return false, nil
+	}
+	return s.mapped()
+}
+
+// eachPart visits the parts of a finished step, with the name that each has in an output.
+func (s *stepRun) eachPart(visit func(name string, part task.File)) error {
+	number, tasks := 0, s.run.ledger.Count(s.lastPhase())
+	return s.run.ledger.Each(s.lastPhase(), func(e *ledger.Entry) error {
+		if !e.IsTask() {
+			return nil
+		}
+		for _, file := range e.Result.Files {
+			if file.IsPart() {
+				visit(partName(number, tasks), file)
+			}
+		}
+		number++
+		return nil
+	})
+}
+
+// eachEntry visits the entries of the step's map tasks and then those of its reduce tasks.
+func (s *stepRun) eachEntry(visit func(*ledger.Entry)) error {
+	each := func(e *ledger.Entry) error {
+		visit(e)
+		return nil
+	}
+	return cmp.Or(s.run.ledger.Each(s.maps(), each), s.run.ledger.Each(s.reduces(), each))
+}
+
+// takeInput makes the step's sources of the parts of the step before, which has finished.
+func (s *stepRun) takeInput() error {
+	var files []format.File
+	err := s.previous.eachPart(func(name string, part task.File) {
+		files = append(files, format.File{
+			Name: fmt.Sprintf("step %d's %s", s.step.Number-1, name),
+			Path: part.Path, Size: part.Size, Version: fmt.Sprint(part.Sum), Format: s.step.Input.Format,
+		})
+	})
+	if err == nil {
+		s.sources, err = plan.Sources(files, plan.Splitting{})
+	}
+	return err
+}
+
+// removeInput frees the disk of the parts of the step before. They stay if records were skipped,
+// since the list of those names their lines.
+func (s *stepRun) removeInput() error {
+	if s.previous == nil || s.inputGone || s.skips.Used > s.previous.skips.Used {
+		return nil
+	}
+	s.inputGone = true
+	var paths []string
+	for _, source := range s.sources {
+		paths = append(paths, source.File().Path)
+	}
+	return s.run.remove(slices.Compact(paths))
 }
 
 // removeRuns frees the disk of what a finished step has no more use for, even on resume.
-// Dropping a run's pages takes a while, so all cores share the work.
-func (s *stepRun) removeRuns(maps []*task.Result) error {
+func (s *stepRun) removeRuns() error {
+	const batch = 1000
+	var paths []string
+	err := s.run.ledger.Each(s.maps(), func(e *ledger.Entry) (err error) {
+		for _, run := range e.Result.Runs {
+			paths = append(paths, run.Name)
+		}
+		if len(paths) >= batch {
+			err, paths = s.run.remove(paths), nil
+		}
+		return err
+	})
+	return cmp.Or(err, s.run.remove(paths))
+}
+
+// remove shares the work among all cores, since dropping a file's pages takes a while.
+func (r *run) remove(paths []string) error {
 	var group errgroup.Group
 	group.SetLimit(plan.Cores)
 	var objects []string
-	for _, result := range maps {
-		for _, run := range result.Runs {
-			if store.IsURL(run.Name) {
-				objects = append(objects, run.Name)
-			} else {
-				group.Go(func() error { return s.env.Store.Remove(run.Name) })
-			}
+	for _, path := range paths {
+		if store.IsURL(path) {
+			objects = append(objects, path)
+		} else {
+			group.Go(func() error { return r.env.Store.Remove(path) })
 		}
 	}
-	group.Go(func() error { return s.env.Store.Objects.Remove(objects...) })
+	group.Go(func() error { return r.env.Store.Objects.Remove(objects...) })
 	return group.Wait()
 }

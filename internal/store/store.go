@@ -9,6 +9,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/s3"
 )
 
@@ -95,7 +96,9 @@ func (s Store) CopyTo(w io.Writer, path string) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.CopyBuffer(w, file, make([]byte, 128<<10))
+	block := memory.TakeBlock()
+	defer memory.ReturnBlock(block)
+	_, err = io.CopyBuffer(w, file, block)
 	return err
 }
 

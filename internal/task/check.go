@@ -25,7 +25,17 @@ func (s *Step) checkProgram(role Role, program Program) error {
 		err = command.Check()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot run the %s: %w", role, err)
+		return &ProgramError{role, program.Command, err}
 	}
 	return nil
 }
+
+// A ProgramError is a command that could not start.
+type ProgramError struct {
+	Role    Role
+	Command string
+	Err     error
+}
+
+func (e *ProgramError) Error() string { return fmt.Sprintf("cannot run the %s: %v", e.Role, e.Err) }
+func (e *ProgramError) Unwrap() error { return e.Err }

@@ -44,6 +44,18 @@ func (a *attempt) merge(visit sortspill.Visit) error {
 }
 
 func (a *attempt) mergeRuns(runs []sortspill.Run, partition int, visit sortspill.Visit) error {
+	return a.withMergeOptions(runs, func(options sortspill.MergeOptions) error { return sortspill.Merge(runs, partition, options, visit) })
+}
+
+func (a *attempt) mergeToOneRun() error {
+	return a.withMergeOptions(a.Runs, func(options sortspill.MergeOptions) error {
+		run, err := sortspill.Compact(a.Runs, options)
+		a.result.Runs = []sortspill.Run{run}
+		return err
+	})
+}
+
+func (a *attempt) withMergeOptions(runs []sortspill.Run, merge func(sortspill.MergeOptions) error) error {
 	// A merge holds the longest record beside its buffers.
 	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return a.room.Exceeds(run.Longest) }) {
 		if err := a.room.Enter(); err != nil {
@@ -61,7 +73,7 @@ func (a *attempt) mergeRuns(runs []sortspill.Run, partition int, visit sortspill
 	if crowdTheCache(runs) {
 		open = openRunOnce(a.ctx, a.Store)
 	}
-	return sortspill.Merge(runs, partition, sortspill.MergeOptions{
+	return merge(sortspill.MergeOptions{
 		Memory:   buffers,
 		FanIn:    fanIn,
 		From:     a.From,
@@ -70,7 +82,7 @@ func (a *attempt) mergeRuns(runs []sortspill.Run, partition int, visit sortspill
 		Create:   a.createRun,
 		Remove:   a.Store.Remove,
 		Progress: a.live.Progress,
-	}, visit)
+	})
 }
 
 // partitionIsEmpty looks into one run after another, which takes no merge passes.
@@ -91,14 +103,15 @@ func (a *attempt) partitionIsEmpty() (bool, error) {
 // maxSampleArena holds the sample of a hundred reducers, and a larger one spills.
 const maxSampleArena = 32 << 20
 
-func (a *attempt) findBounds() ([][]byte, error) {
+func (a *attempt) findBounds() error {
 	defer a.removeCreated()
 	size := min(a.spare/2, maxSampleArena)
 	buffer, err := sortspill.NewBuffer(int(size), 1, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer buffer.Close()
 	a.spare -= size
-	return a.Step.Shuffle.Bounds(a.Runs, a.mergeRuns, &sortspill.Spiller{Buffer: buffer, Create: a.createRun, Compress: a.CompressSpills})
+	a.result.Bounds, err = a.Step.Shuffle.Bounds(a.Runs, a.mergeRuns, &sortspill.Spiller{Buffer: buffer, Create: a.createRun, Compress: a.CompressSpills})
+	return err
 }

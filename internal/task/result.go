@@ -28,12 +28,16 @@ type File struct {
 	Sum    uint32
 }
 
+// IsPart is false for a side file, which a script left in its output folder.
+func (f File) IsPart() bool { return f.Name == "" }
+
 // A Result is what an attempt did. Only that of a successful one has files.
 type Result struct {
 	Runs    []sortspill.Run  `json:",omitempty"`
 	Files   []File           `json:",omitempty"`
 	Skipped []BadRecord      `json:",omitempty"`
 	Bounds  [][]byte         `json:",omitempty"`
+	Finding *Finding         `json:",omitempty"`
 	HotKeys []shuffle.HotKey `json:",omitempty"`
 
 	Totals   tally.Totals

@@ -51,6 +51,7 @@ func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) erro
 	result, err := pipes.Run(a.ctx, command, pipes.Options{
 		Feed: feed,
 		Stdout: record.WriterFunc(func(p []byte) error {
+			a.live.Active()
 			_, err := out.Write(p)
 			return printedBy(role, err)
 		}),
@@ -117,6 +118,7 @@ func (a *attempt) note(kind tally.Kind, n int64, example string) {
 }
 
 func (a *attempt) count(group, name string, amount int64) error {
+	a.live.Active()
 	a.scripts.mu.Lock()
 	defer a.scripts.mu.Unlock()
 	limits := a.Step.Scripts
@@ -135,6 +137,7 @@ func cutTo(s string, characters int) string {
 }
 
 func (a *attempt) stderr(line []byte) {
+	a.live.Active()
 	s := &a.scripts
 	s.mu.Lock()
 	defer s.mu.Unlock()

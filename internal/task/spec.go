@@ -8,7 +8,6 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/s3"
-	"github.com/mrstream/mrstream/pipes"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -31,8 +30,28 @@ type Share struct {
 	PipeSize  int
 }
 
+// A Kind is what a task does.
+type Kind int
+
+// The kinds.
+const (
+	Map Kind = iota
+	Reduce
+	// MergeRuns makes one run of several, for a job that has more than it can list.
+	MergeRuns
+	// FindBounds finds the keys at which range partitions meet.
+	FindBounds
+	// FindBadRecords finds the records of a map task that fail its mapper.
+	FindBadRecords
+	// Narrow finds the least of a failed task's input on which its program still fails.
+	Narrow
+	// CopyInput prints what one of a task's programs reads.
+	CopyInput
+)
+
 // A Spec is all that one attempt of a task needs.
 type Spec struct {
+	Kind Kind `json:",omitempty"`
 	Step *Step
 	ID   ID
 	// Job identifies the job to scripts, and differs from one start to the next.
@@ -42,8 +61,9 @@ type Spec struct {
 	Attempt      int
 	// Launch tells apart the executions of one attempt, which on a cluster may overlap.
 	Launch string `json:",omitempty"`
-	// Ticket is the scheduler's, and comes back with a result that outlives it.
-	Ticket string `json:",omitempty"`
+	// Fingerprint stands for all that the task depends on. A cluster stores it with the result,
+	// so that a resumed job can judge what finished after the job itself was killed.
+	Fingerprint string `json:",omitempty"`
 
 	Splits []format.Split  `json:",omitempty"`
 	Mapper int             `json:",omitempty"`
@@ -52,10 +72,10 @@ type Spec struct {
 	// From and To bound a reducer's keys under range partitioning; nil is no bound.
 	From, To []byte `json:",omitempty"`
 
-	// FindBounds asks for the boundaries of range partitions, in place of any output.
-	FindBounds bool `json:",omitempty"`
-	// Isolate, if set, asks for up to that many records that fail the mapper, in place of any output.
-	Isolate int `json:",omitempty"`
+	// MostBad is how many records a FindBadRecords task may find before it gives up, with one more.
+	MostBad int `json:",omitempty"`
+	// Role is the program that a Narrow or CopyInput task is about.
+	Role Role `json:",omitempty"`
 	// Skip lists the input records to leave out, by rising index.
 	Skip []BadRecord `json:",omitempty"`
 
@@ -74,7 +94,11 @@ type Spec struct {
 
 // Name returns the start of the name of every file that the attempt writes.
 func (s Spec) Name() string {
-	return fmt.Sprintf("step%d-%s-%05d-attempt%d-%s%s", s.ID.Step, s.ID.Phase(), s.Number, s.Attempt+1, s.Job, s.Launch)
+	what := s.ID.Phase()
+	if s.Kind == MergeRuns || s.Kind == FindBounds {
+		what = fmt.Sprint("merge", s.Kind) // They are numbered apart from the phase's own tasks.
+	}
+	return fmt.Sprintf("step%d-%s-%05d-attempt%d-%s%s", s.ID.Step, what, s.Number, s.Attempt+1, s.Job, s.Launch)
 }
 
 // Inputs lists the files that the task reads.
@@ -119,11 +143,3 @@ func (s Spec) Program(role Role) Program {
 	}
 	return s.Step.Mappers[s.Mapper]
 }
-
-// A ScriptError is a program's own failure.
-type ScriptError struct {
-	Role Role
-	Exit *pipes.Error
-}
-
-func (e *ScriptError) Error() string { return fmt.Sprintf("%s %v", e.Role, e.Exit) }

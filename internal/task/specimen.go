@@ -2,7 +2,6 @@ package task
 
 import (
 	"bufio"
-	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -34,15 +33,11 @@ type unit struct {
 
 const unitSize = 24
 
-// ErrCombinerPassed is returned for a combiner that fails on none of its task's spills.
-var ErrCombinerPassed = errors.New("the combiner did not fail")
+// errCombinerPassed is returned for a combiner that fails on none of its task's spills.
+var errCombinerPassed = errors.New("the combiner did not fail")
 
-// Specimen gathers the input of one of a task's programs. For a combiner that is the
+// specimen gathers the input of one of the task's programs. For a combiner that is the
 // first spill on which it fails.
-func (w *Worker) Specimen(ctx context.Context, spec Spec, role Role, live Live) (*Specimen, error) {
-	return w.newAttempt(ctx, spec, live).specimen(role)
-}
-
 func (a *attempt) specimen(role Role) (*Specimen, error) {
 	a.Logs, a.live.Progress = "", nil
 	s := &Specimen{attempt: a, role: role}
@@ -78,7 +73,7 @@ func (s *Specimen) gatherFailingSpill() error {
 	case errors.Is(err, found):
 		return nil
 	case err == nil:
-		return ErrCombinerPassed
+		return errCombinerPassed
 	}
 	return err
 }

@@ -48,6 +48,8 @@ type Scripts struct {
 	FileURIs bool `json:",omitempty"`
 	// ExactStatus makes grep's status 1 a failure, and IgnoreStatus no status one.
 	ExactStatus, IgnoreStatus bool `json:",omitempty"`
+	// NameFirstSplit tells a task of several splits of its first, in place of none.
+	NameFirstSplit bool `json:",omitempty"`
 	// DropEmpty drops the output and counters of a reducer whose partition is empty.
 	DropEmpty bool `json:",omitempty"`
 }

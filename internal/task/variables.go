@@ -3,10 +3,23 @@ package task
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 
+	"github.com/mrstream/mrstream/internal/scripts"
 	"github.com/mrstream/mrstream/internal/store"
 )
+
+// fileNameVariables tell a mapper which file it reads.
+var fileNameVariables = []string{"mapreduce_map_input_file", "map_input_file"}
+
+// NeedsFileName reports whether a mapper or the combiner, or a script of theirs, names the
+// variable with its file. Such a task must not have several files.
+func (s *Step) NeedsFileName() bool {
+	return slices.ContainsFunc(append(slices.Clone(s.Mappers), s.Combiner), func(p Program) bool {
+		return p.IsProcess() && scripts.Take(p.Command, p.Words, s.Scripts.Env).Mentions(fileNameVariables...)
+	})
+}
 
 // variables returns Hadoop's task variables, under their new and their old names.
 func (a *attempt) variables() (env []string) {
@@ -27,9 +40,10 @@ func (a *attempt) variables() (env []string) {
 		set(a.Maps, "mapreduce_job_maps")
 	}
 	set(a.Step.Reducers(), "mapreduce_job_reduces")
-	if len(a.Splits) > 0 {
+	// No one file, and no one range, would be true of a task that has several.
+	if len(a.Splits) == 1 || len(a.Splits) > 1 && a.Step.Scripts.NameFirstSplit {
 		split := a.Splits[0]
-		set(a.location(split.File.Path), "mapreduce_map_input_file", "map_input_file")
+		set(a.location(split.File.Path), fileNameVariables...)
 		set(split.Start, "mapreduce_map_input_start", "map_input_start")
 		set(split.Length, "mapreduce_map_input_length", "map_input_length")
 	}

@@ -1,12 +1,14 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"sync"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
@@ -50,6 +52,8 @@ type Live struct {
 	Stderr   func(line []byte)
 	Status   func(text string)
 	Progress func(bytes int64)
+	// Active is called whenever a script prints, to stdout or stderr.
+	Active func()
 }
 
 func (s *Step) combines() bool { return s.Combiner.Command != "" || s.Combiner.Fold.Op != "" }
@@ -77,39 +81,51 @@ type attempt struct {
 func (w *Worker) newAttempt(ctx context.Context, spec Spec, live Live) *attempt {
 	spare := spec.Share.Memory - spec.Share.Decoder - spec.Step.LeastMemory(spec.ID.Reduce)
 	free := freeRecord + spare/16
+	if live.Active == nil {
+		live.Active = func() {}
+	}
 	return &attempt{
 		Spec: spec, Worker: w, Store: w.Store.With(ctx), ctx: ctx, live: live,
 		room: memory.NewRoom(ctx, w.Gate, int(free)), spare: leastArena + spare*3/4,
 	}
 }
 
-// Run runs one attempt. If it fails it leaves no files but its log.
+// Run runs one attempt. If it fails it leaves no files but its log, and its error is a *Failure.
 func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) {
 	a, start := w.newAttempt(ctx, spec, live), time.Now()
-	a.scripts.keepsFolder = spec.Isolate == 0
+	makesOutput := spec.Kind == Map || spec.Kind == Reduce
+	a.scripts.keepsFolder = makesOutput
 	defer a.cleanFolder()
-	var err error
-	switch {
-	case spec.Isolate > 0:
-		err = a.isolate()
-	case spec.FindBounds:
-		a.result.Bounds, err = a.findBounds()
-	case spec.ID.Reduce:
-		err = a.runReduce()
-	default:
-		err = a.runMap()
-	}
-	if logErr := a.closeLog(); err == nil {
-		err = logErr
-	}
-	if err == nil && spec.Isolate == 0 {
+	err := cmp.Or(bug.Catch(a.work), a.closeLog())
+	if err == nil && makesOutput {
 		err = a.collectSideFiles()
 	}
-	if err != nil || spec.Isolate > 0 {
-		a.removeCreated()
-	}
 	a.result.Elapsed = time.Since(start)
-	return a.result, err
+	if err != nil {
+		a.removeCreated()
+		return a.result, NewFailure(err)
+	}
+	return a.result, nil
+}
+
+func (a *attempt) work() error {
+	switch a.Kind {
+	case Map:
+		return a.runMap()
+	case Reduce:
+		return a.runReduce()
+	case MergeRuns:
+		return a.mergeToOneRun()
+	case FindBounds:
+		return a.findBounds()
+	case FindBadRecords:
+		return a.findBadRecords()
+	case Narrow:
+		return a.narrow()
+	case CopyInput:
+		return a.copyInput()
+	}
+	return fmt.Errorf("no task is of kind %d", a.Kind)
 }
 
 func (a *attempt) removeCreated() {

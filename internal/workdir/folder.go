@@ -20,7 +20,7 @@ import (
 )
 
 // version covers all that a work folder holds, the layout of runs included.
-const version = 2
+const version = 3
 
 const (
 	lockName     = "lock"
@@ -93,6 +93,12 @@ func Open(files store.Store, name string) (*Folder, error) {
 }
 
 func (f *Folder) file(name string) string { return filepath.Join(f.Path, name) }
+
+// Journal returns the path of the journal of finished tasks.
+func (f *Folder) Journal() string { return f.file(journalName) }
+
+// IsThisVersion reports whether the folder holds work that this version of mrstream can read.
+func (f *Folder) IsThisVersion() bool { return f.manifest.Version == version }
 
 func (f *Folder) readManifest() error {
 	content, err := f.store.ReadFile(f.file(manifestName))
@@ -222,7 +228,6 @@ func (f *Folder) Sweep(keep []string) error {
 
 // Clear removes all earlier work.
 func (f *Folder) Clear() error {
-	f.closeJournal()
 	entries, err := f.store.List(f.Path)
 	if err != nil {
 		return err
@@ -264,7 +269,6 @@ func (f *Folder) Remove() error {
 
 // Close unlocks the folder and leaves it as it is.
 func (f *Folder) Close() {
-	f.closeJournal()
 	_ = f.release() // A claim that is left dies by itself.
 	f.unlock()
 }

@@ -118,13 +118,13 @@ func TestForeignFoldersAreTold(t *testing.T) {
 		{"logs manifest.json parts scratch", ours, ""},
 		{"lock logs manifest.json parts", "", ""},
 		{"journal.jsonl lock logs parts", "", ""},
-		{"lock manifest.json novel", `{"Version":3}`, ""},
+		{"lock manifest.json novel", `{"Version":99}`, ""},
 		{"lock manifest.json notes", ours, "notes"},
 		{"lock logs", "", "logs"},
 		{"lock manifest.json", `{"version":2}`, "manifest.json"},
 		{"lock manifest.json", "my list", "manifest.json"},
 		{"manifest.json", ours, "manifest.json"},
-		{"data manifest.json", `{"Version":3}`, "data"},
+		{"data manifest.json", `{"Version":99}`, "data"},
 	} {
 		if got := firstForeign(strings.Fields(c.names), []byte(c.manifest)); got != c.foreign {
 			t.Errorf("%s with %s: %q, want %q", c.names, c.manifest, got, c.foreign)

@@ -144,7 +144,7 @@ func TestRecoverReturnsOrdinarySuccesses(t *testing.T) {
 		if finished, err := f.executor.Recover(f.Context()); finished != nil || err != nil || f.cancels != 0 {
 			f.Errorf("got %v, %v from no folder", finished, err)
 		}
-		for _, spec := range []task.Spec{{Ticket: "ordinary"}, {Isolate: 1}, {FindBounds: true}} {
+		for _, spec := range []task.Spec{{Fingerprint: "ordinary"}, {Kind: task.FindBadRecords}, {Kind: task.FindBounds}} {
 			spec.Step = &task.Step{}
 			f.mustRun(2, 0, spec)
 		}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
@@ -70,6 +71,8 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	if err := n.folder.read(path, &content); err != nil {
 		return err
 	}
+	ctx = s3.WithAccess(ctx, content.Tasks[0].Spec.Access)
+	n.folder.store = files.With(ctx)
 	common := new(shared)
 	if err := n.folder.read(n.folder.sharedPath(content.Shared), common); err != nil {
 		return err

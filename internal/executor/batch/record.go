@@ -16,10 +16,10 @@ import (
 type commitRecord struct {
 	ID          task.ID
 	Fingerprint string
-	// Probe is set for a task that was only asked for bad records or for bounds.
+	// Probe is set for a task that is neither a map nor a reduce, and so is of no use to a resumed job.
 	Probe   bool
 	Result  task.Result
-	Failure *failure
+	Failure *task.Failure
 	// Bytes and Status are what the task last told of its progress.
 	Bytes  int64
 	Status string
@@ -30,7 +30,7 @@ type commitRecord struct {
 
 // newRecord returns the record of what a worker returned.
 func newRecord(spec task.Spec, result task.Result, err error) *commitRecord {
-	return &commitRecord{ID: spec.ID, Fingerprint: spec.Ticket, Probe: spec.Isolate > 0 || spec.FindBounds, Result: result, Failure: failureOf(err)}
+	return &commitRecord{ID: spec.ID, Fingerprint: spec.Fingerprint, Probe: spec.Kind != task.Map && spec.Kind != task.Reduce, Result: result, Failure: task.NewFailure(err)}
 }
 
 // Records are spread over folders, called shards, so that a look for new ones lists few of the old.

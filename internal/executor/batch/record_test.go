@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/record"
@@ -52,16 +53,11 @@ func newFolder(t *testing.T) folder {
 	return f
 }
 
-func answersOf(err error) (answers []any) {
+// answersOf returns all that the engine and its callers ask of an attempt's error.
+func answersOf(err error) []any {
+	f := task.NewFailure(err)
 	script, _ := errors.AsType[*task.ScriptError](err)
-	tooLong, _ := errors.AsType[*record.TooLongError](err)
-	memory, _ := errors.AsType[*codec.MemoryError](err)
-	input, _ := errors.AsType[*format.InputError](err)
-	path, _ := errors.AsType[*fs.PathError](err)
-	for _, target := range []error{sortspill.ErrDamaged, task.ErrTooManyBad, task.ErrFailsOnAll, task.ErrNoSingleRecord, fs.ErrNotExist, syscall.ENOSPC, syscall.EDQUOT} {
-		answers = append(answers, errors.Is(err, target))
-	}
-	return append(answers, err.Error(), script, tooLong, memory, fmt.Sprint(input), fmt.Sprint(path))
+	return []any{task.ClassOf(err), err.Error(), script, f.Path, f.DecoderMemory, errors.Is(err, fs.ErrNotExist), task.IsDiskFull(err)}
 }
 
 func TestErrorsSurviveTheirRecord(t *testing.T) {
@@ -73,7 +69,7 @@ func TestErrorsSurviveTheirRecord(t *testing.T) {
 		&format.InputError{Name: "in", Err: &fs.PathError{Op: "open", Path: "in", Err: syscall.ENOENT}},
 		&format.InputError{Name: "in", Err: record.Limits{Max: 3}.TooLong([]byte("long"))},
 		&format.InputError{Name: "in", Err: &codec.MemoryError{Need: 65 << 20}},
-		task.ErrTooManyBad, task.ErrFailsOnAll, task.ErrNoSingleRecord,
+		&bug.Error{Value: "oops"},
 	} {
 		f := newFolder(t)
 		if err := f.commit(0, "-a", newRecord(task.Spec{}, task.Result{}, want)); err != nil {
@@ -93,7 +89,7 @@ func TestOnlyWholeRecordsCountAndSuccessWins(t *testing.T) {
 	f := newFolder(t)
 	err := errors.Join(
 		f.commit(0, "-a", newRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
-		f.commit(0, "-b", newRecord(task.Spec{Ticket: "b"}, task.Result{}, nil)),
+		f.commit(0, "-b", newRecord(task.Spec{Fingerprint: "b"}, task.Result{}, nil)),
 		f.commit(0, "-c", newRecord(task.Spec{}, task.Result{}, errors.New("failed"))),
 		f.commit(1, "-a.new", newRecord(task.Spec{}, task.Result{}, nil)),
 		os.WriteFile(filepath.Join(f.shardPath(0), "2-a"), []byte(header), 0o666),

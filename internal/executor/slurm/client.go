@@ -29,15 +29,26 @@ func runCommand(ctx context.Context, env []string, program string, args ...strin
 	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C must not reach the scancel that it causes.
 	err := command.Run()
-	switch said := oneLine(stderr.String()); {
+	switch message := oneLine(stderr.String()); {
 	case err == nil:
 		return stdout.String(), nil
 	case ctx.Err() != nil:
-		return "", fmt.Errorf("%s timed out", program)
-	case said != "":
-		return "", errors.New(said)
+		return "", complaint(program + " timed out")
+	case message != "":
+		return "", complaint(message)
 	}
 	return "", fmt.Errorf("%s: %w", program, err)
+}
+
+// A complaint is what one of Slurm's commands wrote to stderr when it failed.
+type complaint string
+
+func (c complaint) Error() string { return string(c) }
+
+// said reports whether a command failed with those words.
+func said(err error, words *regexp.Regexp) bool {
+	c, ok := errors.AsType[complaint](err)
+	return ok && words.MatchString(string(c))
 }
 
 func oneLine(lines string) string { return strings.ReplaceAll(strings.TrimSpace(lines), "\n", "; ") }

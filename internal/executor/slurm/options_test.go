@@ -3,7 +3,6 @@ package slurm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -36,7 +35,7 @@ func TestTheMemoryThatIsAskedFor(t *testing.T) {
 		}
 		s.calls, s.refuse = nil, func(line string) error {
 			if c.refused && strings.Contains(line, "--mem=") {
-				return errors.New("sbatch: error: Memory specification can not be satisfied")
+				return complaint("sbatch: error: Memory specification can not be satisfied")
 			}
 			return nil
 		}

@@ -80,15 +80,15 @@ func (c *cluster) Submit(ctx context.Context, array batch.Array) (ids []string, 
 		memory = nil
 	}
 	id, err := c.slurm.submit(ctx, env, append(memory, args...))
-	if err != nil && optional && memory != nil && tooMuchMemory.MatchString(err.Error()) {
+	if err != nil && optional && memory != nil && said(err, tooMuchMemory) {
 		c.memoryRefused = true
 		id, err = c.slurm.submit(ctx, env, args)
 	}
 	switch {
 	case err == nil:
-	case tooManyJobs.MatchString(err.Error()):
+	case said(err, tooManyJobs):
 		return nil, batch.QuotaError{Err: err}
-	case unreachable.MatchString(err.Error()):
+	case said(err, unreachable):
 		return nil, batch.UnreachableError{Err: err}
 	default:
 		return nil, fmt.Errorf("the job was rejected by Slurm: %w", err)

@@ -1,4 +1,4 @@
-package streaming
+package schedule
 
 import (
 	"cmp"
@@ -11,12 +11,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
 )
 
-func diskFullHint(err error, job schedule.Job, summary schedule.Summary) string {
+func diskFullHint(err error, job Job, summary Summary) string {
 	folder := "the work folder"
 	if write, ok := errors.AsType[*fs.PathError](err); ok {
 		folder = filepath.Dir(write.Path)

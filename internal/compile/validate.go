@@ -1,4 +1,4 @@
-package streaming
+package compile
 
 import (
 	"errors"

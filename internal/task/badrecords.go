@@ -7,9 +7,9 @@ import (
 
 // Reasons why no record can be skipped.
 var (
-	ErrNoSingleRecord = errors.New("no single record is to blame")
-	ErrFailsOnAll     = errors.New("the mapper fails on every record tried")
-	ErrTooManyBad     = errors.New("too many bad records")
+	errNoSingleRecord = errors.New("no single record is to blame")
+	errFailsOnAll     = errors.New("the mapper fails on every record tried")
+	errEnough         = errors.New("more bad records than the job may skip")
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 	fewRecords = 100
 )
 
-// isolate finds the records that fail the mapper, by bisection.
-func (a *attempt) isolate() error {
+// findBadRecords finds the records that fail the mapper, by bisection.
+func (a *attempt) findBadRecords() error {
 	a.live.Stderr, a.live.Status = nil, nil
 	specimen, err := a.specimen(Mapper)
 	if err != nil {
@@ -29,7 +29,7 @@ func (a *attempt) isolate() error {
 	}
 	defer specimen.Close()
 	if all, err := specimen.FailsOnAll(); err != nil || all {
-		return cmp.Or(err, ErrFailsOnAll)
+		return cmp.Or(err, errFailsOnAll)
 	}
 	var bad []int64
 	// search is told whether its stretch is known to fail, which saves trying it.
@@ -41,8 +41,8 @@ func (a *attempt) isolate() error {
 			}
 		}
 		if to-from == 1 {
-			if bad = append(bad, from); len(bad) > a.Isolate {
-				return true, ErrTooManyBad
+			if bad = append(bad, from); len(bad) > a.MostBad {
+				return true, errEnough
 			}
 			return true, nil
 		}
@@ -53,15 +53,18 @@ func (a *attempt) isolate() error {
 		}
 		right, err := search(middle, to, !left)
 		if err == nil && !left && !right {
-			err = ErrNoSingleRecord
+			err = errNoSingleRecord
 		}
 		return true, err
 	}
 	if specimen.Units > 0 {
 		_, err = search(0, specimen.Units, true)
 	}
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
 	if err == nil && len(bad) == 0 {
-		err = ErrNoSingleRecord
+		err = errNoSingleRecord
 	}
 	if err == nil {
 		a.result.Skipped, err = specimen.Records(bad)

@@ -1,4 +1,4 @@
-package streaming
+package compile
 
 import (
 	"cmp"
@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/commit"
-	"github.com/mrstream/mrstream/internal/dialect"
+	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/executor/slurm"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/record"
@@ -20,8 +21,9 @@ import (
 const (
 	defaultMaxRecord = 64 << 20
 	// A run gives a block's length 31 bits, for a record and a key that may be twice as long.
-	largestMaxRecord  = 512 << 20
-	maxReducers       = 10_000
+	largestMaxRecord = 512 << 20
+	// MaxReducers is the most partitions that a step can have.
+	MaxReducers       = 10_000
 	maxCounters       = 1000
 	maxCounterName    = 200
 	defaultTaskMemory = 1 << 30
@@ -30,8 +32,21 @@ const (
 	maxVariable   = 128<<10 - 1
 )
 
-// compile checks a job, and settles all that it leaves to defaults.
-func (j Job) compile() (schedule.Job, error) {
+// Compile returns the job for the engine.
+func (j Job) Compile() (schedule.Job, error) {
+	job, err := j.Settings()
+	if err == nil {
+		job.Input, err = j.request()
+	}
+	if err == nil {
+		job.Steps, err = j.compileSteps()
+	}
+	return job, err
+}
+
+// Settings returns a job for the engine that lacks only its input and steps, for a front end
+// that has its own way to describe those.
+func (j Job) Settings() (schedule.Job, error) {
 	if err := j.validate(); err != nil {
 		return schedule.Job{}, err
 	}
@@ -39,10 +54,11 @@ func (j Job) compile() (schedule.Job, error) {
 		Target: commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
 		Budget: plan.Budget{
 			Jobs:      cmp.Or(j.Jobs, plan.Cores),
+			JobsGiven: j.Jobs > 0,
 			Memory:    j.Memory,
 			OpenFiles: openFileLimit(),
 		},
-		TmpDir: j.TmpDir, CompressSpills: j.CompressSpills,
+		TmpDir: j.TmpDir, Access: j.access(), CompressSpills: j.CompressSpills,
 		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
 	}
 	job.ReduceAttempts = job.Attempts
@@ -59,15 +75,7 @@ func (j Job) compile() (schedule.Job, error) {
 			return job, fmt.Errorf("cannot use output %s: %w", j.Output, err)
 		}
 	}
-	if d := dialect.Of(&j); d != nil {
-		err = j.compileDialect(d, &job)
-		return job, err
-	}
-	if job.Input, err = j.request(); err != nil {
-		return job, err
-	}
-	job.Steps, err = j.compileSteps()
-	return job, err
+	return job, nil
 }
 
 func (j Job) compileExecutor(job *schedule.Job) error {
@@ -76,11 +84,13 @@ func (j Job) compileExecutor(job *schedule.Job) error {
 		if len(j.Sbatch) > 0 {
 			return errors.New("--sbatch and the --slurm-* flags need --executor slurm")
 		}
+		job.Executor = executor.LocalFactory{Earlier: slurm.Options{}}
 		return nil
 	case "slurm":
-		job.Cluster = &schedule.Cluster{Throttle: j.Jobs, Sbatch: j.Sbatch}
+		options := slurm.Options{Throttle: j.Jobs, Sbatch: j.Sbatch}
+		job.Executor = options
 		job.Budget = plan.Budget{Jobs: 1, Memory: cmp.Or(j.Memory, defaultTaskMemory), OpenFiles: nodeOpenFiles}
-		return job.Cluster.Check()
+		return options.Check()
 	}
 	return fmt.Errorf("--executor %s is not one of local, slurm", j.Executor)
 }
@@ -100,7 +110,8 @@ func (j Job) steps() []Step {
 	return j.Steps
 }
 
-func (j Job) newStep(number int) *task.Step {
+// NewStep returns a step with what all the steps of the job have in common.
+func (j Job) NewStep(number int) *task.Step {
 	return &task.Step{
 		Number:  number,
 		Limits:  record.Limits{Max: int(cmp.Or(j.MaxRecord, defaultMaxRecord)), Skip: j.SkipLongRecords},
@@ -110,7 +121,7 @@ func (j Job) newStep(number int) *task.Step {
 
 func (j Job) compileSteps() (steps []*task.Step, err error) {
 	for i, given := range j.steps() {
-		step := j.newStep(i + 1)
+		step := j.NewStep(i + 1)
 		step.Output.Separator = given.separator()
 		if err = given.compile(step); err == nil {
 			err = step.CheckPrograms()

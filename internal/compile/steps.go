@@ -1,4 +1,4 @@
-package streaming
+package compile
 
 import (
 	"cmp"
@@ -26,8 +26,8 @@ func (s Step) validate(number int) error {
 	switch {
 	case s.Combiner != "" && s.Reducer == "":
 		return errors.New("a combiner may run any number of times, or never, so it needs a reducer; add -r")
-	case s.Reducers < 0 || s.Reducers > maxReducers:
-		return fmt.Errorf("--reducers must be from 1 to %s", text.Number(maxReducers))
+	case s.Reducers < 0 || s.Reducers > MaxReducers:
+		return fmt.Errorf("--reducers must be from 1 to %s", text.Number(MaxReducers))
 	case strings.Contains(s.Separator, "\n"):
 		return errors.New("--separator cannot hold a line end; for what ends a record, see --record-delimiter")
 	case s.Partition != "" && !s.shuffles():

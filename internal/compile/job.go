@@ -1,0 +1,71 @@
+// Package compile checks a job as its user describes it, and settles all that it leaves to
+// defaults. The result is the job that the engine runs.
+package compile
+
+import "time"
+
+// A Job is what flags, or a caller of the Go API, ask for. It mirrors streaming.Job, where its
+// fields are documented; a test keeps the two alike.
+type Job struct {
+	Inputs          []string
+	Steps           []Step
+	Output          string
+	Overwrite       bool
+	NoSync          bool
+	OutputFormat    string
+	OutputTypes     string
+	Compress        string
+	RouteBy         int
+	SplitSize       int64
+	SplitLines      int
+	WholeFiles      bool
+	PackFiles       bool
+	InputFormat     string
+	InputCodec      string
+	InputSeparator  string
+	XMLBegin        string
+	XMLEnd          string
+	RecordLength    int64
+	WithOffset      bool
+	CSV             []string
+	CSVNoHeader     bool
+	CSVSkipLines    int
+	CSVSeparator    string
+	RecordDelimiter string
+	MaxRecord       int64
+	SkipLongRecords bool
+	NoSignRequest   bool
+	RequestPayer    bool
+	Jobs            int
+	Memory          int64
+	TmpDir          string
+	CompressSpills  bool
+	Env             []string
+	Executor        string
+	Sbatch          []string
+	Attempts        int
+	Timeout         time.Duration
+	SkipBadRecords  int
+	Resume          bool
+	Restart         bool
+}
+
+// A Step mirrors streaming.Step.
+type Step struct {
+	Mapper    string
+	Combiner  string
+	Reducer   string
+	MapFor    []MapFor
+	IO        string
+	Key       string
+	Sort      string
+	Separator string
+	Reducers  int
+	Partition string
+}
+
+// MapFor mirrors streaming.MapFor.
+type MapFor struct {
+	Glob   string
+	Mapper string
+}

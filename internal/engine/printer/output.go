@@ -1,0 +1,133 @@
+package printer
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/mrstream/mrstream/internal/store"
+)
+
+// A Turn is one task's place in the order. The printer's lock guards it.
+type Turn struct {
+	printer *Printer
+	// output is the one to print, once that is known.
+	output   *Output
+	finished bool
+	backlog  int64
+}
+
+// An Output takes what one attempt prints. It ends with one call of Commit or Discard.
+type Output struct {
+	turn *Turn
+	path string
+
+	mu     sync.Mutex
+	direct bool
+	file   *store.File
+	onDisk int64
+}
+
+// NewOutput returns the output of an attempt at the turn's task.
+func (t *Turn) NewOutput() *Output {
+	p, o := t.printer, &Output{turn: t}
+	p.update(func() {
+		p.files++
+		o.path = filepath.Join(p.Folder, fmt.Sprintf("held-%d.out", p.files))
+		if !p.HoldBack {
+			t.output = o
+		}
+	})
+	return o
+}
+
+func (o *Output) Write(data []byte) (n int, err error) {
+	p := o.turn.printer
+	if err := p.awaitReader(); err != nil {
+		return 0, err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.direct {
+		return stdout{p}.Write(data)
+	}
+	if o.file == nil {
+		o.file, err = p.Store.Create(o.path)
+		if err != nil {
+			return 0, err
+		}
+	}
+	o.count(int64(len(data)))
+	return o.file.Write(data)
+}
+
+// Commit makes this the output of its task.
+func (o *Output) Commit() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err := o.closeFile(); err != nil {
+		return err
+	}
+	t := o.turn
+	t.printer.update(func() {
+		if t.output == nil {
+			t.output = o
+		}
+		t.finished, t.backlog = true, o.onDisk+turnCost
+		t.printer.backlog += t.backlog
+	})
+	return nil
+}
+
+// Discard drops what has not been printed.
+func (o *Output) Discard() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	// What cannot be removed now goes with the work folder.
+	_ = o.closeFile()
+	_ = o.removeFile()
+}
+
+// goDirect prints what is on disk, and lets the attempt write through from then on.
+func (o *Output) goDirect() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	p := o.turn.printer
+	err := o.closeFile()
+	if err == nil && o.onDisk > 0 {
+		err = p.Store.CopyTo(stdout{p}, o.path)
+	}
+	if err == nil {
+		err = o.removeFile()
+	}
+	if err != nil {
+		p.Fail(err) // Before the attempt can write past the gap.
+	}
+	o.direct = true
+	return err
+}
+
+func (o *Output) count(bytes int64) {
+	o.onDisk += bytes
+	p := o.turn.printer
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.onDisk += bytes
+}
+
+func (o *Output) closeFile() error {
+	file := o.file
+	if file == nil {
+		return nil
+	}
+	o.file = nil
+	return file.Close()
+}
+
+func (o *Output) removeFile() error {
+	if o.onDisk == 0 {
+		return nil
+	}
+	o.count(-o.onDisk)
+	return o.turn.printer.Store.Remove(o.path)
+}

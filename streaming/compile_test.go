@@ -1,0 +1,43 @@
+package streaming
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/schedule"
+)
+
+func fieldsOf(t reflect.Type) any {
+	switch t.Kind() {
+	case reflect.Slice:
+		return []any{fieldsOf(t.Elem())}
+	case reflect.Struct:
+		fields := map[string]any{}
+		for field := range t.Fields() {
+			fields[field.Name] = fieldsOf(field.Type)
+		}
+		return fields
+	}
+	return t.String()
+}
+
+func TestJobAndItsMirrorHaveTheSameFields(t *testing.T) {
+	public, mirror := fieldsOf(reflect.TypeFor[Job]()), fieldsOf(reflect.TypeFor[compile.Job]())
+	if !reflect.DeepEqual(public, mirror) {
+		t.Errorf("streaming.Job has\n%v\nand compile.Job has\n%v", public, mirror)
+	}
+}
+
+func TestEngineLeavesTheJobAsItIs(t *testing.T) {
+	t.Chdir(t.TempDir())
+	job := Job{
+		Inputs: []string{mustWrite(t, "in", []byte("b;a;"))}, RecordDelimiter: ";", PackFiles: true, Output: "out",
+		Steps: []Step{{Mapper: "echo $map_input_file", Reducer: "@count"}, {Reducers: 2}},
+	}
+	before, _ := job.compile()
+	given, _ := job.compile()
+	if _, err := schedule.Run(t.Context(), given, Options{}.env()); err != nil || !reflect.DeepEqual(given, before) {
+		t.Errorf("error %v, and the job is now %+v", err, given)
+	}
+}

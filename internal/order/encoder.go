@@ -20,7 +20,8 @@ type Encoder struct {
 	sources []source // for each field
 	numbers []int    // the indexes of the fields that are sorted only as numbers
 	// All the columns of text are among the first textColumns.
-	textColumns int
+	textColumns     int
+	onlyFirstIsText bool
 }
 
 // Flaws are what was odd about a line.
@@ -137,9 +138,11 @@ func AppendBytes(dst, field []byte) []byte {
 	return append(dst, 0)
 }
 
+// These find the bytes of a word that are 0 or 1.
+const twos, highBits = 0x0202020202020202, 0x8080808080808080
+
 // copyPlain copies eight bytes or more, and reports whether none of them is 0 or 1.
 func copyPlain(dst, field []byte) bool {
-	const twos, highBits = 0x0202020202020202, 0x8080808080808080
 	var below uint64
 	for at := 0; at < len(field); at += 8 {
 		at = min(at, len(field)-8)

@@ -2,6 +2,8 @@ package order
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -27,7 +29,11 @@ func (e *Encoder) findSources() {
 			e.sources[i], e.numbers = source{number: true, reverse: column.Reverse}, append(e.numbers, i)
 		}
 	}
+	e.onlyFirstIsText = e.textColumns == 1 && e.columns[0] == Field{Number: 1}
 }
+
+// leastCutDigits is the length below which numbers cost more to restore than to store twice.
+const leastCutDigits = 12
 
 // cutsNumbers leaves numbers that are a small part of the line, as their columns are smaller still.
 func (e *Encoder) cutsNumbers(lineLength int) bool {
@@ -35,15 +41,20 @@ func (e *Encoder) cutsNumbers(lineLength int) bool {
 	for _, i := range e.numbers {
 		length += len(e.fields[i])
 	}
-	return 3*length >= lineLength && !slices.ContainsFunc(e.numbers, func(i int) bool { return !isPlain(e.fields[i]) })
+	return length >= leastCutDigits && 3*length >= lineLength && !slices.ContainsFunc(e.numbers, func(i int) bool { return !isPlain(e.fields[i]) })
 }
 
 // Rest returns the rest of the loaded line, which is given with its LF. If that is in several
 // pieces, they are joined in room. It is no longer than the line.
 func (e *Encoder) Rest(room, line []byte) []byte {
 	numbers := e.cutsNumbers(len(line))
-	if numbers {
+	switch {
+	case numbers:
 		room = append(room, numbersCut)
+	case e.textColumns == 0:
+		return line
+	case e.onlyFirstIsText:
+		return line[len(e.fields[0]):]
 	}
 	start, end, copied := 0, -len(e.separator), 0
 	for i, source := range e.sources {
@@ -66,6 +77,33 @@ func (e *Encoder) Rest(room, line []byte) []byte {
 // MaxLineLen bounds the length of a restored line.
 func (e *Encoder) MaxLineLen(sortKey, rest []byte) int {
 	return len(sortKey) + len(rest) + len(e.fields)*len(e.separator) + len(e.numbers)*shortExponents
+}
+
+// RestoreInPlace is Restore for the usual rests, whose head is a start of the sort key as it
+// stands. It reports false for any other.
+func (e *Encoder) RestoreInPlace(sortKey, rest []byte) (head []byte, ok bool) {
+	switch {
+	case rest[0] == numbersCut && len(rest) > 1:
+		return nil, false
+	case e.onlyFirstIsText:
+		end := indexZeroOrOne(sortKey)
+		return sortKey[:end], sortKey[end] == 0
+	}
+	return nil, e.textColumns == 0
+}
+
+// indexZeroOrOne finds a column's end or its first escape.
+func indexZeroOrOne(sortKey []byte) (at int) {
+	for ; at+8 <= len(sortKey); at += 8 {
+		word := binary.LittleEndian.Uint64(sortKey[at:])
+		if below := (word - twos) &^ word & highBits; below != 0 {
+			return at + bits.TrailingZeros64(below)/8
+		}
+	}
+	for sortKey[at] > 1 {
+		at++
+	}
+	return at
 }
 
 // Restore undoes Rest. The line is head, which is appended to dst, and then tail, which ends rest.

@@ -13,7 +13,7 @@ func cutLine(e *Encoder, line string) (key, rest []byte) {
 
 func TestRestoreUndoesRest(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 7))
-	pieces := []string{"", "0", "00", "1", "12", "905", "-", ".", "0.", "e", ":", "::", "a", "\x00", "\x01", "\xff", "\xfe", " ", "\r", strings.Repeat("0", 47)}
+	pieces := []string{"", "0", "00", "1", "12", "905300000702", "-", ".", "0.", "e", ":", "::", "a", "\x00", "\x01", "\xff", "\xfe", " ", "\r", strings.Repeat("0", 47)}
 	for range 3000 {
 		spec := Spec{Separator: []string{"\t", "::", "0", "\x00", "."}[random.IntN(5)]}
 		for _, i := range random.Perm(4)[:random.IntN(3)] {
@@ -36,6 +36,9 @@ func TestRestoreUndoesRest(t *testing.T) {
 			if got := string(head) + string(tail); got != line+"\n" || len(got) > decoder.MaxLineLen(key, rest) || len(rest) > len(got) {
 				t.Fatalf("%+v: %q has the rest %q, and comes back as %q", spec, line, rest, got)
 			}
+			if head, ok := decoder.RestoreInPlace(key, rest); ok && string(head)+string(rest) != line+"\n" {
+				t.Fatalf("%+v: %q comes back in place as %q and %q", spec, line, head, rest)
+			}
 		}
 	}
 }
@@ -49,8 +52,8 @@ func TestRestLacksWhatTheKeyHolds(t *testing.T) {
 		{Spec{Key: []int{1, 2}}, "short", "\n"},
 		{Spec{Key: []int{2}}, "a,b,c", "a,c\n"},
 		{Spec{Key: []int{3, 1}, Sort: []Field{{Number: 3, Reverse: true}}}, "a,b,c", ",b\n"},
-		{Spec{Key: []int{1}, Sort: []Field{{Number: 2, Numeric: true}}}, "a,-120.5", "\n\n"},
-		{Spec{Key: []int{1}, Sort: []Field{{Number: 2, Numeric: true}}}, "a,0120", ",0120\n"},
+		{Spec{Key: []int{1}, Sort: []Field{{Number: 2, Numeric: true}}}, "a,-123456789.25", "\n\n"},
+		{Spec{Key: []int{1}, Sort: []Field{{Number: 2, Numeric: true}}}, "a,0123456789012", ",0123456789012\n"},
 	} {
 		c.spec.Separator = ","
 		if _, rest := cutLine(NewEncoder(c.spec), c.line); string(rest) != c.want {

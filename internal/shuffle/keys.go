@@ -71,9 +71,12 @@ func (in *intake) reserve(size int) ([]byte, error) {
 func (in *intake) addByFields(line []byte) error {
 	content := line[:len(line)-1]
 	whole := in.encoder.Load(content)
-	partition, err := in.partitionOfLine(content)
-	if err != nil {
-		return err
+	partition := 0
+	if in.Spec.Hash == Named || in.Spec.Partitions > 1 && in.Spec.Hash != Ranges {
+		var err error
+		if partition, err = in.partitionOfLine(content); err != nil {
+			return err
+		}
 	}
 	if in.packing == keyPrefix {
 		key := in.encoder.GroupKey(nil)
@@ -104,9 +107,6 @@ func (in *intake) addByFields(line []byte) error {
 func (in *intake) partitionOfLine(content []byte) (int, error) {
 	spec := &in.Spec
 	if spec.Hash != Named {
-		if spec.Partitions == 1 || spec.Hash == Ranges {
-			return 0, nil
-		}
 		room, err := in.reserve(in.encoder.JoinedKeyLen())
 		return partitioner.Hash(in.encoder.GroupKey(room), spec.Partitions), err
 	}

@@ -85,8 +85,8 @@ func NewUnpacker(spec Spec, room *memory.Room) *Unpacker {
 // Free releases the unpacker's memory.
 func (u *Unpacker) Free() { u.long.Free() }
 
-// pieces returns a record in two pieces, which last until the next call. Unless the key is the
-// record's prefix, a head that is not empty has room behind it for the tail.
+// pieces returns a record in two pieces, which last until the next call. A head is a start of
+// the key, or else has room behind it for the tail.
 func (u *Unpacker) pieces(key, value []byte) (head, tail []byte, err error) {
 	switch {
 	case u.mayBeWhole && value[0] == u.wholeMark:
@@ -95,6 +95,10 @@ func (u *Unpacker) pieces(key, value []byte) (head, tail []byte, err error) {
 		return key, value, nil
 	case u.packing == wholeValue, u.packing == lineRest && !worthCutting(len(key), len(value)):
 		return nil, value, nil
+	case u.packing == lineRest:
+		if head, ok := u.lines.RestoreInPlace(key, value); ok {
+			return head, value, nil
+		}
 	}
 	head, err = u.room(u.lines.MaxLineLen(key, value))
 	switch {
@@ -124,16 +128,17 @@ func (u *Unpacker) Record(key, value []byte) ([]byte, error) {
 	if err != nil || len(head) == 0 {
 		return tail, err
 	}
-	if u.packing == keyPrefix {
-		if joined := key[:min(len(key)+len(value), cap(key))]; len(joined) > len(key) && &joined[len(key)] == &value[0] {
-			return joined, nil // A long record lies in one piece already.
-		}
-		if head, err = u.room(len(key) + len(value)); err != nil {
-			return nil, err
-		}
-		head = append(head, key...)
+	if len(key) == 0 || &head[0] != &key[0] {
+		return append(head, tail...), nil
 	}
-	return append(head, tail...), nil
+	if joined := head[:min(len(head)+len(tail), cap(head))]; len(joined) > len(head) && &joined[len(head)] == &tail[0] {
+		return joined, nil // A long record lies in one piece already.
+	}
+	room, err := u.room(len(head) + len(tail))
+	if err != nil {
+		return nil, err
+	}
+	return append(append(room, head...), tail...), nil
 }
 
 // room returns an empty slice with at least that capacity.

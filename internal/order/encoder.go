@@ -128,6 +128,14 @@ func AppendBytes(dst, field []byte) []byte {
 	if len(field) >= 8 && cap(dst)-len(dst) > len(field) && copyPlain(dst[len(dst):cap(dst)], field) {
 		return append(dst[:len(dst)+len(field)], 0)
 	}
+	if len(field) < 8 && cap(field) >= 8 && cap(dst)-len(dst) >= 8 {
+		// One word takes a short field, and its zero, without a branch on each byte.
+		word, own := binary.LittleEndian.Uint64(field[:8]), uint64(1)<<(8*len(field))-1
+		if (word-twos)&^word&highBits&own == 0 {
+			binary.LittleEndian.PutUint64(dst[len(dst):cap(dst)], word&own)
+			return dst[:len(dst)+len(field)+1]
+		}
+	}
 	for _, c := range field {
 		if c <= 1 {
 			dst = append(dst, 1, c+1)

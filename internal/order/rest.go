@@ -114,9 +114,15 @@ func (e *Encoder) Restore(dst, sortKey, rest []byte) (head, tail []byte) {
 	if numbers {
 		columns, rest = e.columns, rest[1:]
 	}
-	last := -1
+	last, verbatim := -1, true // whether all columns are their fields as they stand
 	for _, column := range columns {
-		end := ColumnEnd(sortKey, column.Reverse)
+		end := 0
+		if !column.Reverse {
+			end = indexZeroOrOne(sortKey)
+		}
+		if column.Reverse || sortKey[end] != 0 {
+			end, verbatim = ColumnEnd(sortKey, column.Reverse), false
+		}
 		if i := column.Number - 1; !column.Numeric || numbers && e.sources[i].number {
 			e.fields[i] = sortKey[:end]
 			if end > 0 {
@@ -130,6 +136,8 @@ func (e *Encoder) Restore(dst, sortKey, rest []byte) (head, tail []byte) {
 			dst = e.appendSeparator(dst)
 		}
 		switch {
+		case source.text && len(e.fields[i]) > 0 && verbatim:
+			dst = append(dst, e.fields[i]...)
 		case source.text && len(e.fields[i]) > 0:
 			dst = AppendField(dst, e.fields[i], source.reverse)
 		case source.number && numbers:

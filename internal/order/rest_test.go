@@ -8,7 +8,7 @@ import (
 
 func cutLine(e *Encoder, line string) (key, rest []byte) {
 	e.Load([]byte(line))
-	return e.AppendSortKey(nil, &Flaws{}), e.Rest(nil, []byte(line+"\n"))
+	return e.AppendSortKey(make([]byte, 0, e.MaxSortKeyLen()), &Flaws{}), e.Rest(nil, []byte(line+"\n"))
 }
 
 func TestRestoreUndoesRest(t *testing.T) {

@@ -71,13 +71,16 @@ func itemHead(framing Framing, data []byte, depth int) (size, items int, err err
 	return header + length, 0, nil
 }
 
+// ClassedHeader is the length of the class and the length before each half of a Classed pair.
+const ClassedHeader = 5
+
 // header returns the bytes before a key or value that don't count toward the record limit.
 func (f Framing) header() int {
 	switch f {
 	case RawBytes:
 		return 4
 	case Classed:
-		return 5
+		return ClassedHeader
 	}
 	return 0
 }

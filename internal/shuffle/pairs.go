@@ -70,14 +70,21 @@ func (in *intake) addPair(key, value writable.Value) error {
 func (in *intake) packPair(room []byte, key, value writable.Value) []byte {
 	wire := in.Spec.Wire
 	inSortKey := key.Class == writable.Text || in.sortsByContent && (key.Class == writable.Bytes || key.Class == writable.Typed)
+	sorted := 0 // how much of the value the sort key holds
+	if in.Spec.Aggregates {
+		sorted = len(fold.SortValue(key.Content, value.Content))
+	}
 	switch {
 	case in.packing == wholeValue:
 		return wire.Append(room, key, value)
 	case in.packing == keyPrefix, in.packing == textPairRest && inSortKey:
 		return wire.Append(room, writable.Value{}, value)
-	case in.packing == binaryPairRest && inSortKey && worthCutting(len(key.Content), len(key.Content)+len(value.Content)):
+	case in.packing == binaryPairRest && inSortKey && worthCutting(len(key.Content)+sorted, len(key.Content)+len(value.Content)):
 		room = wire.AppendHead(append(room, 0), key)
 		room[0] = byte(len(room) - 1)
+		if sorted > 0 {
+			return append(wire.AppendHead(room, value), value.Content[sorted:]...)
+		}
 		return wire.AppendBinary(room, value)
 	}
 	return wire.Append(append(room, in.Spec.wholeMark()), key, value)

@@ -95,8 +95,8 @@ func TestPairsComeBackAsTheyWere(t *testing.T) {
 			}
 			spec.Partitions, spec.Wire = 1, record.Wire{Framing: framing, Separator: "\t"}
 			var want []string
-			for _, key := range []string{"", "a", "1:b\x00\x01:c", "UniqValueCount:x", "7:" + strings.Repeat("k", 100_000)} {
-				for _, value := range []string{"", "v", strings.Repeat("w", 70_000)} {
+			for _, key := range []string{"", "a", "1:b\x00\x01:c", "UniqValueCount:x", "ValueHistogram:x", "7:" + strings.Repeat("k", 100_000)} {
+				for _, value := range []string{"", "v", "item\x00", strings.Repeat("w", 70_000) + "\t2"} {
 					want = append(want, string(spec.Wire.Append(nil, writable.Value{Content: []byte(key)}, writable.Value{Content: []byte(value)})))
 				}
 			}

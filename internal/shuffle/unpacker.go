@@ -21,7 +21,7 @@ const (
 	// textPairRest makes the value what follows the key on a pair's line.
 	textPairRest
 	// binaryPairRest makes the value the length of the key's framing (1 byte), that framing,
-	// and what follows the key.
+	// and what follows the key, less any start of an aggregate's value that the sort key holds.
 	binaryPairRest
 )
 
@@ -115,7 +115,9 @@ func (u *Unpacker) pieces(key, value []byte) (head, tail []byte, err error) {
 	case u.ranges != nil:
 		head = u.ranges.AppendKey(head, key)
 	case u.aggregates:
-		head = order.AppendField(head, key[:order.ColumnEnd(key, false)], false)
+		end := order.ColumnEnd(key, false)
+		head = append(order.AppendField(head, key[:end], false), value[:record.ClassedHeader]...)
+		head, value = append(head, key[end+1:]...), value[record.ClassedHeader:]
 	default:
 		head = append(head, key...)
 	}

@@ -46,10 +46,11 @@ func (d *disk) create() (string, io.WriteCloser, error) {
 	return strings.Repeat("r", len(d.files)), file{d.files[len(d.files)-1], d}, nil
 }
 
+func (d *disk) Open(name string) (sortspill.File, error) { return file{d.files[len(name)-1], d}, nil }
+
 func (d *disk) merger(from, to []byte) Merger {
-	open := func(name string) (sortspill.File, error) { return file{d.files[len(name)-1], d}, nil }
 	return func(runs []sortspill.Run, partition int, visit sortspill.Visit) error {
-		return sortspill.Merge(runs, partition, sortspill.MergeOptions{Memory: 1 << 30, FanIn: 1000, From: from, To: to, Open: open}, visit)
+		return sortspill.Merge(runs, partition, sortspill.MergeOptions{Memory: 1 << 30, FanIn: 1000, From: from, To: to, Open: d.Open}, visit)
 	}
 }
 

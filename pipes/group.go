@@ -127,6 +127,9 @@ func (g *group) start(command Command, s stage, link *os.File, attr *os.ProcAttr
 		shell, shellArgs := command.shell(`"$0" "$@"`)
 		p.Process, err = os.StartProcess(shell, append(append(shellArgs, path), args[1:]...), attr)
 	}
+	if errors.Is(err, syscall.EAGAIN) {
+		return fmt.Errorf("cannot start %s: no more processes are allowed (%w); raise ulimit -u or the container's limit, or lower --jobs", args[0], syscall.EAGAIN)
+	}
 	if errors.Is(err, syscall.E2BIG) {
 		return fmt.Errorf("cannot start %s: its arguments or environment are too long (one variable may hold 128 KiB); pass large values in a file", args[0])
 	}

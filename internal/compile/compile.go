@@ -57,6 +57,7 @@ func (j Job) Settings() (schedule.Job, error) {
 			JobsGiven: j.Jobs > 0,
 			Memory:    j.Memory,
 			OpenFiles: openFileLimit(),
+			Processes: processLimit(),
 		},
 		TmpDir: j.TmpDir, Access: j.access(), CompressSpills: j.CompressSpills,
 		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
@@ -138,6 +139,15 @@ func (j Job) compileSteps() (steps []*task.Step, err error) {
 		steps = append(steps, step)
 	}
 	return steps, cmp.Or(j.compileInput(steps[0]), j.compileOutput(steps[len(steps)-1]))
+}
+
+// processLimit returns ulimit -u, or 0 for root, whom it doesn't bind.
+func processLimit() int {
+	var limit unix.Rlimit
+	if unix.Getuid() != 0 {
+		_ = unix.Getrlimit(unix.RLIMIT_NPROC, &limit) // Fails only for a bad argument.
+	}
+	return int(min(limit.Cur, 1<<30))
 }
 
 func openFileLimit() int {

@@ -23,6 +23,9 @@ type Budget struct {
 	JobsGiven bool
 	Memory    int64
 	OpenFiles int
+	// Processes, if set, limits processes and threads. Go ends the process if it cannot start a
+	// thread, so the limit must be heeded beforehand.
+	Processes int
 }
 
 // A Division is how a phase shares out the budget.
@@ -35,6 +38,8 @@ type Division struct {
 }
 
 const (
+	// A task has a few processes, and a thread that waits for each and for each pipe.
+	reservedProcesses, taskProcesses = 16, 8
 	// reservedFiles covers the standard streams, the runtime's, the lock and the journal.
 	reservedFiles = 16
 	// The lists of splits, of sorted runs and of output files take so much for each entry. Up to
@@ -178,6 +183,9 @@ func (b Budget) Reduces(step *task.Step, sources []Source, runs int) Division {
 func (b Budget) divide(step *task.Step, l load) Division {
 	files, wanted := b.OpenFiles-reservedFiles, min(b.Jobs, l.tasks)
 	slots := max(1, min(wanted, files/step.LeastOpenFiles(l.reduce)))
+	if b.Processes > 0 {
+		slots = max(1, min(slots, (b.Processes-reservedProcesses)/taskProcesses))
+	}
 	for slots > 1 && l.least(step, slots) > b.Memory {
 		slots--
 	}
@@ -202,6 +210,9 @@ func (b Budget) shortfall(step *task.Step, l load, slots, wanted int) string {
 	var needs []string
 	if l.least(step, wanted) > b.Memory {
 		needs = append(needs, "--memory "+text.SizeFlag(l.budgetFor(step, wanted)))
+	}
+	if processes := wanted*taskProcesses + reservedProcesses; b.Processes > 0 && processes > b.Processes {
+		needs = append(needs, fmt.Sprint("ulimit -u ", processes))
 	}
 	if files := wanted*step.LeastOpenFiles(l.reduce) + reservedFiles; files > b.OpenFiles {
 		needs = append(needs, fmt.Sprint("ulimit -n ", files))

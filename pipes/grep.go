@@ -10,7 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/mrstream/mrstream/internal/program"
+	"github.com/mrstream/mrstream/internal/system/program"
 )
 
 // Status 1 from grep means only that nothing matched, and from anything else that records may be

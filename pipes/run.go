@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
 // Options connect a command to its caller. The functions are called from

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/compile"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 )
 
 func fieldsOf(t reflect.Type) any {
@@ -37,7 +37,7 @@ func TestEngineLeavesTheJobAsItIs(t *testing.T) {
 	}
 	before, _ := job.compile()
 	given, _ := job.compile()
-	if _, err := schedule.Run(t.Context(), given, Options{}.env()); err != nil || !reflect.DeepEqual(given, before) {
+	if _, err := engine.Run(t.Context(), given, Options{}.env()); err != nil || !reflect.DeepEqual(given, before) {
 		t.Errorf("error %v, and the job is now %+v", err, given)
 	}
 }

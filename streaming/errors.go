@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/pipes"
 )
@@ -32,10 +32,10 @@ func (e *TaskError) Unwrap() error { return e.cause }
 
 // publicError turns an error of the engine into one of Run's.
 func publicError(err error) error {
-	if setup, ok := errors.AsType[*schedule.SetupError](err); ok {
+	if setup, ok := errors.AsType[*engine.SetupError](err); ok {
 		return &SetupError{setup.Err}
 	}
-	failed, ok := errors.AsType[*schedule.TaskError](err)
+	failed, ok := errors.AsType[*engine.TaskError](err)
 	if !ok {
 		return err
 	}

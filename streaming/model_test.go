@@ -16,7 +16,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -85,7 +85,7 @@ func runWithOpenFiles(t *testing.T, job Job, options Options, files store.Store,
 	}
 	env := options.env()
 	compiled.Budget.OpenFiles, env.Store = openFiles, files
-	_, err = schedule.Run(t.Context(), compiled, env)
+	_, err = engine.Run(t.Context(), compiled, env)
 	return err
 }
 
@@ -209,7 +209,7 @@ func TestCombinerLeavesSumsAlone(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		summary, err := schedule.Run(t.Context(), compiled, Options{Stdout: &got}.env())
+		summary, err := engine.Run(t.Context(), compiled, Options{Stdout: &got}.env())
 		if err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) {
 			t.Fatalf("split size %d: wrong sums, error %v", splitSize, err)
 		}

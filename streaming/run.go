@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/compile"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 )
 
 // Options connect a job to its caller. The functions are called one at a time.
@@ -35,7 +35,7 @@ const (
 	Stderr // a line that a script wrote
 )
 
-var levels = map[schedule.Level]Level{schedule.Note: Note, schedule.Warning: Warning, schedule.Stderr: Stderr}
+var levels = map[engine.Level]Level{engine.Note: Note, engine.Warning: Warning, engine.Stderr: Stderr}
 
 // A Message is one line for the user. It may hold any bytes of the user's data.
 type Message struct {
@@ -83,12 +83,12 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, &SetupError{err}
 	}
-	summary, err := schedule.Run(ctx, compiled, options.env())
+	summary, err := engine.Run(ctx, compiled, options.env())
 	return newResult(summary), publicError(err)
 }
 
 // compile copies the job, field by field, into its mirror, which mrstream's own commands share.
-func (j Job) compile() (compiled schedule.Job, err error) {
+func (j Job) compile() (compiled engine.Job, err error) {
 	var mirror compile.Job
 	var encoded bytes.Buffer
 	if err := errors.Join(gob.NewEncoder(&encoded).Encode(j), gob.NewDecoder(&encoded).Decode(&mirror)); err != nil {
@@ -97,10 +97,10 @@ func (j Job) compile() (compiled schedule.Job, err error) {
 	return mirror.Compile()
 }
 
-func (o Options) env() schedule.Env {
-	env := schedule.Env{
+func (o Options) env() engine.Env {
+	env := engine.Env{
 		Stdin: o.Stdin, Stdout: o.Stdout,
-		Message: func(schedule.Message) {}, Progress: func(schedule.Progress) {},
+		Message: func(engine.Message) {}, Progress: func(engine.Progress) {},
 	}
 	if o.Stdin == nil {
 		env.Stdin = os.Stdin
@@ -109,17 +109,17 @@ func (o Options) env() schedule.Env {
 		env.Stdout = os.Stdout
 	}
 	if o.Message != nil {
-		env.Message = func(m schedule.Message) { o.Message(Message{levels[m.Level], m.Task, m.Text}) }
+		env.Message = func(m engine.Message) { o.Message(Message{levels[m.Level], m.Task, m.Text}) }
 	}
 	if o.Progress != nil {
-		env.Progress = func(p schedule.Progress) {
+		env.Progress = func(p engine.Progress) {
 			o.Progress(Progress{p.Step, p.Steps, p.Reducing, p.Bytes, p.BytesTotal, p.Tasks, p.TasksTotal, p.Elapsed, p.Status})
 		}
 	}
 	return env
 }
 
-func newResult(summary schedule.Summary) Result {
+func newResult(summary engine.Summary) Result {
 	result := Result{Elapsed: summary.Elapsed, RecordsIn: summary.RecordsIn(), RecordsOut: summary.RecordsOut}
 	for _, counter := range summary.Counters {
 		result.Counters = append(result.Counters, Counter(counter))

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
 func TestMoreRunsThanTheBudgetCanList(t *testing.T) {

@@ -21,20 +21,20 @@ var layers = []string{
 	"internal/compile",
 	"internal/executor/slurm", // Above the engine, which must not know of it.
 	"internal/executor/batch",
-	"internal/schedule internal/replay",
+	"internal/engine internal/replay",
 	"internal/engine/attempts internal/engine/ledger internal/engine/printer",
-	"internal/executor internal/plan internal/workdir",
+	"internal/executor internal/engine/plan internal/engine/workdir",
 	"internal/task",
-	"internal/shuffle internal/format internal/output internal/commit internal/stage",
-	"internal/seqfile internal/keyfield internal/fold internal/fieldsel internal/scripts",
-	"internal/record internal/order internal/codec internal/tally",
+	"internal/shuffle internal/format internal/format/output internal/engine/commit internal/task/stage",
+	"internal/format/seqfile internal/shuffle/keyfield internal/shuffle/fold internal/shuffle/fieldsel internal/task/deps",
+	"internal/format/record internal/shuffle/order internal/format/codec internal/task/tally",
 	"pipes sortspill partitioner", // On one line, so they know nothing of each other.
-	"internal/writable internal/store",
-	"internal/s3/s3test",
-	"internal/s3",
+	"internal/format/writable internal/store",
+	"internal/store/s3/s3test",
+	"internal/store/s3",
 	"internal/memory",
-	"internal/interrupt",
-	"internal/bug internal/program internal/secret internal/text",
+	"internal/system/interrupt",
+	"internal/system/bug internal/system/program internal/text/secret internal/text",
 }
 
 func TestImportsPointDown(t *testing.T) {

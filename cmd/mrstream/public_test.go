@@ -24,7 +24,7 @@ func TestPublicNamesReachOnlyPublicTypes(t *testing.T) {
 
 func TestLeaksAreFound(t *testing.T) {
 	found := leaks(loadPackages(t, module+"internal/compile")[0])
-	if want := "Job reaches " + module + "internal/schedule.Job"; !slices.Contains(found, want) {
+	if want := "Job reaches " + module + "internal/engine.Job"; !slices.Contains(found, want) {
 		t.Errorf("found %q, want %q among them", found, want)
 	}
 }

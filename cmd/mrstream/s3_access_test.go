@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/s3/s3test"
+	"github.com/mrstream/mrstream/internal/store/s3/s3test"
 )
 
 // An accessCase makes a bucket that only a job with the flag can read, and returns its input's URL.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/s3/s3test"
+	"github.com/mrstream/mrstream/internal/store/s3/s3test"
 )
 
 // s3Gate is a script that passes its input on once the file "go" exists.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/s3/s3test"
+	"github.com/mrstream/mrstream/internal/store/s3/s3test"
 )
 
 // newStandInFolder runs jobs against a read-only server that needs no MinIO.

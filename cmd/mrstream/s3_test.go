@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mrstream/mrstream/internal/s3/s3test"
+	"github.com/mrstream/mrstream/internal/store/s3/s3test"
 )
 
 // An s3Folder runs jobs that reach a bucket of their own through a proxy.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/codec"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/writable"
 )
 
 // stored has a README.md that says what its fixtures are.

@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/printer"
 	"github.com/mrstream/mrstream/internal/executor"
-	"github.com/mrstream/mrstream/internal/s3"
-	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/s3"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -42,14 +42,14 @@ type checker struct {
 }
 
 // Run checks a job, prints the report, and returns the number of proven faults. Its
-// errors are those of [schedule.Run]; a script that fails on the sample is one.
-func Run(ctx context.Context, job schedule.Job, options Options) (faults int, err error) {
+// errors are those of [engine.Run]; a script that fails on the sample is one.
+func Run(ctx context.Context, job engine.Job, options Options) (faults int, err error) {
 	if options.Records > maxRecords {
-		return 0, &schedule.SetupError{Err: fmt.Errorf("--sample can be at most %s", text.Number(maxRecords))}
+		return 0, &engine.SetupError{Err: fmt.Errorf("--sample can be at most %s", text.Number(maxRecords))}
 	}
 	folder, err := os.MkdirTemp("", "mrstream-check-")
 	if err != nil {
-		return 0, &schedule.SetupError{Err: fmt.Errorf("cannot store the sample: %w; set TMPDIR to a folder that you can write in", err)}
+		return 0, &engine.SetupError{Err: fmt.Errorf("cannot store the sample: %w; set TMPDIR to a folder that you can write in", err)}
 	}
 	defer os.RemoveAll(folder)
 	ctx = s3.WithAccess(ctx, job.Access)
@@ -65,7 +65,7 @@ func Run(ctx context.Context, job schedule.Job, options Options) (faults int, er
 		err = c.checkJob(pieces)
 	}
 	faults, err = c.end(err)
-	return faults, schedule.Explain(ctx, err, job, schedule.Summary{Started: started})
+	return faults, engine.Explain(ctx, err, job, engine.Summary{Started: started})
 }
 
 // end prints the findings of a check that has ended with err.

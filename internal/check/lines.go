@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/task"
 )
 

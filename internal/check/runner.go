@@ -11,20 +11,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 )
 
 // A runner runs one stage of a step at a time, as real tasks, from records to records.
 type runner struct {
 	ctx      context.Context
-	job      schedule.Job
+	job      engine.Job
 	folder   string
 	executor *executor.Local
 
@@ -82,7 +82,7 @@ func (r *runner) run(spec task.Spec) (result task.Result, printed []byte, err er
 	}}
 	result, err = loop.RunOne(r.ctx, spec, newOutput)
 	if failure, ok := errors.AsType[*attempts.Failure](err); ok {
-		return result, nil, &schedule.TaskError{Failure: *failure}
+		return result, nil, &engine.TaskError{Failure: *failure}
 	}
 	return result, printed, err
 }
@@ -142,7 +142,7 @@ type closingBuffer struct{ bytes.Buffer }
 func (*closingBuffer) Close() error { return nil }
 
 func (r *runner) reader(step *task.Step) format.Reader {
-	reader := schedule.NewReader(r.ctx, step, schedule.Env{})
+	reader := engine.NewReader(r.ctx, step, engine.Env{})
 	reader.Memory = r.job.Budget.Memory
 	return reader
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/order"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/task"
 )
 

@@ -3,7 +3,7 @@ package check
 import (
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -121,7 +121,7 @@ func (r *runner) reduceWith(step *task.Step, role task.Role, mapped records) (re
 	}
 	reduced, err := r.reduce(&stage, mapped)
 	if script, ok := errors.AsType[*task.ScriptError](err); ok {
-		failure, _ := errors.AsType[*schedule.TaskError](err)
+		failure, _ := errors.AsType[*engine.TaskError](err)
 		failure.Err = &task.ScriptError{Role: role, Exit: script.Exit}
 		if role == task.Combiner { // A combiner is part of a map task.
 			failure.Spec.Step, failure.Spec.ID.Reduce = step, false

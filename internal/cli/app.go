@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/mrstream/mrstream/internal/bug"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -26,7 +26,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func usagef(format string, args ...any) error {
-	return &schedule.SetupError{Err: fmt.Errorf(format, args...)}
+	return &engine.SetupError{Err: fmt.Errorf(format, args...)}
 }
 
 // Main runs the command line and returns the exit status.
@@ -49,14 +49,14 @@ func printError(err error) int {
 		return exitSignals + int(syscall.SIGPIPE) // As any filter does before head.
 	}
 	message := err.Error()
-	if _, isReport := errors.AsType[*schedule.TaskError](err); !isReport {
+	if _, isReport := errors.AsType[*engine.TaskError](err); !isReport {
 		message = text.Printable(message)
 	}
 	fmt.Fprintln(os.Stderr, paint(red, "mrstream:"), message)
 	if by, ok := errors.AsType[interrupted](err); ok {
 		return exitSignals + int(by)
 	}
-	if _, ok := errors.AsType[*schedule.SetupError](err); ok {
+	if _, ok := errors.AsType[*engine.SetupError](err); ok {
 		return exitUsage
 	}
 	return exitFailed

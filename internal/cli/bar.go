@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-func phaseName(p schedule.Progress) string {
+func phaseName(p engine.Progress) string {
 	name := "map"
 	if p.Reducing {
 		name = "reduce"
@@ -25,7 +25,7 @@ func phaseName(p schedule.Progress) string {
 const allButTheEnd = 0.99
 
 // fraction goes by tasks where they are ahead, as when many partitions are almost empty.
-func fraction(p schedule.Progress) float64 {
+func fraction(p engine.Progress) float64 {
 	done := float64(p.Bytes) / float64(max(p.BytesTotal, 1))
 	if p.Reducing && p.TasksTotal > 0 {
 		done = max(done, float64(p.Tasks)/float64(p.TasksTotal))
@@ -37,7 +37,7 @@ func fraction(p schedule.Progress) float64 {
 }
 
 // figures returns what there is to say of a phase, the most telling first.
-func figures(p schedule.Progress) []string {
+func figures(p engine.Progress) []string {
 	rate := text.Size(int64(float64(p.Bytes)/max(p.Elapsed.Seconds(), 0.001))) + "/s"
 	list := []string{text.Size(p.Bytes), rate}
 	if done := fraction(p); p.BytesTotal > 0 {
@@ -66,7 +66,7 @@ func figures(p schedule.Progress) []string {
 }
 
 // bar fits a phase in width columns, and drops what has no room.
-func bar(p schedule.Progress, width int) string {
+func bar(p engine.Progress, width int) string {
 	line := phaseName(p)
 	if !p.Reducing {
 		line += "   "

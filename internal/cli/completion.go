@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/text"
 )
 

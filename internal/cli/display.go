@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -27,7 +27,7 @@ type display struct {
 	started         time.Time
 
 	mu       sync.Mutex
-	phase    schedule.Progress
+	phase    engine.Progress
 	drawn    bool
 	hidden   bool // something else has the screen
 	nextLine time.Duration
@@ -54,8 +54,8 @@ type writerFunc func([]byte) (int, error)
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 // env connects a job to the process's standard streams and to the display.
-func (d *display) env() schedule.Env {
-	env := schedule.Env{Stdin: os.Stdin, Stdout: os.Stdout, Message: d.message, Progress: func(schedule.Progress) {}}
+func (d *display) env() engine.Env {
+	env := engine.Env{Stdin: os.Stdin, Stdout: os.Stdout, Message: d.message, Progress: func(engine.Progress) {}}
 	if !d.quiet {
 		env.Progress = d.progress
 	}
@@ -72,7 +72,7 @@ func (d *display) env() schedule.Env {
 // prompt leaves the screen to the user, who is about to type the input.
 func (d *display) prompt() {
 	d.hidden = true
-	d.message(schedule.Message{Text: "reading lines from the terminal; end them with Ctrl-D"})
+	d.message(engine.Message{Text: "reading lines from the terminal; end them with Ctrl-D"})
 }
 
 // writeToScreen takes results that go to the same screen. From then on they are the progress.
@@ -110,19 +110,19 @@ func (d *display) close() {
 	d.show("")
 }
 
-func (d *display) message(m schedule.Message) {
+func (d *display) message(m engine.Message) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	prefix := "mrstream: "
 	switch m.Level {
-	case schedule.Stderr:
+	case engine.Stderr:
 		prefix = paint(faint, "["+m.Task+"]") + " "
-	case schedule.Warning:
+	case engine.Warning:
 		prefix += paint(yellow, "warning:") + " "
 		if len(d.warnings) < keptWarnings {
 			d.warnings = append(d.warnings, m.Text)
 		}
-	case schedule.Note:
+	case engine.Note:
 		if d.quiet {
 			return
 		}
@@ -130,7 +130,7 @@ func (d *display) message(m schedule.Message) {
 	d.show(prefix + text.Printable(m.Text) + "\n")
 }
 
-func (d *display) progress(p schedule.Progress) {
+func (d *display) progress(p engine.Progress) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.phase = p

@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mrstream/mrstream/internal/compile"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -45,10 +45,10 @@ func (in *invocation) screen() *display {
 func (in *invocation) announce() {
 	screen := in.screen()
 	for _, warning := range in.warnings {
-		screen.message(schedule.Message{Level: schedule.Warning, Text: warning})
+		screen.message(engine.Message{Level: engine.Warning, Text: warning})
 	}
 	if in.lateInput != "" {
-		screen.message(schedule.Message{Level: schedule.Note, Text: text.ShellWord(in.lateInput) +
+		screen.message(engine.Message{Level: engine.Note, Text: text.ShellWord(in.lateInput) +
 			" comes after --then, but feeds step 1, as every input does; a later step reads only the step before it." +
 			" For a mapper of its own, use --map-for"})
 	}

@@ -7,11 +7,11 @@ import (
 	"syscall"
 
 	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/replay"
-	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/store/s3"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/internal/workdir"
 )
 
 var replayCommand = subcommand{

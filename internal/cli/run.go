@@ -12,11 +12,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/plan"
 	"github.com/mrstream/mrstream/internal/report"
-	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/task/stage"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -43,12 +43,12 @@ var runCommand = subcommand{
 }
 
 // compile returns the job that the flags describe, whose inputs are the operands.
-func (in *invocation) compile() (schedule.Job, error) {
+func (in *invocation) compile() (engine.Job, error) {
 	in.job.Inputs = in.operands
 	in.announce()
 	job, err := in.job.Compile()
 	if err != nil {
-		return job, &schedule.SetupError{Err: err}
+		return job, &engine.SetupError{Err: err}
 	}
 	return job, nil
 }
@@ -66,7 +66,7 @@ func runJob(ctx context.Context, in *invocation, run report.Run) (report.Run, er
 	}
 	env := screen.env()
 	env.ListAttempts = len(reports) > 0
-	run.Summary, err = schedule.Run(ctx, run.Compiled, env)
+	run.Summary, err = engine.Run(ctx, run.Compiled, env)
 	screen.close()
 	_, signalled := errors.AsType[interrupted](err)
 	stdoutClosed := errors.Is(err, syscall.EPIPE)
@@ -82,7 +82,7 @@ func runJob(ctx context.Context, in *invocation, run report.Run) (report.Run, er
 	return run, writeReports(reports, run)
 }
 
-func readsTerminal(job schedule.Job) bool {
+func readsTerminal(job engine.Job) bool {
 	return slices.Contains(job.Input.Inputs, format.Stdin) && term.IsTerminal(syscall.Stdin)
 }
 
@@ -117,7 +117,7 @@ func writeReports(files []report.File, run report.Run) error {
 	return outcome
 }
 
-func keptNotice(job compile.Job, kept schedule.Kept) string {
+func keptNotice(job compile.Job, kept engine.Kept) string {
 	notice := fmt.Sprintf("kept %s (%s)", kept.Name, text.Size(kept.Size))
 	switch {
 	case kept.Resumable:

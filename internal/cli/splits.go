@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/engine/printer"
-	"github.com/mrstream/mrstream/internal/plan"
-	"github.com/mrstream/mrstream/internal/s3"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/store/s3"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -28,19 +28,19 @@ var splitsCommand = subcommand{
 			return err
 		}
 		ctx, env := s3.WithAccess(ctx, job.Access), in.screen().env()
-		sources, err := schedule.Plan(ctx, job, env)
+		sources, err := engine.Plan(ctx, job, env)
 		started := err == nil
 		if started {
 			err = listSplits(ctx, job, env, sources)
 		}
-		return schedule.Explain(ctx, err, job, schedule.Summary{Started: started})
+		return engine.Explain(ctx, err, job, engine.Summary{Started: started})
 	},
 }
 
 // listSplits runs nothing, but has to read through the inputs that are cut as they stream.
-func listSplits(ctx context.Context, job schedule.Job, env schedule.Env, sources []plan.Source) error {
+func listSplits(ctx context.Context, job engine.Job, env engine.Env, sources []plan.Source) error {
 	out := bufio.NewWriter(os.Stdout)
-	err := schedule.EachSplit(ctx, job, env, sources, func(task int, s schedule.Split) error {
+	err := engine.EachSplit(ctx, job, env, sources, func(task int, s engine.Split) error {
 		_, err := fmt.Fprintf(out, "%d\t%s\t%d\t%d\t%s\t%s\n",
 			task, text.Printable(s.File.Name), s.Start, s.Length, s.File.Format, cmp.Or(s.File.Codec, "none"))
 		return err

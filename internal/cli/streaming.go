@@ -10,9 +10,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/hadoop"
 	"github.com/mrstream/mrstream/internal/report"
-	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -61,7 +61,7 @@ func runStreaming(ctx context.Context, args []string) error {
 	command.Job = in.job
 	job, err := command.Compile()
 	if err != nil {
-		return explainAsHadoop(ctx, command, &schedule.SetupError{Err: err}, false)
+		return explainAsHadoop(ctx, command, &engine.SetupError{Err: err}, false)
 	}
 	run, err := runJob(ctx, in, report.Run{Command: "streaming", Compiled: job, PackingAdvice: command.PackingAdvice()})
 	if err != nil {

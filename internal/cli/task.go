@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/executor/batch"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
 // taskCommand is what a cluster's nodes run. Its operands stay the same in every

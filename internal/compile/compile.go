@@ -7,14 +7,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mrstream/mrstream/internal/commit"
+	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/engine/commit"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/executor/slurm"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/plan"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/s3"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/store/s3"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -33,7 +33,7 @@ const (
 )
 
 // Compile returns the job for the engine.
-func (j Job) Compile() (schedule.Job, error) {
+func (j Job) Compile() (engine.Job, error) {
 	job, err := j.Settings()
 	if err == nil {
 		job.Input, err = j.request()
@@ -46,11 +46,11 @@ func (j Job) Compile() (schedule.Job, error) {
 
 // Settings returns a job for the engine that lacks only its input and steps, for a front end
 // that has its own way to describe those.
-func (j Job) Settings() (schedule.Job, error) {
+func (j Job) Settings() (engine.Job, error) {
 	if err := j.validate(); err != nil {
-		return schedule.Job{}, err
+		return engine.Job{}, err
 	}
-	job := schedule.Job{
+	job := engine.Job{
 		Target: commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
 		Budget: plan.Budget{
 			Jobs:      cmp.Or(j.Jobs, plan.Cores),
@@ -79,7 +79,7 @@ func (j Job) Settings() (schedule.Job, error) {
 	return job, nil
 }
 
-func (j Job) compileExecutor(job *schedule.Job) error {
+func (j Job) compileExecutor(job *engine.Job) error {
 	switch j.Executor {
 	case "", "local":
 		if len(j.Sbatch) > 0 {

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/fold"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/plan"
+	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/internal/writable"
 )
 
 // request says which files the first step reads, and how they are divided.

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/fold"
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/store/s3"
 	"github.com/mrstream/mrstream/internal/text"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/s3"
 )
 
 // A Stamp tells whether a local file still has the content that was probed. Its Version

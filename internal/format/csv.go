@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/text"
 )
 

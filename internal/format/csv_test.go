@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
 )
 
 func TestEachMapperGetsTheHeaderAndWholeRecords(t *testing.T) {

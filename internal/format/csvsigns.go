@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/format/codec"
 )
 
 // A CSVSign is evidence that a file's lines are not all records of the same kind, and so

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/seqfile"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/seqfile"
 )
 
 // A Quota ends a chunk, at the first record end at which either count is reached.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/internal/writable"
 )
 
 type fixedFramer struct {

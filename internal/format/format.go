@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
 	"github.com/mrstream/mrstream/internal/store"
 )
 

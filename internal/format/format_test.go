@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
 )
 
 // endless gives its start, and then the letter x for ever.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
 )
 
 // A framer finds the edges of one format's records, for reading and for cutting alike.

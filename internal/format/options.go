@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/text"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
-	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/format/codec"
 )
 
 // Probe finds out what a file is from its first bytes. Pipes wait until they are opened.

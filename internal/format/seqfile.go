@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 
-	"github.com/mrstream/mrstream/internal/codec"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/seqfile"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/seqfile"
+	"github.com/mrstream/mrstream/internal/format/writable"
 )
 
 // A seqFramer's records are whole blocks in a file that has blocks.

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/seqfile"
+	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/seqfile"
-	"github.com/mrstream/mrstream/internal/writable"
 )
 
 func writeSeqFile(t testing.TB, codecName string, block bool, pairs []pair) []byte {

@@ -11,9 +11,9 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/mrstream/mrstream/internal/codec"
-	"github.com/mrstream/mrstream/internal/interrupt"
+	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/system/interrupt"
 )
 
 // A span is the decoded bytes from a split's start to the end of its file.

@@ -5,8 +5,8 @@ import (
 	"io"
 	"iter"
 
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/seqfile"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/seqfile"
 )
 
 // The formats.

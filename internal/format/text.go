@@ -8,8 +8,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
 )
 
 const byteOrderMark = "\xef\xbb\xbf"

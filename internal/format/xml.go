@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
 )
 
 // An xmlFramer's record runs from a begin mark through the first end mark after it.

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/plan"
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/stage"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -35,7 +35,7 @@ type shape struct {
 }
 
 // Compile returns the job for the engine. It comes after the caller has applied the Flags to c.Job.
-func (c Command) Compile() (schedule.Job, error) {
+func (c Command) Compile() (engine.Job, error) {
 	job, err := c.Job.Settings()
 	if err != nil {
 		return job, err

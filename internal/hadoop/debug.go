@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/task/stage"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/pipes"
 )
@@ -18,7 +18,7 @@ import (
 // Debug runs the command of -mapdebug or -reducedebug, if that kind of task has failed.
 // As in Hadoop, it gets four files: the task's stdout, stderr and log, and the job's settings.
 func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
-	failed, ok := errors.AsType[*schedule.TaskError](cause)
+	failed, ok := errors.AsType[*engine.TaskError](cause)
 	if !ok {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
 // splitList cuts text at the commas that are neither escaped nor inside braces.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"unicode/utf16"
 
-	"github.com/mrstream/mrstream/internal/codec"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/plan"
-	"github.com/mrstream/mrstream/internal/seqfile"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/seqfile"
+	"github.com/mrstream/mrstream/internal/format/writable"
 )
 
 // An inputFormat is what one of Hadoop's classes does.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
 // A Command is what a command line asks for.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/store/s3"
 )
 
 // isObject reports whether a path of -input or -output is in S3, and fails one that is malformed.

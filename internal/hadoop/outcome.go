@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/commit"
-	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -27,7 +27,7 @@ func ExitStatus(err error) int {
 }
 
 // Counters returns the listing that Hadoop's client ends with.
-func (c Command) Counters(summary schedule.Summary) string {
+func (c Command) Counters(summary engine.Summary) string {
 	var counters tally.Counters
 	add := func(name string, value int64) {
 		counters = append(counters, tally.Counter{Group: "Map-Reduce Framework", Name: name, Value: value})
@@ -59,7 +59,7 @@ func (c Command) Counters(summary schedule.Summary) string {
 // ShellHint returns advice if the command that caused an error was written for a shell, or else "".
 func (c Command) ShellHint(err error) string {
 	var command string
-	if failed, ok := errors.AsType[*schedule.TaskError](err); ok {
+	if failed, ok := errors.AsType[*engine.TaskError](err); ok {
 		command, _ = failed.Script()
 	} else if unstarted, ok := errors.AsType[*task.ProgramError](err); ok {
 		command = unstarted.Command

@@ -3,8 +3,8 @@ package hadoop
 import (
 	"cmp"
 
-	"github.com/mrstream/mrstream/internal/codec"
-	"github.com/mrstream/mrstream/internal/output"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/output"
 )
 
 var outputFormats = map[string]string{

@@ -5,12 +5,12 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/fieldsel"
-	"github.com/mrstream/mrstream/internal/fold"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/fieldsel"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/internal/writable"
 )
 
 // A program is a mapper, combiner or reducer.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
 func (b *builder) gatherShipped() {

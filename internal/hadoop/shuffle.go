@@ -4,10 +4,10 @@ import (
 	"math"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/keyfield"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/keyfield"
 )
 
 const (

@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mrstream/mrstream/internal/bug"
-	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/seqfile"
+	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/seqfile"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
 var (

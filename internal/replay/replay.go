@@ -8,10 +8,10 @@ import (
 	"os"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
+	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/internal/workdir"
 )
 
 // runAs enters the job's folder, where its relative paths and scripts are, and runs the failed

@@ -7,11 +7,11 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/internal/workdir"
 )
 
 type reporter struct {

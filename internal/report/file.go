@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/compile"
-	"github.com/mrstream/mrstream/internal/plan"
-	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
 // A File is a place where a report can be written.

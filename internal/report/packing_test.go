@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/compile"
-	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
 func TestPacking(t *testing.T) {

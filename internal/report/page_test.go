@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/pipes"
 )
 
@@ -30,10 +30,10 @@ func rendered(t *testing.T, run Run) string {
 func TestPageStaysSmallWithManyTasks(t *testing.T) {
 	run := sampleRun()
 	summary := &run.Summary
-	summary.Attempts, summary.Steps[0].Partitions = nil, make([]schedule.Partition, 10000)
+	summary.Attempts, summary.Steps[0].Partitions = nil, make([]engine.Partition, 10000)
 	for i := range 10000 {
 		start := time.Duration(i/4) * 4 * time.Millisecond
-		summary.Attempts = append(summary.Attempts, schedule.Attempt{Step: 1, Task: i, Start: start, End: start + 3*time.Millisecond})
+		summary.Attempts = append(summary.Attempts, engine.Attempt{Step: 1, Task: i, Start: start, End: start + 3*time.Millisecond})
 	}
 	summary.Attempts[5000].Err, summary.Steps[0].Partitions[7777].Bytes = errors.New("no"), 5
 	page := rendered(t, run)

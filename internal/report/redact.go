@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mrstream/mrstream/internal/secret"
 	"github.com/mrstream/mrstream/internal/text"
+	"github.com/mrstream/mrstream/internal/text/secret"
 )
 
 const (

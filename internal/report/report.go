@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
-	"github.com/mrstream/mrstream/internal/schedule"
-	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -21,10 +21,10 @@ type Run struct {
 	// Command is run or compile. Job is what the user asked for, and Compiled what the engine ran.
 	Command  string
 	Job      compile.Job
-	Compiled schedule.Job
+	Compiled engine.Job
 	// PackingAdvice says how the command packs small files.
 	PackingAdvice string
-	Summary       schedule.Summary
+	Summary       engine.Summary
 	Err           error
 	// Interrupted is set if a signal or a closed stdout ended it.
 	Interrupted bool
@@ -62,7 +62,7 @@ func describe(run Run, hide func(string) string) *Report {
 		RecordsIn: summary.RecordsIn(), RecordsOut: summary.RecordsOut, RecordsSkipped: int64(summary.Skipped),
 		Processor: processorTime(run), Job: newJob(run, hide),
 		Counters: convert(summary.Counters, func(c tally.Counter) counter { return counter{hide(c.Group), hide(c.Name), c.Value} }),
-		Attempts: convert(summary.Attempts, func(a schedule.Attempt) attempt { return newAttempt(a, hide) }),
+		Attempts: convert(summary.Attempts, func(a engine.Attempt) attempt { return newAttempt(a, hide) }),
 	}
 	slices.SortStableFunc(r.Attempts, func(a, b attempt) int { return cmp.Compare(a.Start, b.Start) })
 	for i := range max(len(run.Job.Steps), 1) {
@@ -119,7 +119,7 @@ func newJob(run Run, hide func(string) string) job {
 // newStep gives a step that never started its commands, and no figures.
 func newStep(run Run, i int, hide func(string) string) step {
 	var given compile.Step
-	var did schedule.StepSummary
+	var did engine.StepSummary
 	if i < len(run.Job.Steps) {
 		given = run.Job.Steps[i]
 	}
@@ -147,7 +147,7 @@ func newStep(run Run, i int, hide func(string) string) step {
 	return s
 }
 
-func newAttempt(from schedule.Attempt, hide func(string) string) attempt {
+func newAttempt(from engine.Attempt, hide func(string) string) attempt {
 	totals := from.Totals
 	a := attempt{
 		Step: from.Step, Phase: mapPhase, Task: from.Task + 1, Number: from.Number + 1, Input: hide(from.Input),

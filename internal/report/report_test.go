@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
-	"github.com/mrstream/mrstream/internal/schedule"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/pipes"
 )
 
@@ -32,23 +32,23 @@ func sampleRun() Run {
 			Inputs: []string{"logs"}, Output: "out", Memory: 1 << 26, SplitSize: 1 << 20, Env: []string{"MODE=fast"},
 			Steps: []compile.Step{{Mapper: "./parse", Reducer: "./sum", Key: "1", Sort: "2n", Reducers: 2}},
 		},
-		Command: "run", PackingAdvice: "--pack-files gives each task many files", Compiled: schedule.Job{Steps: []*task.Step{{}}},
-		Summary: schedule.Summary{
+		Command: "run", PackingAdvice: "--pack-files gives each task many files", Compiled: engine.Job{Steps: []*task.Step{{}}},
+		Summary: engine.Summary{
 			Started: true, Start: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Elapsed: 10 * s,
 			RecordsOut: 40, Counters: tally.Counters{{Group: "Lines", Name: "odd", Value: 3}},
-			Phases: map[ledger.Phase]schedule.PhaseTime{
+			Phases: map[ledger.Phase]engine.PhaseTime{
 				{Step: 1}:               {End: 3 * s, Totals: tally.Totals{MapperCPU: 3 * s / 2}},
 				{Step: 1, Reduce: true}: {Start: 3 * s, End: 10 * s, Totals: tally.Totals{ReducerCPU: 2 * s}},
 			},
-			Steps: []schedule.StepSummary{{
+			Steps: []engine.StepSummary{{
 				Maps: 1, Reduces: 2, InputFiles: 1, InputBytes: 50000,
 				Totals: tally.Totals{MapIn: 2000, MapOut: 2000, ReduceIn: 2000, ReduceOut: 40, Groups: 40, SpilledBytes: 9000},
-				Partitions: []schedule.Partition{
+				Partitions: []engine.Partition{
 					{Records: 1200, Bytes: 12000, HotKeys: []shuffle.HotKey{{Key: "a", Records: 90}}},
 					{Records: 800, Bytes: 8000, HotKeys: []shuffle.HotKey{{Key: "b", Records: 70}}},
 				},
 			}},
-			Attempts: []schedule.Attempt{
+			Attempts: []engine.Attempt{
 				{Step: 1, Input: "logs/1", End: s, Err: crash, Totals: tally.Totals{MapperCPU: s / 2}},
 				{Step: 1, Input: "logs/1", Number: 1, Start: s, End: 3 * s, PeakMemory: 1 << 23, Totals: tally.Totals{MapperCPU: s}},
 				{Step: 1, Input: "partition 0", Reduce: true, Start: 3 * s, End: 10 * s, Totals: tally.Totals{ReducerCPU: s}},
@@ -102,7 +102,7 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 }
 
 func TestHints(t *testing.T) {
-	did := func(r *Run) *schedule.StepSummary { return &r.Summary.Steps[0] }
+	did := func(r *Run) *engine.StepSummary { return &r.Summary.Steps[0] }
 	lone := func(r *Run) { did(r).Partitions = did(r).Partitions[:1] }
 	skewed := func(r *Run) { did(r).Partitions[0].Records, did(r).Partitions[1].Records = 1900, 100 }
 	hot := func(r *Run) { did(r).Partitions[0].HotKeys[0].Records = 1100 }

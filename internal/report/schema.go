@@ -3,7 +3,7 @@ package report
 import (
 	"time"
 
-	"github.com/mrstream/mrstream/internal/schedule"
+	"github.com/mrstream/mrstream/internal/engine"
 )
 
 // schemaVersion rises when a field is removed or changes its meaning. docs/reports.md
@@ -72,7 +72,7 @@ type step struct {
 	SpilledBytes int64       `json:"spilled_bytes"`
 	Partitions   []partition `json:"partitions"`
 
-	mapTime, reduceTime schedule.PhaseTime
+	mapTime, reduceTime engine.PhaseTime
 }
 
 type mapFor struct {

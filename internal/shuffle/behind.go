@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/mrstream/mrstream/internal/bug"
+	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
 // A writeBehind writes buffers on a goroutine of its own, in exchange for empty ones.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
 

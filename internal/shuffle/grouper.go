@@ -3,8 +3,8 @@ package shuffle
 import (
 	"bytes"
 
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 )
 
 // A Grouper tells where key groups start, which under a secondary sort is not at

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/task/tally"
 )
 
 // An orderKeeper makes one run of a combiner leave the sort in the order it was printed.

@@ -1,11 +1,11 @@
 package shuffle
 
 import (
-	"github.com/mrstream/mrstream/internal/keyfield"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/shuffle/keyfield"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/partitioner"
 	"github.com/mrstream/mrstream/sortspill"

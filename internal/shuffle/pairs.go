@@ -3,10 +3,10 @@ package shuffle
 import (
 	"bytes"
 
-	"github.com/mrstream/mrstream/internal/fold"
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/sortspill"
 )
 

@@ -13,13 +13,13 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/mrstream/mrstream/internal/bug"
-	"github.com/mrstream/mrstream/internal/keyfield"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/tally"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/keyfield"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
+	"github.com/mrstream/mrstream/internal/system/bug"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
 

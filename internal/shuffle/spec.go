@@ -6,10 +6,10 @@ package shuffle
 import (
 	"math"
 
-	"github.com/mrstream/mrstream/internal/keyfield"
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/keyfield"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/partitioner"
 )
 

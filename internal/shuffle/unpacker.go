@@ -1,11 +1,11 @@
 package shuffle
 
 import (
-	"github.com/mrstream/mrstream/internal/keyfield"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/order"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/keyfield"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 )
 
 // A packing is how a record is divided into a sort key and a value, so that its key is stored once.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/store/s3"
 )
 
 // What an object that is open for writing or for reading holds.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/store/s3"
 )
 
 // A Store reads and writes local files and, where a path is a URL, objects. The zero value is

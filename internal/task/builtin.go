@@ -3,10 +3,10 @@ package task
 import (
 	"io"
 
-	"github.com/mrstream/mrstream/internal/fold"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 )
 
 // fold gives a built-in reducer each distinct record once, with its count.

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"syscall"
 
-	"github.com/mrstream/mrstream/internal/bug"
-	"github.com/mrstream/mrstream/internal/codec"
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/pipes"
 	"github.com/mrstream/mrstream/sortspill"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/mrstream/mrstream/internal/stage"
+	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
 // enterFolder returns the working folder for a script, or "" for the caller's. The

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/pipes"
 )
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 )
 
 // valueCheck returns a check of blocks of lines for the step's built-in reducer. It is nil unless

@@ -1,8 +1,8 @@
 package task
 
 import (
+	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/output"
 	"github.com/mrstream/mrstream/internal/store"
 )
 

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/record"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/sortspill"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/tally"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/s3"
+	"github.com/mrstream/mrstream/internal/store/s3"
 	"github.com/mrstream/mrstream/sortspill"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/store"
 )

@@ -1,12 +1,12 @@
 package task
 
 import (
-	"github.com/mrstream/mrstream/internal/fieldsel"
-	"github.com/mrstream/mrstream/internal/fold"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/fieldsel"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/pipes"
 )
 

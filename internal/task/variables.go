@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mrstream/mrstream/internal/scripts"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task/deps"
 )
 
 // fileNameVariables tell a mapper which file it reads.
@@ -17,7 +17,7 @@ var fileNameVariables = []string{"mapreduce_map_input_file", "map_input_file"}
 // variable with its file. Such a task must not have several files.
 func (s *Step) NeedsFileName() bool {
 	return slices.ContainsFunc(append(slices.Clone(s.Mappers), s.Combiner), func(p Program) bool {
-		return p.IsProcess() && scripts.Take(p.Command, p.Words, s.Scripts.Env).Mentions(fileNameVariables...)
+		return p.IsProcess() && deps.Take(p.Command, p.Words, s.Scripts.Env).Mentions(fileNameVariables...)
 	})
 }
 

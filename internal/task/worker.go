@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/stage"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/system/bug"
+	"github.com/mrstream/mrstream/internal/task/stage"
 	"github.com/mrstream/mrstream/pipes"
 )
 

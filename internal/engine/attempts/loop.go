@@ -7,7 +7,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/mrstream/mrstream/internal/bug"
+	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 )
 

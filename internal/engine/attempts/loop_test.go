@@ -11,7 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/mrstream/mrstream/internal/bug"
+	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
 )

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/s3"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/s3"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
 )

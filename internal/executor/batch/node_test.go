@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/output"
-	"github.com/mrstream/mrstream/internal/record"
+	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 )

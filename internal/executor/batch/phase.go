@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/bug"
+	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 )
 

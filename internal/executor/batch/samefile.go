@@ -11,8 +11,8 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/tally"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 )
 
 // A node may have a file of its own where the submitter has an input or a script, as in /tmp.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/scripts"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/deps"
 )
 
 // scriptBytes bounds what is compared of a file that a command names, since every task does it.
@@ -28,7 +28,7 @@ func usedScripts(spec task.Spec) (files []usedFile) {
 	}
 	names := map[string]string{}
 	for _, program := range programs {
-		maps.Copy(names, scripts.Named(program.Command, program.Words, step.Scripts.Env))
+		maps.Copy(names, deps.Named(program.Command, program.Words, step.Scripts.Env))
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		path := name

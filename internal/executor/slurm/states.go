@@ -6,8 +6,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/mrstream/mrstream/internal/bug"
 	"github.com/mrstream/mrstream/internal/executor/batch"
+	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
 // explain says what an element's status means.

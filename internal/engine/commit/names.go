@@ -1,0 +1,159 @@
+package commit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+const (
+	// successName is the empty file that marks a complete output.
+	successName = "_SUCCESS"
+	// sideListName lists an output's side files, if it has any, so that they can be told from
+	// files that someone put there later. It is hidden even from "cat out/*".
+	sideListName = ".side-files"
+	// skippedName lists the bad records that the job left out.
+	skippedName = "_skipped"
+
+	// macOS keeps a folder's view in one file, and on some disks each file's attributes in another.
+	finderName        = ".DS_Store"
+	appleDoublePrefix = "._"
+)
+
+var (
+	// partName also matches Hadoop's part-m-00000 and part-r-00000.
+	partName = regexp.MustCompile(`^(part-(?:[mr]-)?)(\d{5,7})(.*)$`)
+	// routeName matches the folders of --route-by, whose other characters are percent-encoded.
+	routeName = regexp.MustCompile(`^[\pL\pM\pN=+@%]([\pL\pM\pN=+@%_. -]|%~)*/$`)
+)
+
+// A partStyle is what the names of all the parts of one output have in common.
+type partStyle struct {
+	routed         bool
+	prefix, suffix string
+	digits         int
+}
+
+// styleOf is the one rule for the names of parts. Any other file that a job writes goes
+// in the list of side files.
+func styleOf(name string) (style partStyle, isPart bool) {
+	folder, base := path.Split(name)
+	match := partName.FindStringSubmatch(base)
+	if match == nil || !isPartSuffix(match[3]) || folder != "" && !routeName.MatchString(folder) {
+		return partStyle{}, false
+	}
+	return partStyle{routed: folder != "", prefix: match[1], digits: len(match[2]), suffix: match[3]}, true
+}
+
+func isPartSuffix(suffix string) bool {
+	return suffix == "" || slices.ContainsFunc(codec.WritableNames(), func(name string) bool {
+		c, _ := codec.Named(name)
+		return c.Suffix == suffix
+	})
+}
+
+func isMarker(name string) bool {
+	return name == successName || name == skippedName || name == sideListName
+}
+
+// isLitter reports whether macOS or Hadoop left a file, to describe a folder, a part or a marker.
+func isLitter(name string) bool {
+	folder, base := path.Split(name)
+	isDescribable := func(base string) bool {
+		_, isPart := styleOf(base)
+		return isPart || isMarker(folder+base) || base == finderName
+	}
+	if strings.HasPrefix(base, ".") && strings.HasSuffix(base, ".crc") {
+		return isDescribable(strings.TrimSuffix(base[1:], ".crc"))
+	}
+	described, isAppleDouble := strings.CutPrefix(base, appleDoublePrefix)
+	return base == finderName || isAppleDouble && isDescribable(described)
+}
+
+// A partSet takes the names of an output in turn, and holds its parts to the style of the first.
+type partSet struct {
+	first string
+	style partStyle
+}
+
+// admits reports whether a name is known for a job's without the list of side files.
+func (p *partSet) admits(name string) bool {
+	style, isPart := styleOf(name)
+	if !isPart {
+		return isMarker(name) || isLitter(name)
+	}
+	if p.first == "" {
+		p.first, p.style = name, style
+	}
+	return style == p.style
+}
+
+func checkNames(files []File) error {
+	taken := map[string]bool{successName: true, sideListName: true}
+	for _, file := range files {
+		if taken[file.Name] {
+			return fmt.Errorf("two files of the output are named %s; scripts must give their side files names of their own, such as with $mapreduce_task_id", file.Name)
+		}
+		taken[file.Name] = true
+	}
+	return nil
+}
+
+// sideList returns the content of the list of side files: their names in quotes, one on each line.
+func sideList(files []File) []byte {
+	var parts partSet
+	var lines []string
+	for _, file := range files {
+		if !parts.admits(file.Name) {
+			lines = append(lines, sideLine(file.Name))
+		}
+	}
+	slices.Sort(lines)
+	return []byte(strings.Join(lines, ""))
+}
+
+func sideLine(name string) string { return strconv.Quote(name) + "\n" }
+
+// ownership returns a function that is given each name in the target in turn, and reports
+// whether a job wrote that file. Parts in two styles are an error, since no job writes both.
+func (t Target) ownership(files store.Store) func(name string) (bool, error) {
+	readList := sync.OnceValues(func() ([]string, error) {
+		content, err := files.ReadFile(store.Join(t.Path, sideListName))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		return slices.Sorted(strings.Lines(string(content))), err
+	})
+	var parts partSet
+	return func(name string) (bool, error) {
+		lines, err := readList()
+		if err != nil {
+			return false, err
+		}
+		if _, listed := slices.BinarySearch(lines, sideLine(name)); listed || parts.admits(name) {
+			return true, nil
+		}
+		if _, isPart := styleOf(name); isPart {
+			return false, t.errTwoStyles(parts.first, name)
+		}
+		return false, nil
+	}
+}
+
+// errTwoStyles puts the longer name first, as the likelier to be a user's copy.
+func (t Target) errTwoStyles(a, b string) error {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return t.errNoOutput(fmt.Sprintf("holds %s, which no job writes beside %s", text.Printable(a), text.Printable(b)))
+}

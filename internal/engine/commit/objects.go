@@ -1,0 +1,273 @@
+package commit
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/system/bug"
+)
+
+// Until it is complete, an output in S3 has a hidden folder, which readers of parts pass over.
+const (
+	hiddenName = s3.HiddenName
+	claimName  = s3.ClaimName
+	// The intent lists every name that a commit under way may remove or write. While there
+	// is no success file, the objects of those names are what that commit left.
+	intentName = s3.IntentName
+
+	copiesAtOnce = 16
+)
+
+func (t Target) object(name string) string { return store.Join(t.Path, name) }
+
+// ClaimURL returns the object by which a job claims a target in S3.
+func (t Target) ClaimURL() string { return t.object(claimName) }
+
+// Staging returns a hidden folder in which parts can wait for the commit.
+func (t Target) Staging(name string) string { return t.object(hiddenName + name) }
+
+// leftovers returns the names that an unfinished commit may have left, in order.
+func (t Target) leftovers(objects s3.Session) (names []string, err error) {
+	intent := objects.Open(t.object(intentName), "")
+	defer intent.Close()
+	content, err := io.ReadAll(intent)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if complete, err := objects.Exists(t.object(successName)); complete || err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(content, &names); err != nil {
+		return nil, fmt.Errorf("%s is damaged; remove it, and any parts beside it", t.object(intentName))
+	}
+	return names, nil
+}
+
+// survey is Check for a target in S3. It returns the names of the output that is to be replaced.
+func (t Target) survey(files store.Store) (earlier []string, err error) {
+	objects, isOurs := files.Objects, t.ownership(files)
+	left, err := t.leftovers(objects)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the output %s: %w", t.Path, s3.Reason(err))
+	}
+	admit := func(object s3.Object) error {
+		name := object.Name
+		_, isLeft := slices.BinarySearch(left, name)
+		if isLeft || s3.IsFolderMarker(t.object(name), object.Size) || strings.HasPrefix(name, hiddenName) {
+			return nil
+		}
+		if !t.Overwrite {
+			return t.errExists()
+		}
+		if ours, err := isOurs(name); !ours {
+			return cmp.Or(err, t.errHoldsOther(name))
+		}
+		earlier = append(earlier, name)
+		return nil
+	}
+	var refusal error
+	err = objects.List(t.object(""), func(object s3.Object) bool {
+		refusal = admit(object)
+		return refusal == nil
+	})
+	if refusal != nil {
+		return nil, refusal
+	}
+	isObject := false
+	if err == nil {
+		isObject, err = objects.IsFile(t.Path)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot write the output: %w", err)
+	case isObject:
+		return nil, t.errNoFolder()
+	case len(earlier) > 0 && !t.Unmarked && !slices.Contains(earlier, successName):
+		return nil, t.errNoOutput("has no " + successName)
+	}
+	return earlier, nil
+}
+
+// An ObjectCommit publishes a target in S3. There is no rename, so it copies the parts
+// into place, and only the success file, which comes last, shows that they are all there.
+type ObjectCommit struct {
+	Target
+	Store store.Store
+	Claim *s3.Claim
+	// Staging is the job's own folder of waiting parts.
+	Staging string
+
+	files    []File
+	identity string
+}
+
+// Recover removes what an unfinished commit left, and the waiting parts of other jobs.
+func (c *ObjectCommit) Recover() error {
+	objects := c.Store.Objects
+	left, err := c.leftovers(objects)
+	if err == nil {
+		err = c.remove(objects, left)
+	}
+	if err != nil {
+		return err
+	}
+	return objects.Prune(c.object(hiddenName), func(name string) bool {
+		return hiddenName+name == claimName || strings.HasPrefix(c.object(hiddenName+name), c.Staging+"/")
+	})
+}
+
+// Published returns the label of the success file.
+func (c *ObjectCommit) Published() string {
+	success, _ := c.Store.Objects.Stat(c.object(successName)) // Check reports what matters.
+	return success.Label
+}
+
+// Stage uploads the files that are still local, such as side files, to wait beside the parts.
+func (c *ObjectCommit) Stage(files []File) (string, error) {
+	if err := checkNames(files); err != nil {
+		return "", err
+	}
+	c.files, c.identity = slices.Clone(files), rand.Text()
+	for i, file := range files {
+		if strings.HasPrefix(file.Name, hiddenName) {
+			return "", fmt.Errorf("%s cannot be in the output, where mrstream keeps the name %s for itself", file.Name, hiddenName)
+		}
+		err := s3.CheckURL(c.object(file.Name))
+		if err == nil && !store.IsURL(file.Path) {
+			c.files[i].Path = fmt.Sprintf("%s/%s.%d.file", c.Staging, c.identity, i)
+			err = c.Store.Link(file.Path, c.files[i].Path)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if list := sideList(files); len(list) > 0 {
+		waiting := fmt.Sprintf("%s/%s.list", c.Staging, c.identity)
+		c.files = append(c.files, File{waiting, sideListName})
+		return c.identity, c.Store.Objects.Put(waiting, list, "")
+	}
+	return c.identity, nil
+}
+
+// Publish replaces what is at the target. On an error it takes back what it has put there.
+func (c *ObjectCommit) Publish() error {
+	objects := c.Store.Objects
+	if err := c.Claim.Confirm(objects); err != nil {
+		return err
+	}
+	earlier, err := c.survey(c.Store) // Hours may have passed since the first check.
+	if err != nil {
+		return err
+	}
+	names := slices.Clone(earlier)
+	for _, file := range c.files {
+		names = append(names, file.Name)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	intent, err := json.Marshal(names)
+	if err == nil {
+		err = cmp.Or(c.Claim.Check(objects), objects.Err())
+	}
+	if err == nil {
+		err = objects.Put(c.object(intentName), intent, "")
+	}
+	if err == nil && slices.Contains(earlier, successName) {
+		err = c.remove(objects, []string{successName})
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.replace(earlier); err != nil {
+		return c.takeBack(names, err)
+	}
+	if err := objects.Remove(c.object(intentName)); c.Unmarked {
+		return err // With no success file, this is what completes the output.
+	}
+	return nil
+}
+
+func (c *ObjectCommit) replace(earlier []string) error {
+	objects := c.Store.Objects
+	if err := c.remove(objects, earlier); err != nil {
+		return err
+	}
+	// After a failure the copies under way run to their end, so that none lands after takeBack.
+	var copies errgroup.Group
+	var failed atomic.Bool
+	copies.SetLimit(copiesAtOnce)
+	for _, file := range c.files {
+		copies.Go(func() error {
+			if failed.Load() {
+				return nil
+			}
+			err := bug.Catch(func() error { return c.place(file) })
+			failed.CompareAndSwap(false, err != nil)
+			return err
+		})
+	}
+	if err := copies.Wait(); err != nil {
+		return err
+	}
+	if err := c.Claim.Confirm(objects); err != nil || c.Unmarked {
+		return err
+	}
+	return objects.Put(c.object(successName), nil, c.identity)
+}
+
+func (c *ObjectCommit) place(file File) error {
+	if err := c.Claim.Check(c.Store.Objects); err != nil {
+		return err
+	}
+	return c.Store.Link(file.Path, c.object(file.Name))
+}
+
+// takeBack leaves the intent, in case a request that was given up on still takes effect.
+func (c *ObjectCommit) takeBack(names []string, cause error) error {
+	objects := c.Store.Objects.Cleanup()
+	err := c.Claim.Confirm(objects)
+	if errors.Is(err, s3.ErrLost) {
+		return err // The new claimant tidies up.
+	}
+	if err == nil {
+		err = c.remove(objects, []string{successName})
+	}
+	if err == nil {
+		err = c.remove(objects, names)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; some parts may be left in %s, until the job is run again with --resume", cause, c.Path)
+	}
+	return cause
+}
+
+func (c *ObjectCommit) remove(objects s3.Session, names []string) error {
+	for batch := range slices.Chunk(names, 1000) {
+		urls := make([]string, len(batch))
+		for i, name := range batch {
+			urls[i] = c.object(name)
+		}
+		if err := cmp.Or(objects.Err(), c.Claim.Check(objects)); err != nil {
+			return err
+		}
+		if err := objects.Remove(urls...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+// Package engine runs a job: it hands tasks to an executor, accepts one attempt of
+// each, keeps the journal from which the job can resume, and commits the output.
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mrstream/mrstream/internal/engine/commit"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/engine/workdir"
+	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/system/bug"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/stage"
+	"github.com/mrstream/mrstream/internal/task/tally"
+)
+
+// A Job is checked and complete: no field stands for a default.
+type Job struct {
+	Input plan.Request
+	Steps []*task.Step
+	// Target has no Path if the results go to stdout.
+	Target commit.Target
+	Budget plan.Budget
+	TmpDir string
+	Access s3.Access
+	// Executor runs the tasks. If it does so on other machines, Budget is that of one task.
+	Executor executor.Factory
+	// Ship, if it is not nil, has tasks run in a folder of their own, with these files.
+	Ship []stage.Item
+
+	Attempts, ReduceAttempts int
+	Timeout                  time.Duration
+	SkipBad                  int
+	CompressSpills           bool
+	Resume                   bool
+	Restart                  bool
+}
+
+// Env is the world that a job runs in. Message and Progress are called one at a time.
+type Env struct {
+	Store    store.Store
+	Stdin    io.Reader
+	Stdout   io.Writer
+	Message  func(Message)
+	Progress func(Progress)
+	// ListAttempts has the summary list every attempt, which takes memory for each.
+	ListAttempts bool
+}
+
+// run is a job under way.
+type run struct {
+	// Job has steps of its own, to which the run adds what only planning shows.
+	Job
+	env      Env
+	id       string
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	steps    []*stepRun
+	programs map[programKey]*program
+	work     *workdir.Folder
+	commit   commit.Publisher
+	executor executor.Executor
+	ledger   *ledger.Ledger
+	console  *console
+
+	// streamed is set if an input can be read only once.
+	streamed bool
+	// resumed is set if the ledger began with an earlier run's results, which took elapsedBefore.
+	resumed       bool
+	elapsedBefore time.Duration
+
+	summary   Summary
+	skipped   []task.BadRecord
+	toldSlots bool
+	toldEdits sync.Map
+
+	mu           sync.Mutex
+	counterNames tally.Counters
+}
+
+// Run runs a job, which it leaves as it is. A problem that is found before any task has run is
+// a *SetupError, and a task's failure a *TaskError. If the context ends first, the error is its cause.
+func Run(ctx context.Context, job Job, env Env) (Summary, error) {
+	ctx = s3.WithAccess(ctx, job.Access)
+	env.Store = env.Store.With(ctx)
+	r := newRun(job, env)
+	r.ctx, r.cancel = context.WithCancelCause(ctx)
+	defer r.cancel(nil)
+
+	err := bug.Catch(func() error {
+		finished, err := r.prepare()
+		if err != nil || finished {
+			return err
+		}
+		r.summary.Started = true
+		return r.execute()
+	})
+	r.summary.Elapsed = time.Since(r.summary.Start)
+	return r.summary, Explain(ctx, err, job, r.summary)
+}
+
+func newRun(job Job, env Env) *run {
+	r := &run{Job: job, env: env, console: newConsole(env, len(job.Steps))}
+	r.summary = Summary{Start: time.Now(), Phases: map[ledger.Phase]PhaseTime{}}
+	r.id = r.summary.Start.Format("200601021504") + strings.ToLower(rand.Text()[:6])
+	r.Steps = nil
+	var previous *stepRun
+	for _, given := range job.Steps {
+		own := *given
+		previous = &stepRun{run: r, step: &own, previous: previous, mapReasons: reasons{}, reduceReasons: reasons{}}
+		r.Steps, r.steps = append(r.Steps, &own), append(r.steps, previous)
+	}
+	return r
+}
+
+// resumable reports whether another run could carry on from this one's work.
+func (r *run) resumable() bool { return r.Target.Path != "" && !r.streamed }
+
+func (r *run) execute() error {
+	var housekeeping sync.WaitGroup
+	housekeeping.Go(func() { workdir.RemoveOld(r.env.Store, r.privateParent(), store.IsURL(r.TmpDir)) })
+	defer housekeeping.Wait()
+
+	r.console.logs = filepath.Join(r.work.Name, filepath.Base(r.work.Logs))
+	if !r.isRemote() { // On a cluster, a silent task may only be waiting in the queue.
+		r.console.watchers = map[*watcher]bool{}
+	}
+	stopProgress := r.console.reportProgress()
+	err := bug.Catch(r.runSteps)
+	r.executor.Close()
+	if err == nil {
+		err = bug.Catch(r.publish)
+	}
+	stopProgress()
+	if err != nil {
+		r.keepWork(err)
+		return err
+	}
+	if err := r.removeWork(); err != nil {
+		r.console.warnf("the job is complete, but its work folder could not be removed: %v", err)
+	}
+	return nil
+}
+
+func (r *run) runSteps() error {
+	for _, step := range r.steps {
+		if err := step.execute(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

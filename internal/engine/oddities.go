@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// describe words the warning for an oddity.
+func describe(odd tally.Oddity, step *task.Step) string {
+	count := func(noun string) string { return text.Count(odd.Count, noun) }
+	number := func(one, several string) string {
+		if odd.Count == 1 {
+			return one
+		}
+		return several
+	}
+	example := number(" (", " (such as ") + odd.Example + ")"
+	switch odd.Kind {
+	case tally.ShortLines:
+		return fmt.Sprintf("%s had too few fields for --key or --sort, such as %s; the separator is %q, and a missing field counts as empty",
+			count("line"), odd.Example, step.Shuffle.Order.Separator)
+	case tally.NotNumbers:
+		return fmt.Sprintf("%s had no number in a numeric --sort field, such as %s; %s below all numbers",
+			count("line"), odd.Example, number("it sorts", "those sort"))
+	case tally.PartNumbers:
+		return fmt.Sprintf("%s had other text right after the number in a numeric --sort field, such as %s; only the number counts", count("line"), odd.Example)
+	case tally.LongRecords:
+		return fmt.Sprintf("skipped %s%s %s", count("long record"), number("", ", the first"), odd.Example)
+	case tally.OnlyCR:
+		return fmt.Sprintf(`%s%s had CRs and no LF, and so %s read as one line; if CR ends the lines, add --record-delimiter '\r'`,
+			count("file"), example, number("was", "each was"))
+	case tally.CutCSV:
+		return plan.CutCSVWarning(odd.Example, format.HasHeader)
+	case tally.CutQuotes:
+		return plan.CutCSVWarning(odd.Example, format.HasQuotedLines)
+	case tally.PackedCSV:
+		return plan.PackedCSVWarning(odd.Example)
+	case tally.NoEndMarker:
+		return odd.Example + " lacks the marker that ends a bgzip file, so it may be cut short; check that its writer finished"
+	case tally.MaybeChanged:
+		return odd.Example + " was touched while the job was reading it. Its size, its modification time and a sample of its content are the same;" +
+			" if it was edited all the same, run the job again"
+	case tally.UnsortedCombiner:
+		return fmt.Sprintf("the combiner printed %s out of key order; as in Hadoop, its output is not sorted again, so a key may reach the reducer in several groups", count("record"))
+	case tally.UnreadInput:
+		return fmt.Sprintf("%s exited without reading all of %s input%s; the unread records are not in the result",
+			count("script"), number("its", "their"), example)
+	case tally.Abandoned:
+		return fmt.Sprintf("%s%s %s an idle background process holding its output; that was killed, so anything it had yet to print is missing (end the script with wait)",
+			count("script"), example, number("left", "each left"))
+	case tally.DroppedOutput:
+		return fmt.Sprintf("%s printed output for %s%s; as in Hadoop, it was dropped",
+			count("reducer"), number("an empty partition", "empty partitions"), example)
+	case tally.DroppedSideFiles:
+		return fmt.Sprintf("%s left in $mapreduce_task_output_dir%s had no output folder to go to; give one with -o", count("file"), example)
+	}
+	return fmt.Sprintf("%s: %d, such as %s", odd.Kind, odd.Count, odd.Example)
+}

@@ -1,0 +1,186 @@
+// Package plan turns a job's inputs into the sources of its map tasks, and its
+// budgets into each task's share. Nothing that shapes output depends on the machine.
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/s3"
+)
+
+// Expand lists the files that the inputs stand for, in order. An input is a file, a
+// folder, a glob or "-". It also returns the inputs that are folders without files.
+// It leaves URLs as they are.
+func Expand(inputs []string) (files, empty []string, err error) {
+	return expandEach(inputs, func(url string) ([]string, error) { return []string{url}, nil })
+}
+
+// ExpandAll is Expand for URLs too.
+func ExpandAll(from store.Store, inputs []string) (files, empty []string, err error) {
+	return expandEach(inputs, func(url string) ([]string, error) { return expandURL(from.Objects, url) })
+}
+
+func expandEach(inputs []string, expandURL func(string) ([]string, error)) (files, empty []string, err error) {
+	for _, input := range inputs {
+		before := len(files)
+		if input == format.Stdin && slices.Contains(files, format.Stdin) {
+			return nil, nil, errors.New("the standard input (-) is named twice, but can be read only once")
+		}
+		if store.IsURL(input) {
+			var objects []string
+			objects, err = expandURL(input)
+			files = append(files, objects...)
+		} else {
+			files, err = expand(files, input)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(files) == before {
+			empty = append(empty, input)
+		}
+	}
+	return files, empty, nil
+}
+
+func expand(files []string, input string) ([]string, error) {
+	if input == format.Stdin {
+		return append(files, input), nil
+	}
+	info, err := os.Stat(input)
+	switch {
+	case err == nil && info.IsDir():
+		return walk(files, input, []fs.FileInfo{info})
+	case err == nil:
+		return append(files, input), nil
+	case strings.ContainsAny(input, "*?[{"):
+		found, err := glob(files, input)
+		if err != nil {
+			err = cmp.Or(s3.CheckScheme(input), err)
+		}
+		return found, err
+	case strings.Contains(input, "://"):
+		return nil, fmt.Errorf("input %s is a URL that mrstream cannot read; give a path or an s3:// URL, or pipe the data in", input)
+	}
+	return nil, cmp.Or(s3.CheckScheme(input), missing(input, err))
+}
+
+func missing(input string, err error) error {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot read input: %w", err)
+	}
+	if target, err := os.Readlink(input); err == nil {
+		return fmt.Errorf("input %s is a link to %s, which does not exist; mend or remove the link", input, target)
+	}
+	return fmt.Errorf("input %q does not exist; check the path, and quote a command that has spaces", input)
+}
+
+func isHidden(name string) bool {
+	return name != "." && name != ".." && (strings.HasPrefix(name, "_") || strings.HasPrefix(name, "."))
+}
+
+// walk follows symbolic links, except back to a folder that it is in.
+func walk(files []string, folder string, within []fs.FileInfo) ([]string, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read input: %w", err)
+	}
+	for _, entry := range entries {
+		if isHidden(entry.Name()) {
+			continue
+		}
+		// Not filepath.Join, which would resolve "link/.." by its spelling.
+		name := strings.TrimRight(folder, "/") + "/" + entry.Name()
+		if entry.Type().IsRegular() {
+			files = append(files, name)
+			continue
+		}
+		info, err := os.Stat(name)
+		switch {
+		case err != nil:
+			return nil, missing(name, err)
+		case info.Mode().IsRegular():
+			files = append(files, name)
+		case !info.IsDir():
+			return nil, fmt.Errorf("%s is not a regular file; to read a FIFO, name it as an input of its own", name)
+		case !slices.ContainsFunc(within, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }):
+			if files, err = walk(files, name, append(within, info)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+func errBadPattern(pattern string) error {
+	return fmt.Errorf("input %s does not exist, and is not a valid pattern; check its brackets and braces", pattern)
+}
+
+func errNoMatch(pattern string) error {
+	return fmt.Errorf("no file matches %s; check the pattern (wildcards skip names that start with _ or .)", pattern)
+}
+
+// glob gives each file once, even where a pattern matches both it and its folder.
+func glob(files []string, pattern string) ([]string, error) {
+	matches, err := doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+	if errors.Is(err, doublestar.ErrBadPattern) {
+		return nil, errBadPattern(pattern)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read input %s: %w", pattern, err)
+	}
+	matches = slices.DeleteFunc(matches, func(match string) bool { return hidesFrom(pattern, match) })
+	if len(matches) == 0 {
+		return nil, errNoMatch(pattern)
+	}
+	slices.SortFunc(matches, byComponent)
+	seen := map[string]bool{}
+	for _, match := range matches {
+		if match == format.Stdin {
+			match = "./" + match
+		}
+		if _, err := os.Stat(match); err != nil {
+			return nil, missing(match, err)
+		}
+		found, err := expand(nil, match)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			if clean := filepath.Clean(file); !seen[clean] {
+				seen[clean] = true
+				files = append(files, file)
+			}
+		}
+	}
+	return files, nil
+}
+
+// byComponent is the order in which a folder is read.
+func byComponent(a, b string) int {
+	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
+}
+
+// hidesFrom reports whether a match has a hidden name that the pattern doesn't spell out.
+func hidesFrom(pattern, match string) bool {
+	return slices.ContainsFunc(strings.Split(match, "/"), func(name string) bool {
+		return isHidden(name) && !slices.ContainsFunc(strings.FieldsFunc(pattern, isPatternBreak), func(piece string) bool {
+			matched, _ := path.Match(piece, name) // A piece of a valid pattern need not be one.
+			return isHidden(piece) && (matched || strings.HasPrefix(name, piece))
+		})
+	})
+}
+
+func isPatternBreak(r rune) bool { return strings.ContainsRune("/{},", r) }

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/mrstream/mrstream/internal/store/s3"
+)
+
+// expandURL gives the objects of a URL as expand gives the files of a path: the same
+// tree yields the same names in the same order.
+func expandURL(objects s3.Session, url string) ([]string, error) {
+	if err := objects.CheckInput(url); err != nil {
+		return nil, err
+	}
+	// A key that is good for only some prefixes may be refused an object that doesn't exist.
+	var statErr error
+	if !strings.HasSuffix(url, "/") {
+		if _, statErr = objects.StatFile(url); statErr == nil {
+			return []string{url}, nil
+		}
+	}
+	if statErr != nil && !errors.Is(statErr, fs.ErrNotExist) && !errors.Is(statErr, fs.ErrPermission) {
+		return nil, fmt.Errorf("cannot read input %s: %w", url, s3.Reason(statErr))
+	}
+	found, exists, err := listObjects(objects, strings.TrimRight(url, "/")+"/", isVisible)
+	switch _, key := s3.Split(url); {
+	case err != nil || exists || key == "":
+		return found, err
+	case strings.ContainsAny(key, "*?[{"):
+		return globObjects(objects, url, len(url)-len(key)+strings.IndexAny(key, `*?[{\`))
+	case errors.Is(statErr, fs.ErrPermission):
+		return nil, fmt.Errorf("cannot read input %s: %w", url, s3.Reason(statErr))
+	}
+	return nil, fmt.Errorf("input %s does not exist, as an object or as a folder; check the name", url)
+}
+
+func isVisible(name string) bool { return !slices.ContainsFunc(strings.Split(name, "/"), isHidden) }
+
+// listObjects returns the wanted objects that start with prefix, and whether any at all do.
+func listObjects(objects s3.Session, prefix string, wanted func(name string) bool) (urls []string, exists bool, err error) {
+	found, err := objects.ListInputs(prefix, func(object s3.Object) bool {
+		exists = true
+		return wanted(object.Name)
+	})
+	if err != nil {
+		return nil, false, fmt.Errorf("cannot read input %s: %w", prefix, s3.Reason(err))
+	}
+	for _, object := range found {
+		urls = append(urls, prefix+object.Name)
+	}
+	slices.SortFunc(urls, byComponent)
+	return urls, exists, nil
+}
+
+// globObjects lists all that starts with the pattern's first literal bytes.
+func globObjects(objects s3.Session, url string, literal int) ([]string, error) {
+	folder := strings.LastIndexByte(url[:literal], '/') + 1
+	pattern, start := strings.TrimRight(url[folder:], "/"), url[folder:literal]
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, errBadPattern(url)
+	}
+	onlyFolders := strings.HasSuffix(url, "/")
+	found, _, err := listObjects(objects, url[:literal], func(rest string) bool {
+		// The pattern may match the object, or a folder that it is in.
+		name := start + rest
+		for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
+			if (end < len(name) || !onlyFolders) && doublestar.MatchUnvalidated(pattern, name[:end]) && !hidesFrom(pattern, name[:end]) && isVisible(name[end:]) {
+				return true
+			}
+		}
+		return false
+	})
+	if err == nil && len(found) == 0 {
+		err = errNoMatch(url)
+	}
+	return found, err
+}

@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/system/bug"
+)
+
+// A Request is the input of a job's first step.
+type Request struct {
+	Inputs []string
+	// Listed inputs are the files themselves, and are not expanded. There may be none.
+	Listed    bool
+	Splitting Splitting
+
+	// MapFor has a pattern for each mapper of its own, in the order of Step.Mappers.
+	// The mapper after those takes the other files, if HasMapper is set.
+	MapFor    []string
+	HasMapper bool
+	// CSV has the patterns of the files that are CSV.
+	CSV []string
+}
+
+// Sources finds and probes the inputs, and divides them among map tasks.
+func (r Request) Sources(reader format.Reader) (sources []Source, warnings []string, err error) {
+	names, empty := r.Inputs, []string(nil)
+	if !r.Listed {
+		if names, empty, err = ExpandAll(reader.Store, r.Inputs); err != nil {
+			return nil, nil, err
+		}
+	}
+	// An empty folder beside others is ordinary, as for a day without data.
+	if len(names) == 0 {
+		for _, folder := range empty {
+			warnings = append(warnings, fmt.Sprintf("input %s holds no files (names that start with _ or . are skipped)", folder))
+		}
+	}
+	inputs, err := r.probe(reader, names)
+	if err != nil {
+		return nil, nil, err
+	}
+	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, names, inputs), reader.Suspect(filesOf(inputs)))
+	sources, err = divide(inputs, r.Splitting, reader)
+	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
+}
+
+// sumBudget is how much of a job's input is read for checksums before any task starts.
+const sumBudget = 64 << 20
+
+func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
+	mappers, err := firstMatches("--map-for", r.MapFor, names)
+	if err != nil {
+		return nil, err
+	}
+	csv, err := firstMatches("--csv", r.CSV, names)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.CSV) == 0 && reader.Format != format.CSV && (reader.NoHeader || reader.TitleLines > 0 || reader.CSVSeparator != "") {
+		return nil, errors.New("--csv-no-header, --csv-skip-lines and --csv-separator need --csv to say which inputs are CSV, as in --csv '*.csv'")
+	}
+	inputs := make([]input, len(names))
+	for i, name := range names {
+		if inputs[i].mapper = mappers[i]; mappers[i] >= 0 {
+			continue
+		}
+		if inputs[i].mapper = len(r.MapFor); len(r.MapFor) > 0 && !r.HasMapper {
+			return nil, fmt.Errorf("input %s has no mapper; add a --map-for that matches it, or -m for all other inputs (-m cat passes their lines on)", name)
+		}
+	}
+	reader.SumSize = sumBudget / int64(max(len(names), 1))
+	return inputs, sideBySide(reader.Context, len(names), func(i int) (err error) {
+		prober := reader
+		if csv[i] >= 0 {
+			prober.Format = format.CSV
+		}
+		inputs[i].File, err = prober.Probe(names[i])
+		return err
+	})
+}
+
+// sideBySide hides the latency of a remote store. It returns the error of the lowest index,
+// and raises a panic of do again on the caller's goroutine.
+func sideBySide(ctx context.Context, count int, do func(i int) error) error {
+	const atOnce = 16
+	errs := make([]error, count)
+	var next atomic.Int64
+	var failed atomic.Bool
+	var workers sync.WaitGroup
+	for range min(count, atOnce) {
+		workers.Go(func() {
+			for !failed.Load() && ctx.Err() == nil {
+				i := int(next.Add(1) - 1)
+				if i >= count {
+					return
+				}
+				errs[i] = bug.Catch(func() error { return do(i) })
+				if errs[i] != nil {
+					failed.Store(true)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	for _, err := range errs {
+		if caught, ok := errors.AsType[*bug.Error](err); ok {
+			panic(caught)
+		}
+	}
+	return cmp.Or(context.Cause(ctx), cmp.Or(errs...))
+}

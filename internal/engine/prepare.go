@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/engine/workdir"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/system/bug"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/stage"
+)
+
+// NewReader returns a reader of a step's input for use outside any task.
+func NewReader(ctx context.Context, step *task.Step, env Env) format.Reader {
+	return format.Reader{
+		Options: step.Input, Context: ctx, Store: env.Store.With(ctx), Stdin: env.Stdin, Limits: step.Limits,
+		Room: memory.NewRoom(ctx, memory.NewGate(), step.Limits.Max),
+	}
+}
+
+// Plan returns the sources of a job's first step.
+func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
+	if how := &job.Input.Splitting; how.Pack && !how.Upfront && job.Steps[0].NeedsFileName() {
+		how.Pack = false
+		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file"})
+	}
+	sources, warnings, err := job.Input.Sources(NewReader(ctx, job.Steps[0], env))
+	for _, warning := range warnings {
+		env.Message(Message{Level: Warning, Text: warning})
+	}
+	return sources, err
+}
+
+// prepare finds all that can be found before a task runs, and only then touches earlier
+// work. It reports finished for a job that was killed just after its commit.
+func (r *run) prepare() (finished bool, err error) {
+	if r.Target.Path != "" && !r.Resume {
+		if err := r.Target.Check(r.env.Store); err != nil {
+			return false, err
+		}
+	}
+	sources, err := Plan(r.ctx, r.Job, r.env)
+	if err != nil {
+		return false, err
+	}
+	r.steps[0].sources = sources
+	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps, sources)
+	r.countUploads()
+	if err := cmp.Or(r.checkSources(sources), r.Budget.Check(r.Steps, sources)); err != nil {
+		return false, err
+	}
+	r.programs = newPrograms(r.Steps, r.Ship)
+	if err := r.openWork(); err != nil {
+		return false, err
+	}
+	err = bug.Catch(func() (err error) {
+		finished, err = r.takeOver()
+		return err
+	})
+	switch {
+	case finished:
+		r.console.notef("the job had already finished: %s is complete", r.Target.Path)
+		err = r.removeWork()
+	case err != nil && r.work.IsUnused():
+		_ = r.removeWork() // The first error says more.
+	case err != nil:
+		r.closeWork()
+	}
+	return finished, err
+}
+
+// escapes reports whether the last step's lines stem from records whose line breaks and
+// backslashes were escaped on their way in.
+func escapes(steps []*task.Step, sources []plan.Source) bool {
+	isBinary := func(step *task.Step) bool { return step.Mappers[0].In.Framing != record.Lines }
+	if isBinary(steps[len(steps)-1]) {
+		return false
+	}
+	return slices.ContainsFunc(steps, isBinary) || slices.ContainsFunc(sources, func(source plan.Source) bool {
+		return steps[0].Input.Escapes(source.File())
+	})
+}
+
+func (r *run) checkSources(sources []plan.Source) error {
+	needed := []string{"."}
+	for _, source := range sources {
+		for _, split := range source.Splits {
+			if split.File.Pipe && r.Resume {
+				return fmt.Errorf("%s can be read only once, so the job cannot be resumed; run it without --resume, or save the input to a file first", split.File.Name)
+			}
+			if split.File.Pipe && r.isRemote() {
+				return fmt.Errorf("%s can be read only on this machine, and only once; save it to a file that the nodes can see, or run the job here", split.File.Name)
+			}
+			r.streamed = r.streamed || split.File.Pipe
+			if split.Start == 0 {
+				needed = append(needed, split.File.Path)
+			}
+		}
+	}
+	return workdir.CheckPaths(r.Target, needed, r.Ship, r.TmpDir)
+}
+
+// ship makes the folder that each attempt gets a copy of, and only then can look for the programs.
+func (r *run) ship() error {
+	if r.Ship == nil {
+		return nil
+	}
+	dir := filepath.Join(r.work.Path, "tasks")
+	if err := r.env.Store.Remove(dir); err != nil {
+		return err
+	}
+	if err := stage.Build(dir, r.Ship); err != nil {
+		return err
+	}
+	for _, step := range r.Steps {
+		step.Scripts.Dir = dir
+		if err := step.CheckPrograms(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+
+	"github.com/mrstream/mrstream/internal/engine/commit"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+const skippedName = "_skipped"
+
+// partName pads all numbers of an output alike, so that parts sort by name.
+func partName(number, parts int) string {
+	return fmt.Sprintf("part-%0*d", max(5, len(strconv.Itoa(parts-1))), number)
+}
+
+// publish makes the output of the last step's results.
+func (r *run) publish() error {
+	if r.Target.Path == "" {
+		for _, bad := range r.skipped {
+			r.console.warnf("skipped %s: %s", bad.Place, text.Excerpt(bytes.TrimSuffix(bad.Content, []byte("\n"))))
+		}
+		return nil
+	}
+	files, err := r.outputFiles()
+	if err != nil {
+		return err
+	}
+	if len(r.skipped) > 0 {
+		list := commit.File{Path: filepath.Join(r.work.Parts, skippedName), Name: skippedName}
+		if err := r.env.Store.WriteFile(list.Path, r.skippedList()); err != nil {
+			return err
+		}
+		files = append(files, list)
+		r.console.warnf("skipped %s, listed in %s", text.Count(len(r.skipped), "bad record"), store.Join(r.Target.Path, skippedName))
+	}
+	staged, err := r.commit.Stage(files)
+	if err == nil {
+		err = r.record(ledger.Entry{Staged: staged, Fingerprint: ledger.Fingerprint{Input: r.digestJob()}})
+	}
+	if err == nil {
+		err = context.Cause(r.ctx) // The last moment at which an interrupt still counts.
+	}
+	if err != nil {
+		return err
+	}
+	return r.commit.Publish()
+}
+
+// outputFiles lists the last step's parts, and then the side files of all steps.
+func (r *run) outputFiles() ([]commit.File, error) {
+	last := r.steps[len(r.steps)-1]
+	files, suffix := make([]commit.File, 0, last.files.Load()), last.step.Output.Suffix()
+	err := last.eachPart(func(name string, part task.File) {
+		files = append(files, commit.File{Path: part.Path, Name: filepath.Join(part.Folder, name+suffix)})
+	})
+	for _, step := range r.steps {
+		err = cmp.Or(err, step.eachEntry(func(e *ledger.Entry) {
+			for _, file := range e.Result.Files {
+				if !file.IsPart() {
+					files = append(files, commit.File{Path: file.Path, Name: file.Name})
+				}
+			}
+		}))
+	}
+	return files, err
+}
+
+// skippedList has a line for each record: its place, a tab, and its start.
+func (r *run) skippedList() []byte {
+	var list bytes.Buffer
+	for _, bad := range r.skipped {
+		content := bytes.TrimSuffix(bad.Content, []byte("\n"))
+		fmt.Fprintf(&list, "%s\t%s\n", text.Printable(bad.Place.String()), text.Printable(string(content)))
+	}
+	return list.Bytes()
+}

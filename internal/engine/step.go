@@ -1,0 +1,239 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/mrstream/mrstream/internal/engine/attempts"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/task"
+	"golang.org/x/sync/errgroup"
+)
+
+// A stepRun is one step under way.
+type stepRun struct {
+	run      *run
+	step     *task.Step
+	previous *stepRun // nil for the first
+	sources  []plan.Source
+
+	skips attempts.Skips
+	// printed is set once any of the step's output has gone to stdout.
+	printed bool
+	// inputGone is set once the parts of the step before may have been removed.
+	inputGone bool
+	// files counts the parts and side files that its tasks have made.
+	files atomic.Int64
+
+	// reviewed is set while its kept work is known to be good. The reasons say why the rest is redone.
+	reviewed                  bool
+	mapReasons, reduceReasons reasons
+}
+
+func (s *stepRun) maps() ledger.Phase    { return ledger.Phase{Step: s.step.Number} }
+func (s *stepRun) reduces() ledger.Phase { return ledger.Phase{Step: s.step.Number, Reduce: true} }
+
+// lastPhase is the one that makes the step's output.
+func (s *stepRun) lastPhase() ledger.Phase {
+	return ledger.Phase{Step: s.step.Number, Reduce: s.step.Shuffle != nil}
+}
+
+// isLast reports whether the step makes the job's output.
+func (s *stepRun) isLast() bool { return s.step.Number == len(s.run.steps) }
+
+// prints reports whether a phase's output goes to stdout.
+func (s *stepRun) prints(phase ledger.Phase) bool {
+	return s.isLast() && phase == s.lastPhase() && s.run.Target.Path == ""
+}
+
+// execute runs the tasks that have no result yet, and adds the step to the job's summary.
+func (s *stepRun) execute() error {
+	err := s.review()
+	if err == nil {
+		err = s.tellReuse(s.maps())
+	}
+	if err == nil {
+		err = s.runPhases()
+	}
+	remarks, unread := s.summarize()
+	if err = cmp.Or(err, unread); err == nil {
+		err = s.tell(remarks)
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(s.removeRuns(), s.removeInput())
+}
+
+// maxRepairs bounds how often a step goes back to its maps, should a disk keep losing runs.
+const maxRepairs = 2
+
+func (s *stepRun) runPhases() error {
+	if finished, err := s.finished(); finished || err != nil {
+		return cmp.Or(err, s.tellReuse(s.reduces()))
+	}
+	for _, later := range s.run.steps[s.step.Number:] {
+		later.reviewed = false // Their input may come out differently.
+	}
+	for repairs := 0; ; repairs++ {
+		if err := s.mapPhase(); err != nil || s.step.Shuffle == nil {
+			return err
+		}
+		// If a reducer script fails, its user may well mend the mapper and resume, which needs the input.
+		if !s.run.resumable() || !s.step.Reducer.IsProcess() {
+			if err := s.removeInput(); err != nil {
+				return err
+			}
+		}
+		err := s.reducePhase()
+		if task.ClassOf(err) != task.LostRun || repairs == maxRepairs || s.run.streamed || s.printed || s.inputGone {
+			return err
+		}
+		if failed, ok := errors.AsType[*TaskError](err); ok {
+			err = failed.Err
+		}
+		s.run.console.warnf("%v; running its map task again", err)
+		if err := s.dropLostRuns(); err != nil {
+			return err
+		}
+	}
+}
+
+// dropLostRuns readies the step to go back to its maps.
+func (s *stepRun) dropLostRuns() error {
+	if s.prints(s.reduces()) {
+		for partition := range s.step.Shuffle.Partitions {
+			s.run.ledger.Drop(task.ID{Step: s.step.Number, Reduce: true, Index: partition}) // What it printed was held, and is gone.
+		}
+	}
+	return s.verify(s.maps(), needs{runs: true})
+}
+
+// hasSource reports whether all the tasks of a source are done.
+func (s *stepRun) hasSource(index int) (bool, error) {
+	id, chunks := task.ID{Step: s.step.Number, Index: index}, 1
+	if s.sources[index].IsStream() {
+		end, err := s.run.ledger.Get(ledger.EndOfStream(s.step.Number, index))
+		if end == nil || err != nil {
+			return false, err
+		}
+		chunks = end.Chunks
+	}
+	for ; id.Chunk < chunks; id.Chunk++ {
+		if !s.run.ledger.Has(id) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// mapped reports whether all the step's map tasks are done.
+func (s *stepRun) mapped() (bool, error) {
+	for index := range s.sources {
+		if has, err := s.hasSource(index); !has {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// finished reports whether all the step's tasks are done.
+func (s *stepRun) finished() (bool, error) {
+	if s.run.ledger.Count(s.reduces()) < s.step.Reducers() {
+		return false, nil
+	}
+	return s.mapped()
+}
+
+// eachPart visits the parts of a finished step, with the name that each has in an output.
+func (s *stepRun) eachPart(visit func(name string, part task.File)) error {
+	number, tasks := 0, s.run.ledger.Count(s.lastPhase())
+	return s.run.ledger.Each(s.lastPhase(), func(e *ledger.Entry) error {
+		if !e.IsTask() {
+			return nil
+		}
+		for _, file := range e.Result.Files {
+			if file.IsPart() {
+				visit(partName(number, tasks), file)
+			}
+		}
+		number++
+		return nil
+	})
+}
+
+// eachEntry visits the entries of the step's map tasks and then those of its reduce tasks.
+func (s *stepRun) eachEntry(visit func(*ledger.Entry)) error {
+	each := func(e *ledger.Entry) error {
+		visit(e)
+		return nil
+	}
+	return cmp.Or(s.run.ledger.Each(s.maps(), each), s.run.ledger.Each(s.reduces(), each))
+}
+
+// takeInput makes the step's sources of the parts of the step before, which has finished.
+func (s *stepRun) takeInput() error {
+	var files []format.File
+	err := s.previous.eachPart(func(name string, part task.File) {
+		files = append(files, format.File{
+			Name: fmt.Sprintf("step %d's %s", s.step.Number-1, name),
+			Path: part.Path, Size: part.Size, Version: fmt.Sprint(part.Sum), Format: s.step.Input.Format,
+		})
+	})
+	if err == nil {
+		s.sources, err = plan.Sources(files, plan.Splitting{})
+	}
+	return err
+}
+
+// removeInput frees the disk of the parts of the step before. They stay if records were skipped,
+// since the list of those names their lines.
+func (s *stepRun) removeInput() error {
+	if s.previous == nil || s.inputGone || s.skips.Used > s.previous.skips.Used {
+		return nil
+	}
+	s.inputGone = true
+	var paths []string
+	for _, source := range s.sources {
+		paths = append(paths, source.File().Path)
+	}
+	return s.run.remove(slices.Compact(paths))
+}
+
+// removeRuns frees the disk of what a finished step has no more use for, even on resume.
+func (s *stepRun) removeRuns() error {
+	const batch = 1000
+	var paths []string
+	err := s.run.ledger.Each(s.maps(), func(e *ledger.Entry) (err error) {
+		for _, run := range e.Result.Runs {
+			paths = append(paths, run.Name)
+		}
+		if len(paths) >= batch {
+			err, paths = s.run.remove(paths), nil
+		}
+		return err
+	})
+	return cmp.Or(err, s.run.remove(paths))
+}
+
+// remove shares the work among all cores, since dropping a file's pages takes a while.
+func (r *run) remove(paths []string) error {
+	var group errgroup.Group
+	group.SetLimit(plan.Cores)
+	var objects []string
+	for _, path := range paths {
+		if store.IsURL(path) {
+			objects = append(objects, path)
+		} else {
+			group.Go(func() error { return r.env.Store.Remove(path) })
+		}
+	}
+	group.Go(func() error { return r.env.Store.Objects.Remove(objects...) })
+	return group.Wait()
+}

@@ -1,0 +1,241 @@
+package output
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/text"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+// Scratch is where a router sorts.
+type Scratch struct {
+	// Spare is memory beyond Spec.Memory that the sort may use.
+	Spare int64
+	// Merge has the files and the fan-in. Its Memory is more that is free once the script has ended.
+	Merge sortspill.MergeOptions
+}
+
+// MaxRouteArena is the most memory that a router sorts in.
+const MaxRouteArena = 16 << 20
+
+const (
+	leastRouteArena = 2 << 20
+	// seenMemory is for one entry of a router's set of values.
+	seenMemory = 32
+	routeBatch = 64
+	routeBlock = 64 << 10
+)
+
+// A router sorts lines by the value that routes them, which keeps their order within
+// each, and then writes one part at a time. So any number of values takes the buffers
+// and the descriptors of one.
+type router struct {
+	spec      Spec
+	task      Task
+	codec     *codec.Codec
+	separator []byte
+
+	sorted sortspill.Spiller
+	batch  []sortspill.Record
+	// seen has the hashes of the values so far, of which the latest is also kept apart.
+	seen   map[uint64]struct{}
+	latest uint64
+
+	part    *part
+	pending *memory.Buffer
+}
+
+func newRouter(spec Spec, task Task) *router {
+	r := &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), seen: map[uint64]struct{}{}, pending: task.Room.NewBuffer(0)}
+	r.sorted.Create = task.Scratch.Merge.Create
+	if c := spec.codec(); c != nil {
+		r.codec = c.Serial()
+	}
+	return r
+}
+
+func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spare, MaxRouteArena)) }
+
+func (r *router) add(block []byte) (err error) {
+	if r.sorted.Buffer == nil && len(block) > 0 {
+		if r.sorted.Buffer, err = sortspill.NewBuffer(r.arena(), 1, nil); err != nil {
+			return err
+		}
+	}
+	for len(block) > 0 {
+		next, err := r.nextLine(block)
+		if err == nil {
+			err = r.count(next.Key)
+		}
+		if err != nil {
+			return err
+		}
+		if r.batch, block = append(r.batch, next), block[len(next.Value):]; len(r.batch) == routeBatch || len(block) == 0 {
+			if err := r.sorted.Add(r.batch); err != nil {
+				return err
+			}
+			r.batch = r.batch[:0]
+		}
+	}
+	return nil
+}
+
+// count takes the memory for a new value's part now, so that a task with too many fails
+// before it has written any.
+func (r *router) count(value []byte) error {
+	hash := xxhash.Sum64(value)
+	if hash == r.latest {
+		return nil
+	}
+	r.latest = hash
+	if _, seen := r.seen[hash]; seen {
+		return nil
+	}
+	if err := r.task.Allowance.Take(seenMemory + r.task.PartMemory + int64(len(folderName(value)))); err != nil {
+		return fmt.Errorf("--route-by has more than %s in one task, which keeps a list of their files: %w", text.Count(len(r.seen), "value"), err)
+	}
+	r.seen[hash] = struct{}{}
+	return nil
+}
+
+func (r *router) nextLine(block []byte) (sortspill.Record, error) {
+	line := block[:bytes.IndexByte(block, '\n')+1]
+	start, end := r.findField(line)
+	if start < 0 {
+		return sortspill.Record{}, record.Faultf("the record %s has no field %d for --route-by", text.Excerpt(line[:len(line)-1]), r.spec.RouteBy)
+	}
+	// A script that ends its lines with CRLF does not mean the CR as part of a name.
+	if end == len(line)-1 && end > start && line[end-1] == '\r' {
+		end--
+	}
+	return sortspill.Record{Key: line[start:end], Value: line}, nil
+}
+
+// findField returns where the routing field lies in a line with its LF, or -1.
+func (r *router) findField(line []byte) (start, end int) {
+	line = line[:len(line)-1]
+	for field := 1; ; field++ {
+		length := bytes.Index(line[start:], r.separator)
+		switch {
+		case length < 0 && field < r.spec.RouteBy:
+			return -1, -1
+		case length < 0:
+			return start, len(line)
+		case field == r.spec.RouteBy:
+			return start, start + length
+		}
+		start += length + len(r.separator)
+	}
+}
+
+func (r *router) finish() (err error) {
+	r.seen = nil
+	switch {
+	case r.sorted.Buffer == nil:
+		return nil
+	case len(r.sorted.Runs) == 0:
+		err = r.sorted.Buffer.Each(0, r.write)
+	default:
+		err = r.merge()
+	}
+	if err != nil {
+		return err
+	}
+	return r.finishPart()
+}
+
+func (r *router) merge() error {
+	if err := r.sorted.Flush(); err != nil {
+		return err
+	}
+	r.freeBuffer()
+	options := r.task.Scratch.Merge
+	options.Memory += r.arena()
+	for _, run := range r.sorted.Runs {
+		if 2*run.Longest > options.Memory {
+			if err := r.task.Room.Enter(); err != nil {
+				return err
+			}
+			defer r.task.Room.Leave()
+			break
+		}
+	}
+	err := sortspill.Merge(r.sorted.Runs, 0, options, r.write)
+	for _, run := range r.sorted.Runs {
+		if err == nil {
+			err = options.Remove(run.Name)
+		}
+	}
+	return err
+}
+
+func (r *router) write(route, line []byte, count int, newRoute bool) error {
+	if newRoute {
+		if err := r.finishPart(); err != nil {
+			return err
+		}
+		r.part = &part{spec: r.spec, task: r.task, codec: r.codec, folder: folderName(route)}
+	}
+	for range count {
+		if err := r.appendWithoutRoute(line); err != nil {
+			return err
+		}
+		if r.pending.Len() >= routeBlock {
+			if err := r.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// appendWithoutRoute drops the routing field, with one separator.
+func (r *router) appendWithoutRoute(line []byte) error {
+	start, end := r.findField(line)
+	if end < len(line)-1 {
+		end += len(r.separator)
+	} else {
+		start = max(start-len(r.separator), 0)
+	}
+	if err := r.pending.Append(line[:start]); err != nil {
+		return err
+	}
+	return r.pending.Append(line[end:])
+}
+
+func (r *router) flush() error {
+	defer r.pending.Reset()
+	return r.part.add(r.pending.Bytes())
+}
+
+func (r *router) finishPart() error {
+	if r.part == nil {
+		return nil
+	}
+	defer r.part.free()
+	if err := r.flush(); err != nil {
+		return err
+	}
+	return r.part.finish()
+}
+
+func (r *router) freeBuffer() {
+	if r.sorted.Buffer != nil {
+		r.sorted.Buffer.Close()
+		r.sorted.Buffer = nil
+	}
+}
+
+func (r *router) free() {
+	r.freeBuffer()
+	r.pending.Free()
+	if r.part != nil {
+		r.part.free()
+	}
+}

@@ -138,11 +138,11 @@ func absentFrom(all records) func(string) bool {
 	}
 }
 
-// checkOddities passes on what the sort noticed.
-func (c *checker) checkOddities(step *task.Step, oddities tally.Oddities) {
-	for _, odd := range oddities {
-		f := finding{evidence: []row{{text.Count(odd.Count, "line"), []string{"such as " + odd.Example}}}}
-		switch odd.Kind {
+// checkWarnings passes on what the sort noticed.
+func (c *checker) checkWarnings(step *task.Step, warnings tally.Warnings) {
+	for _, w := range warnings {
+		f := finding{evidence: []row{{text.Count(w.Count, "line"), []string{"such as " + w.Example}}}}
+		switch w.Kind {
 		case tally.ShortLines:
 			f.title = "lines have too few fields for --key or --sort, and a missing field counts as empty"
 			f.fix = fmt.Sprintf("count the fields from 1, or give --separator if it is not %q", step.Shuffle.Order.Separator)

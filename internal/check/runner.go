@@ -36,7 +36,7 @@ type runner struct {
 // remarks are what tasks had to say beside their output.
 type remarks struct {
 	stderr   []string
-	oddities tally.Oddities
+	warnings tally.Warnings
 }
 
 const (

@@ -89,7 +89,7 @@ func (r *runner) reduce(step *task.Step, mapped records) (reduced reduction, err
 	if err != nil {
 		return reduced, err
 	}
-	r.heard.oddities.Add(sorted.Oddities)
+	r.heard.warnings.Add(sorted.Warnings)
 	wire, unreduced := step.Reducer.Out, *stage
 	unreduced.Reducer = task.Program{In: wire, Out: wire}
 	for partition := range spec.Partitions {

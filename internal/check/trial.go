@@ -111,7 +111,7 @@ func (c *checker) showReducer(t *trial, succeeded bool) {
 	if succeeded {
 		c.stage("result", t.step.Reducer.Command, len(result), showPlain(t.step.Reducer.Out, result, shownLines), c.heard.stderr)
 	}
-	c.checkOddities(t.step, c.heard.oddities)
+	c.checkWarnings(t.step, c.heard.warnings)
 }
 
 // piecesOf returns the indexes of a mapper's pieces.

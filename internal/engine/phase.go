@@ -132,7 +132,7 @@ func (p *phaseRun) newSpec(kind task.Kind, index int) task.Spec {
 }
 
 // newTask makes a spec a task whose result goes to the ledger. If the phase prints, it takes the
-// next turn of the spec's source, and waits if stdout is too far behind.
+// next place of the spec's source, and waits if stdout is too far behind.
 func (p *phaseRun) newTask(spec task.Spec, fingerprint ledger.Fingerprint) (*attempts.Task, error) {
 	r := p.step.run
 	if r.isRemote() {
@@ -148,8 +148,8 @@ func (p *phaseRun) newTask(spec task.Spec, fingerprint ledger.Fingerprint) (*att
 	if p.printer == nil {
 		return t, nil
 	}
-	turn, err := p.printer.Enqueue(id.Index)
-	t.NewOutput = func() attempts.Output { return turn.NewOutput() }
+	place, err := p.printer.Enqueue(id.Index)
+	t.NewOutput = func() attempts.Output { return place.NewOutput() }
 	return t, err
 }
 

@@ -101,7 +101,7 @@ func (r *run) addAttempt(spec task.Spec, outcome attempts.Outcome) {
 
 // remarks are what a step's tasks have to tell the user.
 type remarks struct {
-	oddities tally.Oddities
+	warnings tally.Warnings
 	skipped  []task.BadRecord
 	mapped   int64 // records
 }
@@ -125,11 +125,11 @@ func (s *stepRun) summarize() (said remarks, err error) {
 		if e.ID.Reduce && summary.Reduces == s.step.Reducers() {
 			summary.Partitions = append(summary.Partitions, Partition{result.Totals.ReduceIn, result.Totals.ReduceBytes, result.HotKeys})
 		}
-		said.oddities.Add(result.Oddities)
+		said.warnings.Add(result.Warnings)
 		said.skipped = append(said.skipped, result.Skipped...)
 		for _, file := range result.Files {
 			if !file.IsPart() && r.Target.Path == "" {
-				said.oddities.Note(tally.DroppedSideFiles, 1, func() string { return file.Name })
+				said.warnings.Note(tally.DroppedSideFiles, 1, func() string { return file.Name })
 			}
 		}
 		for _, counter := range result.Counters {
@@ -149,8 +149,8 @@ func (s *stepRun) summarize() (said remarks, err error) {
 // tell passes on a finished step's warnings, and finds the lines of its bad records for the list of them.
 func (s *stepRun) tell(said remarks) error {
 	r := s.run
-	for _, odd := range said.oddities {
-		r.console.warnf("%s%s", r.console.stepPrefix(s.step.Number), describe(odd, s.step))
+	for _, w := range said.warnings {
+		r.console.warnf("%s%s", r.console.stepPrefix(s.step.Number), describe(w, s.step))
 	}
 	if len(said.skipped) > 0 && said.mapped == 0 {
 		return errors.New("the mapper failed on every record, so none was skipped; run the job without --skip-bad-records to see why")

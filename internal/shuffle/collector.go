@@ -15,7 +15,7 @@ type Collector struct {
 	Spec     Spec
 	Arenas   *Arenas
 	Room     *memory.Room
-	Oddities *tally.Oddities
+	Warnings *tally.Warnings
 	// Create makes the file for one more run.
 	Create   func() (name string, w io.WriteCloser, err error)
 	Compress bool
@@ -34,14 +34,14 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 	c.Arenas.spill.Reset()
 	c.spiller = sortspill.Spiller{Buffer: c.Arenas.spill, Create: c.Create, Compress: c.Compress}
 	if c.Arenas.combine == nil {
-		c.last = c.newIntake(mapper, c.Oddities, c.spiller.Add)
+		c.last = c.newIntake(mapper, c.Warnings, c.spiller.Add)
 		mapped = c.last.addBlock
 	} else {
 		c.Arenas.combine.Reset()
-		c.last = c.newIntake(combiner, &tally.Oddities{}, c.spiller.Add)
-		mapped, combined = c.newIntake(mapper, c.Oddities, c.addToCombine).addBlock, c.last.addBlock
+		c.last = c.newIntake(combiner, &tally.Warnings{}, c.spiller.Add)
+		mapped, combined = c.newIntake(mapper, c.Warnings, c.addToCombine).addBlock, c.last.addBlock
 		if c.Spec.CombineByPartition {
-			c.last.keeper = &orderKeeper{oddities: c.Oddities, unpacker: NewUnpacker(c.Spec, c.Room)}
+			c.last.keeper = &orderKeeper{warnings: c.Warnings, unpacker: NewUnpacker(c.Spec, c.Room)}
 		}
 	}
 	if c.Spec.IsRanged() {

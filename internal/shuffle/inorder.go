@@ -12,7 +12,7 @@ import (
 // A record whose key is too low gets a stand-in just above the highest so far, which is
 // where a merge of the unsorted stream would put it.
 type orderKeeper struct {
-	oddities  *tally.Oddities
+	warnings  *tally.Warnings
 	unpacker  *Unpacker
 	partition int // that of the combiner's input, which its output stays in
 	highest   []byte
@@ -47,7 +47,7 @@ func (in *intake) keepOrder(key, value []byte) (sortKey, rest []byte, err error)
 	if standIn == nil {
 		return key, value, nil
 	}
-	in.keeper.oddities.Note(tally.UnsortedCombiner, 1, func() string { return "" })
+	in.keeper.warnings.Note(tally.UnsortedCombiner, 1, func() string { return "" })
 	if in.packing == wholeValue {
 		return standIn, value, nil
 	}

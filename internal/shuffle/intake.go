@@ -13,7 +13,7 @@ import (
 type intake struct {
 	Spec     Spec
 	wire     record.Wire
-	oddities *tally.Oddities
+	warnings *tally.Warnings
 	pass     func([]sortspill.Record) error
 
 	packing        packing
@@ -31,9 +31,9 @@ type intake struct {
 
 const batchSize = 64
 
-func (c *Collector) newIntake(wire record.Wire, oddities *tally.Oddities, pass func([]sortspill.Record) error) *intake {
+func (c *Collector) newIntake(wire record.Wire, warnings *tally.Warnings, pass func([]sortspill.Record) error) *intake {
 	return &intake{
-		Spec: c.Spec, wire: wire, oddities: oddities, pass: pass,
+		Spec: c.Spec, wire: wire, warnings: warnings, pass: pass,
 		packing: c.Spec.packing(), ranges: c.Spec.rangeEncoder(), sortsByContent: c.Spec.sortsByContent(),
 		encoder: order.NewEncoder(c.Spec.Order), batch: make([]sortspill.Record, 0, batchSize+1), long: c.Room.NewBuffer(0),
 	}

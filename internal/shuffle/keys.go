@@ -126,12 +126,12 @@ func (in *intake) partitionOfLine(content []byte) (int, error) {
 func (in *intake) noteFlaws(line []byte, whole bool, flaws order.Flaws) {
 	example := func() string { return text.Excerpt(line) }
 	if !whole {
-		in.oddities.Note(tally.ShortLines, 1, example)
+		in.warnings.Note(tally.ShortLines, 1, example)
 	}
 	if flaws.NotNumber {
-		in.oddities.Note(tally.NotNumbers, 1, example)
+		in.warnings.Note(tally.NotNumbers, 1, example)
 	}
 	if flaws.PartNumber {
-		in.oddities.Note(tally.PartNumbers, 1, example)
+		in.warnings.Note(tally.PartNumbers, 1, example)
 	}
 }

@@ -68,7 +68,7 @@ func (d *disk) collect(t *testing.T, spec Spec, compress bool, printed []byte) [
 	arenas, err := NewArenas(spec, 8<<20, 0, false)
 	must(t, err)
 	defer arenas.Free()
-	c := Collector{Spec: spec, Arenas: arenas, Room: newRoom(), Oddities: &tally.Oddities{}, Create: d.create, Compress: compress}
+	c := Collector{Spec: spec, Arenas: arenas, Room: newRoom(), Warnings: &tally.Warnings{}, Create: d.create, Compress: compress}
 	mapped, _ := c.Start(spec.Wire, spec.Wire)
 	must(t, mapped(printed))
 	runs, err := c.Finish()

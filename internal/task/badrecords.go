@@ -23,12 +23,12 @@ const (
 // findBadRecords finds the records that fail the mapper, by bisection.
 func (a *attempt) findBadRecords() error {
 	a.live.Stderr, a.live.Status = nil, nil
-	specimen, err := a.specimen(Mapper)
+	input, err := a.captureInput(Mapper)
 	if err != nil {
 		return err
 	}
-	defer specimen.Close()
-	if all, err := specimen.FailsOnAll(); err != nil || all {
+	defer input.Close()
+	if all, err := input.FailsOnAll(); err != nil || all {
 		return cmp.Or(err, errFailsOnAll)
 	}
 	var bad []int64
@@ -36,7 +36,7 @@ func (a *attempt) findBadRecords() error {
 	var search func(from, to int64, fails bool) (bool, error)
 	search = func(from, to int64, fails bool) (bool, error) {
 		if !fails || to-from == 1 {
-			if failure, err := specimen.Try(from, to); failure == nil {
+			if failure, err := input.Try(from, to); failure == nil {
 				return false, err
 			}
 		}
@@ -57,8 +57,8 @@ func (a *attempt) findBadRecords() error {
 		}
 		return true, err
 	}
-	if specimen.Units > 0 {
-		_, err = search(0, specimen.Units, true)
+	if input.Units > 0 {
+		_, err = search(0, input.Units, true)
 	}
 	if errors.Is(err, errEnough) {
 		err = nil
@@ -67,14 +67,14 @@ func (a *attempt) findBadRecords() error {
 		err = errNoSingleRecord
 	}
 	if err == nil {
-		a.result.Skipped, err = specimen.Records(bad)
+		a.result.Skipped, err = input.Records(bad)
 	}
 	return err
 }
 
 // FailsOnAll reports whether the program fails whatever it is given, as far as a
 // sample can tell.
-func (s *Specimen) FailsOnAll() (bool, error) {
+func (s *capturedInput) FailsOnAll() (bool, error) {
 	tries := min(samples, s.Units)
 	for i := range tries {
 		at := i * s.Units / tries

@@ -22,14 +22,14 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 			return err
 		}
 	}
-	var oddities tally.Oddities
-	collector := shuffle.Collector{Spec: *a.Step.Shuffle, Arenas: a.arenas, Room: a.room, Oddities: &oddities, Create: a.createRun, Compress: a.CompressSpills}
+	var warnings tally.Warnings
+	collector := shuffle.Collector{Spec: *a.Step.Shuffle, Arenas: a.arenas, Room: a.room, Warnings: &warnings, Create: a.createRun, Compress: a.CompressSpills}
 	mapped, combined := collector.Start(a.Program(Mapper).Out, a.Step.Combiner.Out)
 	collector.Combine = func(each func(sortspill.Visit) error) error { return combine(each, combined) }
 	if a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, a.checkUncombined(mapped)); err == nil {
 		a.result.Runs, err = collector.Finish()
 	}
-	a.result.Oddities.Add(oddities)
+	a.result.Warnings.Add(warnings)
 	for _, run := range a.result.Runs {
 		a.result.Totals.SpilledBytes += run.Size
 	}

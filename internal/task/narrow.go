@@ -28,7 +28,7 @@ type Finding struct {
 }
 
 func (a *attempt) narrow() error {
-	input, err := a.specimen(a.Role)
+	input, err := a.captureInput(a.Role)
 	if errors.Is(err, errCombinerPassed) {
 		a.result.Finding = &Finding{}
 		return nil
@@ -57,7 +57,7 @@ func (a *attempt) narrow() error {
 }
 
 func (a *attempt) copyInput() error {
-	input, err := a.specimen(a.Role)
+	input, err := a.captureInput(a.Role)
 	if err != nil {
 		return err
 	}
@@ -68,15 +68,15 @@ func (a *attempt) copyInput() error {
 // A search holds the narrowest failure so far. After an error, nothing fails.
 type search struct {
 	Finding
-	specimen *Specimen
-	err      error
+	input *capturedInput
+	err   error
 }
 
 // fails runs the program on a stretch, which becomes the finding if it fails.
 func (s *search) fails(from, to int64) bool {
 	var failure *ScriptError
 	if s.err == nil {
-		failure, s.err = s.specimen.Try(from, to)
+		failure, s.err = s.input.Try(from, to)
 	}
 	if failure != nil {
 		s.Finding = Finding{From: from, To: to, Failure: failure}
@@ -84,9 +84,9 @@ func (s *search) fails(from, to int64) bool {
 	return failure != nil
 }
 
-func bisect(specimen *Specimen) (Finding, error) {
-	s := search{specimen: specimen}
-	if !s.fails(0, specimen.Units) {
+func bisect(input *capturedInput) (Finding, error) {
+	s := search{input: input}
+	if !s.fails(0, input.Units) {
 		return s.Finding, s.err
 	}
 	for s.To-s.From > 1 {
@@ -98,7 +98,7 @@ func bisect(specimen *Specimen) (Finding, error) {
 	}
 	if s.From == 0 && s.To == 1 && s.err == nil {
 		var always bool
-		always, s.err = specimen.FailsOnAll()
+		always, s.err = input.FailsOnAll()
 		// A program that passes on no input at all has a quarrel with the records.
 		if always && !s.fails(0, 0) {
 			s.Typical = true
@@ -127,7 +127,7 @@ const (
 )
 
 // groupLines returns the start of a group, and a count of the rest.
-func groupLines(s *Specimen, group int64) ([]string, error) {
+func groupLines(s *capturedInput, group int64) ([]string, error) {
 	section, err := s.Section(group, group+1)
 	if err != nil {
 		return nil, err

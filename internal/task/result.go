@@ -42,7 +42,7 @@ type Result struct {
 
 	Totals   tally.Totals
 	Counters tally.Counters `json:",omitempty"`
-	Oddities tally.Oddities `json:",omitempty"`
+	Warnings tally.Warnings `json:",omitempty"`
 	// PeakMemory is the most that one of its scripts had resident.
 	PeakMemory int64         `json:",omitempty"`
 	Elapsed    time.Duration `json:",omitempty"`

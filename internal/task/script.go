@@ -114,7 +114,7 @@ func (a *attempt) account(role Role, result pipes.Result) {
 func (a *attempt) note(kind tally.Kind, n int64, example string) {
 	a.scripts.mu.Lock()
 	defer a.scripts.mu.Unlock()
-	a.result.Oddities.Note(kind, n, func() string { return example })
+	a.result.Warnings.Note(kind, n, func() string { return example })
 }
 
 func (a *attempt) count(group, name string, amount int64) error {

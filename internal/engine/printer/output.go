@@ -8,8 +8,8 @@ import (
 	"github.com/mrstream/mrstream/internal/store"
 )
 
-// A Turn is one task's place in the order. The printer's lock guards it.
-type Turn struct {
+// A Place is one task's place in the order. The printer's lock guards it.
+type Place struct {
 	printer *Printer
 	// output is the one to print, once that is known.
 	output   *Output
@@ -19,8 +19,8 @@ type Turn struct {
 
 // An Output takes what one attempt prints. It ends with one call of Commit or Discard.
 type Output struct {
-	turn *Turn
-	path string
+	place *Place
+	path  string
 
 	mu     sync.Mutex
 	direct bool
@@ -29,8 +29,8 @@ type Output struct {
 }
 
 // NewOutput returns the output of an attempt at the turn's task.
-func (t *Turn) NewOutput() *Output {
-	p, o := t.printer, &Output{turn: t}
+func (t *Place) NewOutput() *Output {
+	p, o := t.printer, &Output{place: t}
 	p.update(func() {
 		p.files++
 		o.path = filepath.Join(p.Folder, fmt.Sprintf("held-%d.out", p.files))
@@ -42,7 +42,7 @@ func (t *Turn) NewOutput() *Output {
 }
 
 func (o *Output) Write(data []byte) (n int, err error) {
-	p := o.turn.printer
+	p := o.place.printer
 	if err := p.awaitReader(); err != nil {
 		return 0, err
 	}
@@ -68,12 +68,12 @@ func (o *Output) Commit() error {
 	if err := o.closeFile(); err != nil {
 		return err
 	}
-	t := o.turn
+	t := o.place
 	t.printer.update(func() {
 		if t.output == nil {
 			t.output = o
 		}
-		t.finished, t.backlog = true, o.onDisk+turnCost
+		t.finished, t.backlog = true, o.onDisk+placeCost
 		t.printer.backlog += t.backlog
 	})
 	return nil
@@ -92,7 +92,7 @@ func (o *Output) Discard() {
 func (o *Output) goDirect() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p := o.turn.printer
+	p := o.place.printer
 	err := o.closeFile()
 	if err == nil && o.onDisk > 0 {
 		err = p.Store.CopyTo(stdout{p}, o.path)
@@ -109,7 +109,7 @@ func (o *Output) goDirect() error {
 
 func (o *Output) count(bytes int64) {
 	o.onDisk += bytes
-	p := o.turn.printer
+	p := o.place.printer
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.onDisk += bytes
@@ -129,5 +129,5 @@ func (o *Output) removeFile() error {
 		return nil
 	}
 	o.count(-o.onDisk)
-	return o.turn.printer.Store.Remove(o.path)
+	return o.place.printer.Store.Remove(o.path)
 }

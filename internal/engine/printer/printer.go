@@ -1,6 +1,6 @@
 // Package printer puts the output of tasks on stdout in task order, although they run side by
-// side. The task whose turn it is writes straight through. The others write to a file, which is
-// printed when their turn comes.
+// side. The task that is next in order writes straight through. The others write to a file, which is
+// printed once those before them are.
 package printer
 
 import (
@@ -32,9 +32,9 @@ type Options struct {
 const (
 	// backlogPerSlot bounds how far finished tasks get ahead of a slow one.
 	backlogPerSlot = 64 << 20
-	// turnCost is what a finished task adds to the backlog however little it printed, since
+	// placeCost is what a finished task adds to the backlog however little it printed, since
 	// its place in the queue takes memory.
-	turnCost = 16 << 10
+	placeCost = 16 << 10
 	// freeBytes may wait on disk even while stdout's reader takes nothing.
 	freeBytes = 4 << 20
 )
@@ -56,8 +56,8 @@ type Printer struct {
 }
 
 type queue struct {
-	turns []*Turn
-	ended bool
+	places []*Place
+	ended  bool
 }
 
 // A StdoutError is a failure to write results.
@@ -74,19 +74,19 @@ func New(ctx context.Context, options Options) *Printer {
 	return p
 }
 
-// Enqueue returns the turn of a source's next task. It waits while the backlog is full, unless
+// Enqueue returns the place of a source's next task. It waits while the backlog is full, unless
 // that task is the next to be printed.
-func (p *Printer) Enqueue(source int) (*Turn, error) {
-	queue, turn := &p.queues[source], &Turn{printer: p}
-	return turn, p.when(func() bool {
-		return p.backlog < int64(p.Slots)*backlogPerSlot || source == p.current && len(queue.turns) == 0
-	}, func() { queue.turns = append(queue.turns, turn) })
+func (p *Printer) Enqueue(source int) (*Place, error) {
+	queue, place := &p.queues[source], &Place{printer: p}
+	return place, p.when(func() bool {
+		return p.backlog < int64(p.Slots)*backlogPerSlot || source == p.current && len(queue.places) == 0
+	}, func() { queue.places = append(queue.places, place) })
 }
 
 // EndSource says that a source has no more tasks.
 func (p *Printer) EndSource(source int) { p.update(func() { p.queues[source].ended = true }) }
 
-// Run prints turn after turn, and returns when the last source has ended and is printed.
+// Run prints task after task, and returns when the last source has ended and is printed.
 func (p *Printer) Run() error {
 	for source := range p.queues {
 		p.update(func() { p.current = source })
@@ -99,25 +99,25 @@ func (p *Printer) Run() error {
 
 func (p *Printer) printSource(queue *queue) error {
 	for {
-		var turn *Turn
-		err := p.when(func() bool { return len(queue.turns) > 0 || queue.ended }, func() {
-			if len(queue.turns) > 0 {
-				turn = queue.turns[0]
+		var place *Place
+		err := p.when(func() bool { return len(queue.places) > 0 || queue.ended }, func() {
+			if len(queue.places) > 0 {
+				place = queue.places[0]
 			}
 		})
-		if turn == nil {
+		if place == nil {
 			return err
 		}
-		if err := p.when(func() bool { return turn.output != nil }, nil); err != nil {
+		if err := p.when(func() bool { return place.output != nil }, nil); err != nil {
 			return err
 		}
-		if err := turn.output.goDirect(); err != nil {
+		if err := place.output.goDirect(); err != nil {
 			return err
 		}
-		err = p.when(func() bool { return turn.finished }, func() {
-			queue.turns[0] = nil
-			queue.turns = queue.turns[1:]
-			p.backlog -= turn.backlog
+		err = p.when(func() bool { return place.finished }, func() {
+			queue.places[0] = nil
+			queue.places = queue.places[1:]
+			p.backlog -= place.backlog
 		})
 		if err != nil {
 			return err

@@ -24,14 +24,14 @@ func start(t *testing.T, options Options) (*Printer, <-chan error) {
 	return p, ended
 }
 
-// only returns the turn of a source that has one task.
-func only(t *testing.T, p *Printer, source int) *Turn {
-	turn, err := p.Enqueue(source)
+// only returns the place of a source that has one task.
+func only(t *testing.T, p *Printer, source int) *Place {
+	place, err := p.Enqueue(source)
 	if err != nil {
 		t.Error(err)
 	}
 	p.EndSource(source)
-	return turn
+	return place
 }
 
 func commit(t *testing.T, o *Output) {
@@ -50,13 +50,13 @@ func TestOrderIsThatOfTasksHoweverTheyRun(t *testing.T) {
 		var tasks sync.WaitGroup
 		for source := range sources {
 			for chunk := range random.IntN(4) {
-				turn, _ := p.Enqueue(source)
+				place, _ := p.Enqueue(source)
 				line, lines := fmt.Sprintln(source, chunk), random.IntN(30)
 				want.Write(bytes.Repeat([]byte(line), lines))
 				tasks.Go(func() {
-					output := turn.NewOutput()
+					output := place.NewOutput()
 					if holdBack {
-						loser := turn.NewOutput()
+						loser := place.NewOutput()
 						fmt.Fprint(loser, "never printed")
 						defer loser.Discard()
 					}
@@ -105,7 +105,7 @@ func TestTasksWaitForTheReaderButNotForASlowTask(t *testing.T) {
 
 func TestBacklogOfFinishedTasksIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const most = backlogPerSlot / turnCost
+		const most = backlogPerSlot / placeCost
 		p, ended := start(t, Options{Stdout: io.Discard, Sources: 2 * most, Slots: 1})
 		slow := only(t, p, 0).NewOutput()
 		var finished atomic.Int64

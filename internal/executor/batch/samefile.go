@@ -145,7 +145,7 @@ func (r *commitRecord) checkInputs(files store.Store, spec task.Spec) error {
 			return err
 		}
 		if !sure {
-			r.Result.Oddities.Note(tally.MaybeChanged, 1, func() string { return split.File.Name })
+			r.Result.Warnings.Note(tally.MaybeChanged, 1, func() string { return split.File.Name })
 		}
 	}
 	return r.checkSameFiles()

@@ -7,7 +7,7 @@ import (
 // A Kind is something odd that doesn't fail a job, but that its user should hear of.
 type Kind string
 
-// The kinds of oddity.
+// The kinds of warning.
 const (
 	ShortLines       Kind = "short-lines"
 	NotNumbers       Kind = "not-numbers"
@@ -29,34 +29,34 @@ const (
 // isPerFile reports whether the example is a file that may be damaged, and so must not go unnamed.
 func (k Kind) isPerFile() bool { return k == NoEndMarker || k == MaybeChanged }
 
-// An Oddity counts one kind, and keeps the first example.
-type Oddity struct {
+// A Warning counts one kind, and keeps the first example.
+type Warning struct {
 	Kind    Kind
 	Count   int64
 	Example string `json:",omitempty"`
 }
 
-// Oddities hold each kind once, or once for each file.
-type Oddities []Oddity
+// Warnings hold each kind once, or once for each file.
+type Warnings []Warning
 
 // Note counts n more of a kind. It asks for an example only where it needs one.
-func (o *Oddities) Note(kind Kind, n int64, example func() string) {
+func (o *Warnings) Note(kind Kind, n int64, example func() string) {
 	if n == 0 {
 		return
 	}
-	same := func(known Oddity) bool {
+	same := func(known Warning) bool {
 		return known.Kind == kind && (!kind.isPerFile() || known.Example == example())
 	}
 	if i := slices.IndexFunc(*o, same); i >= 0 {
 		(*o)[i].Count += n
 		return
 	}
-	*o = append(*o, Oddity{kind, n, example()})
+	*o = append(*o, Warning{kind, n, example()})
 }
 
 // Add adds other to o.
-func (o *Oddities) Add(other Oddities) {
-	for _, odd := range other {
-		o.Note(odd.Kind, odd.Count, func() string { return odd.Example })
+func (o *Warnings) Add(other Warnings) {
+	for _, w := range other {
+		o.Note(w.Kind, w.Count, func() string { return w.Example })
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/mrstream/mrstream/internal/store"
 )
 
-// A Specimen is exactly what one program of a task reads, on disk, so that the program
+// A capturedInput is exactly what one program of a task reads, on disk, so that the program
 // can be tried on any stretch of it. Its units are a mapper's records, or the key
 // groups of a combiner or reducer. What comes before the first, such as a CSV header,
 // is part of every stretch.
-type Specimen struct {
+type capturedInput struct {
 	Units int64
 
 	attempt     *attempt
@@ -36,11 +36,11 @@ const unitSize = 24
 // errCombinerPassed is returned for a combiner that fails on none of its task's spills.
 var errCombinerPassed = errors.New("the combiner did not fail")
 
-// specimen gathers the input of one of the task's programs. For a combiner that is the
+// captureInput gathers the input of one of the task's programs. For a combiner that is the
 // first spill on which it fails.
-func (a *attempt) specimen(role Role) (*Specimen, error) {
+func (a *attempt) captureInput(role Role) (*capturedInput, error) {
 	a.Logs, a.live.Progress = "", nil
-	s := &Specimen{attempt: a, role: role}
+	s := &capturedInput{attempt: a, role: role}
 	var err error
 	switch role {
 	case Mapper:
@@ -57,7 +57,7 @@ func (a *attempt) specimen(role Role) (*Specimen, error) {
 	return s, nil
 }
 
-func (s *Specimen) gatherFailingSpill() error {
+func (s *capturedInput) gatherFailingSpill() error {
 	found := errors.New("found")
 	err := s.attempt.mapToRuns(func(records sorted, _ func([]byte) error) error {
 		if err := s.gatherGroups(records); err != nil {
@@ -78,7 +78,7 @@ func (s *Specimen) gatherFailingSpill() error {
 	return err
 }
 
-func (s *Specimen) writeRecords(data io.Writer, mark func(unit)) (int64, error) {
+func (s *capturedInput) writeRecords(data io.Writer, mark func(unit)) (int64, error) {
 	out, split := record.NewWriter(data, s.attempt.Program(Mapper).In), 0
 	out.Keep = func(_, offset int64) bool {
 		mark(unit{out.Written(), int64(split), offset})
@@ -88,7 +88,7 @@ func (s *Specimen) writeRecords(data io.Writer, mark func(unit)) (int64, error) 
 	return out.Written(), err
 }
 
-func (s *Specimen) gatherGroups(records sorted) error {
+func (s *capturedInput) gatherGroups(records sorted) error {
 	return s.gather(func(data io.Writer, mark func(unit)) (int64, error) {
 		spec := *s.attempt.Step.Shuffle
 		renderer, groups := shuffle.NewRenderer(spec, s.attempt.room, data, nil), shuffle.NewGrouper(spec)
@@ -103,7 +103,7 @@ func (s *Specimen) gatherGroups(records sorted) error {
 	})
 }
 
-func (s *Specimen) gather(write func(data io.Writer, mark func(unit)) (size int64, err error)) error {
+func (s *capturedInput) gather(write func(data io.Writer, mark func(unit)) (size int64, err error)) error {
 	a := s.attempt
 	s.closeFiles()
 	dataPath, data, err := a.create(a.localScratch(), "input")
@@ -139,7 +139,7 @@ func (s *Specimen) gather(write func(data io.Writer, mark func(unit)) (size int6
 	return err
 }
 
-func (s *Specimen) unit(i int64) (unit, error) {
+func (s *capturedInput) unit(i int64) (unit, error) {
 	var entry [unitSize]byte
 	_, err := s.index.ReadAt(entry[:], i*unitSize)
 	field := func(n int) int64 { return int64(binary.LittleEndian.Uint64(entry[8*n:])) }
@@ -147,7 +147,7 @@ func (s *Specimen) unit(i int64) (unit, error) {
 }
 
 // Section returns the bytes of the units [from, to).
-func (s *Specimen) Section(from, to int64) (*io.SectionReader, error) {
+func (s *capturedInput) Section(from, to int64) (*io.SectionReader, error) {
 	first, err := s.unit(from)
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (s *Specimen) Section(from, to int64) (*io.SectionReader, error) {
 }
 
 // Input writes what the program reads when it is given the units [from, to).
-func (s *Specimen) Input(w io.Writer, from, to int64) error {
+func (s *capturedInput) Input(w io.Writer, from, to int64) error {
 	first, err := s.unit(0)
 	if err != nil {
 		return err
@@ -170,7 +170,7 @@ func (s *Specimen) Input(w io.Writer, from, to int64) error {
 }
 
 // Try runs the program on the units [from, to), and returns its failure, if it fails.
-func (s *Specimen) Try(from, to int64) (*ScriptError, error) {
+func (s *capturedInput) Try(from, to int64) (*ScriptError, error) {
 	s.attempt.scripts.mu.Lock()
 	s.attempt.result.Counters = nil // Trials would add up to the limit.
 	s.attempt.scripts.mu.Unlock()
@@ -185,7 +185,7 @@ func (s *Specimen) Try(from, to int64) (*ScriptError, error) {
 const maxContent = 1 << 10
 
 // Records describes a mapper's units, given in rising order.
-func (s *Specimen) Records(indexes []int64) ([]BadRecord, error) {
+func (s *capturedInput) Records(indexes []int64) ([]BadRecord, error) {
 	records := make([]BadRecord, len(indexes))
 	offsets := make([][]int64, len(s.attempt.Splits))
 	for i, index := range indexes {
@@ -219,7 +219,7 @@ func (s *Specimen) Records(indexes []int64) ([]BadRecord, error) {
 	return records, nil
 }
 
-func (s *Specimen) closeFiles() {
+func (s *capturedInput) closeFiles() {
 	for _, file := range []*store.File{s.data, s.index} {
 		if file != nil {
 			file.Close()
@@ -228,8 +228,8 @@ func (s *Specimen) closeFiles() {
 	s.data, s.index = nil, nil
 }
 
-// Close removes the specimen's files.
-func (s *Specimen) Close() {
+// Close removes its files.
+func (s *capturedInput) Close() {
 	s.closeFiles()
 	s.attempt.removeCreated()
 }

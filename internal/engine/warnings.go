@@ -10,40 +10,40 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// describe words the warning for an oddity.
-func describe(odd tally.Oddity, step *task.Step) string {
-	count := func(noun string) string { return text.Count(odd.Count, noun) }
+// describe words what tasks have counted.
+func describe(w tally.Warning, step *task.Step) string {
+	count := func(noun string) string { return text.Count(w.Count, noun) }
 	number := func(one, several string) string {
-		if odd.Count == 1 {
+		if w.Count == 1 {
 			return one
 		}
 		return several
 	}
-	example := number(" (", " (such as ") + odd.Example + ")"
-	switch odd.Kind {
+	example := number(" (", " (such as ") + w.Example + ")"
+	switch w.Kind {
 	case tally.ShortLines:
 		return fmt.Sprintf("%s had too few fields for --key or --sort, such as %s; the separator is %q, and a missing field counts as empty",
-			count("line"), odd.Example, step.Shuffle.Order.Separator)
+			count("line"), w.Example, step.Shuffle.Order.Separator)
 	case tally.NotNumbers:
 		return fmt.Sprintf("%s had no number in a numeric --sort field, such as %s; %s below all numbers",
-			count("line"), odd.Example, number("it sorts", "those sort"))
+			count("line"), w.Example, number("it sorts", "those sort"))
 	case tally.PartNumbers:
-		return fmt.Sprintf("%s had other text right after the number in a numeric --sort field, such as %s; only the number counts", count("line"), odd.Example)
+		return fmt.Sprintf("%s had other text right after the number in a numeric --sort field, such as %s; only the number counts", count("line"), w.Example)
 	case tally.LongRecords:
-		return fmt.Sprintf("skipped %s%s %s", count("long record"), number("", ", the first"), odd.Example)
+		return fmt.Sprintf("skipped %s%s %s", count("long record"), number("", ", the first"), w.Example)
 	case tally.OnlyCR:
 		return fmt.Sprintf(`%s%s had CRs and no LF, and so %s read as one line; if CR ends the lines, add --record-delimiter '\r'`,
 			count("file"), example, number("was", "each was"))
 	case tally.CutCSV:
-		return plan.CutCSVWarning(odd.Example, format.HasHeader)
+		return plan.CutCSVWarning(w.Example, format.HasHeader)
 	case tally.CutQuotes:
-		return plan.CutCSVWarning(odd.Example, format.HasQuotedLines)
+		return plan.CutCSVWarning(w.Example, format.HasQuotedLines)
 	case tally.PackedCSV:
-		return plan.PackedCSVWarning(odd.Example)
+		return plan.PackedCSVWarning(w.Example)
 	case tally.NoEndMarker:
-		return odd.Example + " lacks the marker that ends a bgzip file, so it may be cut short; check that its writer finished"
+		return w.Example + " lacks the marker that ends a bgzip file, so it may be cut short; check that its writer finished"
 	case tally.MaybeChanged:
-		return odd.Example + " was touched while the job was reading it. Its size, its modification time and a sample of its content are the same;" +
+		return w.Example + " was touched while the job was reading it. Its size, its modification time and a sample of its content are the same;" +
 			" if it was edited all the same, run the job again"
 	case tally.UnsortedCombiner:
 		return fmt.Sprintf("the combiner printed %s out of key order; as in Hadoop, its output is not sorted again, so a key may reach the reducer in several groups", count("record"))
@@ -59,5 +59,5 @@ func describe(odd tally.Oddity, step *task.Step) string {
 	case tally.DroppedSideFiles:
 		return fmt.Sprintf("%s left in $mapreduce_task_output_dir%s had no output folder to go to; give one with -o", count("file"), example)
 	}
-	return fmt.Sprintf("%s: %d, such as %s", odd.Kind, odd.Count, odd.Example)
+	return fmt.Sprintf("%s: %d, such as %s", w.Kind, w.Count, w.Example)
 }

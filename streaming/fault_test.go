@@ -13,7 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/faulty"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // A faultyDisk fails its nth operation, and if it is dead, all later ones too.
@@ -99,7 +100,7 @@ func TestEveryFailedOperation(t *testing.T) {
 				var stdout bytes.Buffer
 				warned := false
 				options := Options{Stdout: &stdout, Message: func(m Message) { warned = warned || m.Level == Warning }}
-				err := runWithOpenFiles(t, job, options, store.Store{Fault: disk.fault}, c.openFiles)
+				err := runWithOpenFiles(t, job, options, faulty.Stores(disk.fault), c.openFiles)
 				got := stdout.Bytes()
 				if job.Output != "" {
 					got, _ = outputBytes("out")
@@ -122,7 +123,7 @@ func TestEveryFailedOperation(t *testing.T) {
 				if job.Output != "" && (err != nil || warned) {
 					resumed := job
 					resumed.Resume, resumed.Overwrite, resumed.NoSync = true, true, true
-					err := runWithOpenFiles(t, resumed, Options{}, store.Store{}, c.openFiles)
+					err := runWithOpenFiles(t, resumed, Options{}, stores.Set{}, c.openFiles)
 					if got, _ := outputBytes("out"); err != nil || !bytes.Equal(got, c.want) {
 						t.Fatalf("%s: the resumed job has the wrong bytes, error %v", disk.failed, err)
 					}
@@ -157,13 +158,13 @@ func TestFullDiskNamesTheFolder(t *testing.T) {
 		Output: filepath.Join(folder, "out"), TmpDir: filepath.Join(folder, "small"), Attempts: 3,
 	}
 	refused := 0
-	full := store.Store{Fault: func(op, path string) error {
+	full := faulty.Stores(func(op, path string) error {
 		if op == "write" && strings.HasPrefix(path, filepath.Join(folder, "small")) {
 			refused++
 			return syscall.ENOSPC
 		}
 		return nil
-	}}
+	})
 	err := runWithOpenFiles(t, job, Options{}, full, 64)
 	if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "the disk that holds "+job.TmpDir) || !strings.Contains(err.Error(), "--tmp-dir") {
 		t.Fatalf("error %v", err)

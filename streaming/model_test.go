@@ -17,7 +17,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/mrstream/mrstream/internal/engine"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 var seeds = flag.Uint64("seeds", 40, "how many random jobs to compare with the model")
@@ -78,7 +78,7 @@ func joinRows(rows []row) []byte {
 }
 
 // runWithOpenFiles runs a job under a descriptor limit of its own, which sets the merge's fan-in.
-func runWithOpenFiles(t *testing.T, job Job, options Options, files store.Store, openFiles int) error {
+func runWithOpenFiles(t *testing.T, job Job, options Options, files stores.Set, openFiles int) error {
 	compiled, err := job.compile()
 	if err != nil {
 		t.Fatal(err)
@@ -175,7 +175,7 @@ func TestAnySettingsGiveTheModelsBytes(t *testing.T) {
 			}
 
 			openFiles := oneOf(random, 46, 64, 1024)
-			err := runWithOpenFiles(t, job, Options{Stdin: &stdin, Stdout: &stdout}, store.Store{}, openFiles)
+			err := runWithOpenFiles(t, job, Options{Stdin: &stdin, Stdout: &stdout}, stores.Set{}, openFiles)
 			got := stdout.Bytes()
 			if err == nil && job.Output != "" {
 				got, err = outputBytes(job.Output)

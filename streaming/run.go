@@ -11,6 +11,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // Options connect a job to its caller. The functions are called one at a time.
@@ -83,7 +84,9 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, &SetupError{err}
 	}
-	summary, err := engine.Run(ctx, compiled, options.env())
+	env := options.env()
+	env.Store = stores.Open(ctx, compiled.Access)
+	summary, err := engine.Run(ctx, compiled, env)
 	return newResult(summary), publicError(err)
 }
 

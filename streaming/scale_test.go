@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/faulty"
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
@@ -25,12 +25,12 @@ func TestMoreRunsThanTheBudgetCanList(t *testing.T) {
 		}
 	}
 	merged := false
-	watch := store.Store{Fault: func(op, path string) error {
+	watch := faulty.Stores(func(op, path string) error {
 		if op == "create" && strings.Contains(path, "-merge2-") {
 			merged = true
 		}
 		return nil
-	}}
+	})
 	job := Job{SplitLines: 1, Memory: 10 << 20, Output: "out", NoSync: true, Steps: []Step{{Reducers: 3, Partition: "range"}}}
 	job.Inputs = []string{mustWrite(t, "in", in.Bytes())}
 	err := runWithOpenFiles(t, job, Options{}, watch, 1024)
@@ -44,12 +44,12 @@ func TestPanicFailsTheJobLikeAnyError(t *testing.T) {
 		t.Run(at, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			job := Job{Inputs: []string{mustWrite(t, "in", []byte("b\na\n"))}, Output: "out", Steps: []Step{{Mapper: "cat", Reducer: "cat"}}}
-			panicky := store.Store{Fault: func(op, path string) error {
+			panicky := faulty.Stores(func(op, path string) error {
 				if want, suffix, _ := strings.Cut(at, " "); op == want && strings.HasSuffix(path, suffix) {
 					panic("oops")
 				}
 				return nil
-			}}
+			})
 			err := runWithOpenFiles(t, job, Options{}, panicky, 64)
 			if _, ours := errors.AsType[*bug.Error](err); !ours || !strings.Contains(err.Error(), "internal error: oops. This is a bug in mrstream") {
 				t.Fatalf("error %v", err)

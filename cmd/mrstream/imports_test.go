@@ -29,9 +29,11 @@ var layers = []string{
 	"internal/format/seqfile internal/shuffle/keyfield internal/shuffle/fold internal/shuffle/fieldsel internal/task/deps",
 	"internal/format/record internal/shuffle/order internal/format/codec internal/task/tally",
 	"pipes sortspill partitioner", // On one line, so they know nothing of each other.
-	"internal/format/writable internal/store",
+	"internal/format/writable internal/store/faulty internal/store/storetest",
+	"internal/store/stores",
 	"internal/store/s3/s3test",
-	"internal/store/s3",
+	"internal/store/local internal/store/s3",
+	"internal/store",
 	"internal/memory",
 	"internal/system/interrupt",
 	"internal/system/bug internal/system/program internal/text/secret internal/text",

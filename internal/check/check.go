@@ -12,8 +12,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/printer"
 	"github.com/mrstream/mrstream/internal/executor"
-	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -52,9 +51,9 @@ func Run(ctx context.Context, job engine.Job, options Options) (faults int, err 
 		return 0, &engine.SetupError{Err: fmt.Errorf("cannot store the sample: %w; set TMPDIR to a folder that you can write in", err)}
 	}
 	defer os.RemoveAll(folder)
-	ctx = s3.WithAccess(ctx, job.Access)
+	files := stores.Open(ctx, job.Access)
 	c := checker{
-		runner:   &runner{ctx: ctx, job: job, folder: folder, executor: executor.NewLocal(store.Store{})},
+		runner:   &runner{ctx: ctx, job: job, folder: folder, stores: files, executor: executor.NewLocal(files)},
 		report:   &report{out: options.Stdout, quiet: options.Quiet, steps: len(job.Steps)},
 		unsteady: map[*task.Step]bool{},
 	}

@@ -17,12 +17,14 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/tally"
 )
 
 // A runner runs one stage of a step at a time, as real tasks, from records to records.
 type runner struct {
+	stores   stores.Set
 	ctx      context.Context
 	job      engine.Job
 	folder   string
@@ -142,7 +144,7 @@ type closingBuffer struct{ bytes.Buffer }
 func (*closingBuffer) Close() error { return nil }
 
 func (r *runner) reader(step *task.Step) format.Reader {
-	reader := engine.NewReader(r.ctx, step, engine.Env{})
+	reader := engine.NewReader(r.ctx, step, engine.Env{Store: r.stores})
 	reader.Memory = r.job.Budget.Memory
 	return reader
 }

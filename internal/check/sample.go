@@ -10,7 +10,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 const (
@@ -151,10 +151,10 @@ func divide(list []int, n int) (stretches [][]int) {
 }
 
 func isEmpty(name string) bool {
-	if store.IsURL(name) {
+	if !stores.TraitsOf(name).OnThisMachine {
 		return false // Asking about each of thousands would take too long.
 	}
-	info, err := store.Store{}.Stat(name)
+	info, err := stores.Set{}.Stat(name)
 	return err == nil && info.Mode.IsRegular() && info.Size == 0
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/replay"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -40,7 +40,7 @@ var replayCommand = subcommand{
 			return usagef("%w", err)
 		}
 		defer folder.Close()
-		ctx = s3.WithAccess(ctx, replayAccess(failure.Spec, in.job))
+		failure.Spec.Access = replayAccess(failure.Spec, in.job)
 		if in.saveInput != "" {
 			return saveInput(ctx, failure, in.saveInput)
 		}
@@ -52,8 +52,8 @@ var replayCommand = subcommand{
 	},
 }
 
-func replayAccess(failed task.Spec, flags compile.Job) s3.Access {
-	return s3.Access{
+func replayAccess(failed task.Spec, flags compile.Job) store.Access {
+	return store.Access{
 		Unsigned: failed.Access.Unsigned || flags.NoSignRequest, RequesterPays: failed.Access.RequesterPays || flags.RequestPayer,
 		Own: append([]string{failed.Scratch, failed.Staging}, failed.Access.Own...),
 	}

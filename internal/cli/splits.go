@@ -10,7 +10,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/engine/printer"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -27,7 +27,8 @@ var splitsCommand = subcommand{
 		if err != nil {
 			return err
 		}
-		ctx, env := s3.WithAccess(ctx, job.Access), in.screen().env()
+		env := in.screen().env()
+		env.Store = stores.Open(ctx, job.Access)
 		sources, err := engine.Plan(ctx, job, env)
 		started := err == nil
 		if started {

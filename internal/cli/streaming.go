@@ -13,7 +13,6 @@ import (
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/hadoop"
 	"github.com/mrstream/mrstream/internal/report"
-	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -44,7 +43,7 @@ func runStreaming(ctx context.Context, args []string) error {
 	case strings.EqualFold(args[0], "dumptb") || strings.EqualFold(args[0], "loadtb"):
 		return reportAsHadoop(convertTypedBytes(ctx, strings.ToLower(args[0]), args[1:]))
 	}
-	command, err := hadoop.Parse(store.Store{}.With(ctx), args)
+	command, err := hadoop.Parse(ctx, args)
 	if errors.Is(err, hadoop.ErrHelp) {
 		_, err = fmt.Print(streamingHelp())
 		return err

@@ -4,7 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mrstream/mrstream/internal/executor/batch"
-	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
@@ -19,7 +18,7 @@ func taskCommand() *cli.Command {
 				return usagef("mrstream starts the task command itself, on a cluster's nodes; see --executor in mrstream run --help")
 			}
 			return bug.Catch(func() error {
-				return batch.RunBatch(c.Context, store.Store{}.With(c.Context), args[0], args[1], args[2])
+				return batch.RunBatch(c.Context, args[0], args[1], args[2])
 			})
 		},
 	}

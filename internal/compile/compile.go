@@ -14,7 +14,7 @@ import (
 	"github.com/mrstream/mrstream/internal/executor/slurm"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -96,8 +96,8 @@ func (j Job) compileExecutor(job *engine.Job) error {
 	return fmt.Errorf("--executor %s is not one of local, slurm", j.Executor)
 }
 
-func (j Job) access() s3.Access {
-	access := s3.Access{Unsigned: j.NoSignRequest, RequesterPays: j.RequestPayer}
+func (j Job) access() store.Access {
+	access := store.Access{Unsigned: j.NoSignRequest, RequesterPays: j.RequestPayer}
 	if j.NoSignRequest {
 		access.Own = []string{j.Output, j.TmpDir}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -47,11 +47,8 @@ func (j Job) validate() error {
 }
 
 func checkDestination(path string) error {
-	if s3.IsURL(path) {
-		return s3.CheckLocation(path)
+	if stores.TraitsOf(path).OnThisMachine && strings.Contains(path, "://") {
+		return fmt.Errorf("-o and --tmp-dir take paths on this machine and %s URLs, not other URLs", stores.Schemes())
 	}
-	if strings.Contains(path, "://") {
-		return errors.New("-o and --tmp-dir take paths on this machine and s3:// URLs, not other URLs")
-	}
-	return s3.CheckScheme(path)
+	return stores.CheckDestination(path)
 }

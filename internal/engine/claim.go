@@ -7,31 +7,31 @@ import (
 
 	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
 // claim makes the target the job's alone. For a local one the work folder's lock has done so.
 func (r *run) claim() error {
-	if !store.IsURL(r.Target.Path) {
+	if stores.TraitsOf(r.Target.Path).OnThisMachine {
 		local := commit.Commit{Target: r.Target, Store: r.env.Store, Work: r.work.Path}
 		r.commit = local
 		return local.CheckMove()
 	}
-	publisher, err := r.work.Claim(r.Target, s3.Claimant{
+	publisher, err := r.work.Claim(r.Target, store.Claimant{
 		TakeOver: r.Resume || r.Restart || r.Target.Overwrite,
-		Lost:     func() { r.cancel(s3.ErrLost) },
+		Lost:     func() { r.cancel(store.ErrLost) },
 		Waiting: func(holder string, atMost time.Duration) {
 			r.console.notef("%s is claimed by %s; waiting up to %s to see whether that job is alive", r.Target.Path, holder, text.Duration(atMost))
 		},
 	})
-	held, ok := errors.AsType[*s3.HeldError](err)
+	held, ok := errors.AsType[*store.HeldError](err)
 	switch {
 	case err == nil:
 		r.commit = publisher
 		return nil
 	case !ok:
-		return fmt.Errorf("cannot write the output %s: %w", r.Target.Path, s3.Reason(err))
+		return fmt.Errorf("cannot write the output %s: %w", r.Target.Path, store.Reason(err))
 	case held.Dead:
 		return fmt.Errorf("%s is claimed by a job that has died (%s); take over with --resume, or start afresh with --overwrite", r.Target.Path, held.Holder)
 	case held.Live:
@@ -40,10 +40,11 @@ func (r *run) claim() error {
 	return fmt.Errorf("another job is writing %s (%s); wait for it, or choose another output. If it has died, --resume or --overwrite takes over", r.Target.Path, held.Holder)
 }
 
-// countUploads has the steps allow for the buffers of what they write to S3.
+// countUploads has the steps allow for the buffers of what they write.
 func (r *run) countUploads() {
 	for _, step := range r.Steps {
-		step.RemoteRuns = store.IsURL(r.TmpDir)
+		step.RunUploadMemory = stores.TraitsOf(r.TmpDir).WriterMemory
 	}
-	r.Steps[len(r.Steps)-1].RemoteParts = store.IsURL(r.Target.Path)
+	last, target := r.Steps[len(r.Steps)-1], stores.TraitsOf(r.Target.Path)
+	last.PartUploadMemory, last.StagesParts = target.WriterMemory, !target.OnThisMachine
 }

@@ -57,8 +57,8 @@ type settings struct {
 	Input   format.Options
 	Shuffle *shuffle.Spec
 	Output  output.Spec
-	// RemoteParts is here because parts are reused only in the store where they wait.
-	RemoteParts bool
+	// StagesParts is here because parts are reused only in the store where they wait.
+	StagesParts bool
 }
 
 func newPrograms(steps []*task.Step, ship []stage.Item) map[programKey]*program {
@@ -67,7 +67,7 @@ func newPrograms(steps []*task.Step, ship []stage.Item) map[programKey]*program 
 	for _, step := range steps {
 		common := settings{Folder: folder, Limits: step.Limits, Scripts: step.Scripts, Shuffle: step.Shuffle}
 		writing, mapping := common, common
-		writing.Output, writing.RemoteParts = step.Output, step.RemoteParts
+		writing.Output, writing.StagesParts = step.Output, step.StagesParts
 		if step.Shuffle == nil {
 			mapping = writing
 		} else {

@@ -17,7 +17,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/stage"
@@ -32,7 +32,7 @@ type Job struct {
 	Target commit.Target
 	Budget plan.Budget
 	TmpDir string
-	Access s3.Access
+	Access store.Access
 	// Executor runs the tasks. If it does so on other machines, Budget is that of one task.
 	Executor executor.Factory
 	// Ship, if it is not nil, has tasks run in a folder of their own, with these files.
@@ -48,7 +48,8 @@ type Job struct {
 
 // Env is the world that a job runs in. Message and Progress are called one at a time.
 type Env struct {
-	Store    store.Store
+	// Store is opened with the job's Access.
+	Store    stores.Set
 	Stdin    io.Reader
 	Stdout   io.Writer
 	Message  func(Message)
@@ -91,7 +92,6 @@ type run struct {
 // Run runs a job, which it leaves as it is. A problem that is found before any task has run is
 // a *SetupError, and a task's failure a *TaskError. If the context ends first, the error is its cause.
 func Run(ctx context.Context, job Job, env Env) (Summary, error) {
-	ctx = s3.WithAccess(ctx, job.Access)
 	env.Store = env.Store.With(ctx)
 	r := newRun(job, env)
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
@@ -128,7 +128,7 @@ func (r *run) resumable() bool { return r.Target.Path != "" && !r.streamed }
 
 func (r *run) execute() error {
 	var housekeeping sync.WaitGroup
-	housekeeping.Go(func() { workdir.RemoveOld(r.env.Store, r.privateParent(), store.IsURL(r.TmpDir)) })
+	housekeeping.Go(func() { workdir.RemoveOld(r.env.Store, r.privateParent(), !stores.TraitsOf(r.TmpDir).OnThisMachine) })
 	defer housekeeping.Wait()
 
 	r.console.logs = filepath.Join(r.work.Name, filepath.Base(r.work.Logs))

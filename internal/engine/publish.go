@@ -10,7 +10,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -40,7 +40,7 @@ func (r *run) publish() error {
 			return err
 		}
 		files = append(files, list)
-		r.console.warnf("skipped %s, listed in %s", text.Count(len(r.skipped), "bad record"), store.Join(r.Target.Path, skippedName))
+		r.console.warnf("skipped %s, listed in %s", text.Count(len(r.skipped), "bad record"), stores.Join(r.Target.Path, skippedName))
 	}
 	staged, err := r.commit.Stage(files)
 	if err == nil {

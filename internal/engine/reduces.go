@@ -55,7 +55,7 @@ func (s *stepRun) reducePhase() error {
 	if err != nil {
 		return err
 	}
-	return r.remove(merged)
+	return r.env.Store.RemoveEach(merged)
 }
 
 // mapOutput is what a step's reducers read.

@@ -198,7 +198,7 @@ func (s *stepRun) drop(e *ledger.Entry, reason string) {
 	if why != nil && e.IsTask() {
 		why[reason]++
 	}
-	_ = r.remove(slices.DeleteFunc(e.Result.Paths(), func(path string) bool { return !r.work.Holds(path) })) // They are swept in any case.
+	_ = r.env.Store.RemoveEach(slices.DeleteFunc(e.Result.Paths(), func(path string) bool { return !r.work.Holds(path) })) // They are swept in any case.
 }
 
 // tellReuse tells the user of a resumed job, once, what a phase reuses and why it redoes the rest.

@@ -11,9 +11,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
-	"golang.org/x/sync/errgroup"
 )
 
 // A stepRun is one step under way.
@@ -203,7 +201,7 @@ func (s *stepRun) removeInput() error {
 	for _, source := range s.sources {
 		paths = append(paths, source.File().Path)
 	}
-	return s.run.remove(slices.Compact(paths))
+	return s.run.env.Store.RemoveEach(slices.Compact(paths))
 }
 
 // removeRuns frees the disk of what a finished step has no more use for, even on resume.
@@ -215,25 +213,9 @@ func (s *stepRun) removeRuns() error {
 			paths = append(paths, run.Name)
 		}
 		if len(paths) >= batch {
-			err, paths = s.run.remove(paths), nil
+			err, paths = s.run.env.Store.RemoveEach(paths), nil
 		}
 		return err
 	})
-	return cmp.Or(err, s.run.remove(paths))
-}
-
-// remove shares the work among all cores, since dropping a file's pages takes a while.
-func (r *run) remove(paths []string) error {
-	var group errgroup.Group
-	group.SetLimit(plan.Cores)
-	var objects []string
-	for _, path := range paths {
-		if store.IsURL(path) {
-			objects = append(objects, path)
-		} else {
-			group.Go(func() error { return r.env.Store.Remove(path) })
-		}
-	}
-	group.Go(func() error { return r.env.Store.Objects.Remove(objects...) })
-	return group.Wait()
+	return cmp.Or(err, s.run.env.Store.RemoveEach(paths))
 }

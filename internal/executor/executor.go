@@ -4,7 +4,7 @@ package executor
 import (
 	"context"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -52,7 +52,7 @@ type Factory interface {
 type Config struct {
 	// Dir is an absolute path in the work folder, for the executor alone. The first Run may empty it.
 	Dir        string
-	Store      store.Store
+	Store      stores.Set
 	Note, Warn func(string)
 	// Status is told why the job waits, and "" once it doesn't.
 	Status func(string)

@@ -5,14 +5,14 @@ import (
 	"sync"
 
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
 )
 
 // Local runs tasks in this process, as many at once as it is asked to.
 type Local struct {
-	store   store.Store
+	store   stores.Set
 	gate    memory.Gate
 	guard   pipes.Guard
 	earlier Executor
@@ -22,7 +22,7 @@ type Local struct {
 }
 
 // NewLocal returns an executor, which needs a Close at the end.
-func NewLocal(files store.Store) *Local { return &Local{store: files, gate: memory.NewGate()} }
+func NewLocal(files stores.Set) *Local { return &Local{store: files, gate: memory.NewGate()} }
 
 // LocalFactory opens a [Local].
 type LocalFactory struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // A Stamp tells whether a local file still has the content that was probed. Its Version
@@ -37,7 +37,7 @@ var thisHost = sync.OnceValue(func() string {
 })
 
 // stamp takes the stamp of a file that starts with head. An object needs none.
-func (r Reader) stamp(stored *store.File, info store.Info, head []byte) (stamp Stamp, err error) {
+func (r Reader) stamp(stored store.Reader, info store.Info, head []byte) (stamp Stamp, err error) {
 	if stored.Local() == nil {
 		return Stamp{}, nil
 	}
@@ -95,8 +95,8 @@ func (r Reader) compare(file File) (sure bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
-	case store.IsURL(file.Path) && info.Version != file.Version:
-		return false, s3.ErrReplaced
+	case stores.TraitsOf(file.Path).PinsVersions && info.Version != file.Version:
+		return false, store.ErrReplaced
 	case info.Size != file.Size:
 		return false, fmt.Errorf("it changed size from %d to %d bytes"+changeAdvice, file.Size, info.Size)
 	case file.Stamp.Host != thisHost(), info.Version == file.Version && info.Status == file.Stamp.Status:

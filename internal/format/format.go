@@ -12,7 +12,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // Stdin is the Path of the standard input.
@@ -102,7 +102,7 @@ func (s Split) String() string {
 type Reader struct {
 	Options
 	Context context.Context
-	Store   store.Store
+	Store   stores.Set
 	Stdin   io.Reader
 	Limits  record.Limits
 	Room    *memory.Room

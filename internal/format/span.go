@@ -105,7 +105,7 @@ func (r Reader) openRange(in *span, file io.ReaderAt, split Split) {
 	in.seek(split.Start)
 }
 
-func (r Reader) openBlocks(in *span, file *store.File, split Split) error {
+func (r Reader) openBlocks(in *span, file store.Reader, split Split) error {
 	blocks, err := codec.OpenBzip2Split(file, split.File.Size, split.Start, split.Start+split.Length)
 	if err != nil {
 		return err
@@ -180,7 +180,7 @@ func (r Reader) openStored(file File) (io.Reader, func(), error) {
 		return interrupt.Reader(r.Context, r.Stdin), func() {}, nil
 	}
 	// Opening a FIFO waits for its writer.
-	stored, err := interrupt.Await(r.Context, func() (*store.File, error) { return r.Store.OpenVersion(file.Path, file.Version) })
+	stored, err := interrupt.Await(r.Context, func() (store.Reader, error) { return r.Store.OpenVersion(file.Path, file.Version) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/mrstream/mrstream/internal/store"
 )
 
 func FuzzArguments(f *testing.F) {
@@ -17,7 +15,7 @@ func FuzzArguments(f *testing.F) {
 			t.Skip("it may name files outside the test's folder")
 		}
 		inFolder(t)
-		c, err := Parse(store.Store{}, TrimLauncher(strings.Split(lines, "\n")))
+		c, err := Parse(t.Context(), TrimLauncher(strings.Split(lines, "\n")))
 		if err != nil {
 			return
 		}

@@ -2,9 +2,7 @@ package hadoop
 
 import (
 	"bytes"
-	"io"
 	"math"
-	"os"
 	"slices"
 	"unicode/utf16"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/format/seqfile"
 	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // An inputFormat is what one of Hadoop's classes does.
@@ -139,7 +138,7 @@ func (b *builder) inputTypes(in inputFormat, inputs listing) (all []types) {
 		return []types{textTypes}
 	}
 	for _, path := range inputs.files {
-		header, err := seqfile.ReadHeader(bytes.NewReader(b.head(path)))
+		header, err := seqfile.ReadHeader(bytes.NewReader(readHead(b.store, path)))
 		if err != nil {
 			continue // The job will say what is wrong with it.
 		}
@@ -158,15 +157,17 @@ const headSize = 16 << 10
 
 // readHead returns a regular file's first bytes, enough for a SequenceFile's header
 // without much metadata. It leaves it to the real read to say what is wrong with the file.
-func readHead(path string) []byte {
-	if !isFile(path) {
-		return nil
+func readHead(files stores.Set, path string) []byte {
+	if stores.TraitsOf(path).OnThisMachine && !isFile(path) {
+		return nil // Reading a pipe would use it up.
 	}
-	file, err := os.Open(path)
+	file, err := files.Open(path)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, headSize))
-	return head
+	head := make([]byte, headSize)
+	file.Expect(0, headSize)
+	n, _ := file.ReadAt(head, 0)
+	return head[:n]
 }

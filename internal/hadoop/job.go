@@ -3,6 +3,7 @@
 package hadoop
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
@@ -37,7 +39,7 @@ type builder struct {
 	settings map[string]string // by current name, not yet expanded
 	shipped  []stage.Item
 	err      error
-	store    store.Store
+	store    stores.Set
 }
 
 func (b *builder) fail(err error) {
@@ -56,13 +58,16 @@ func (b *builder) warnf(format string, args ...any) {
 
 // Parse reads the arguments of a job, finds its input files, and refuses what Hadoop
 // would fail on or what needs Java.
-func Parse(files store.Store, args []string) (Command, error) {
+func Parse(ctx context.Context, args []string) (Command, error) {
 	given, err := parseArguments(args)
 	if err != nil {
 		return Command{}, err
 	}
-	b := &builder{args: given, store: files}
-	for _, step := range []func(){b.checkArguments, b.configure, b.gatherShipped, b.build} {
+	b := &builder{args: given}
+	openStores := func() {
+		b.store = stores.Open(ctx, store.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer")})
+	}
+	for _, step := range []func(){b.checkArguments, b.configure, openStores, b.gatherShipped, b.build} {
 		step()
 		if b.err != nil {
 			return Command{}, b.err

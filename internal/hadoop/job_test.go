@@ -1,6 +1,7 @@
 package hadoop
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/mrstream/mrstream/internal/store"
 )
 
 // inFolder makes a current folder with these files, each of 100 bytes, beside in/a.txt.
@@ -43,7 +42,7 @@ func parseLine(line string) (Command, error) {
 			args = append(args, pair[:]...)
 		}
 	}
-	return Parse(store.Store{}, args)
+	return Parse(context.Background(), args)
 }
 
 func mustParse(t *testing.T, line string) Command {

@@ -49,7 +49,7 @@ func (b *builder) listInputs(folderIsMapFile bool) listing {
 // addInput lists the files of one path or pattern, and returns it as scripts see it.
 func (b *builder) addInput(l *listing, input string) (uri string, err error) {
 	if b.isObject(input) {
-		return input, l.addObjects(b.store.Objects, input)
+		return input, l.addObjects(b.store, input)
 	}
 	pattern, err := localPath(input)
 	if err != nil {

@@ -8,26 +8,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
-// isObject reports whether a path of -input or -output is in S3, and fails one that is malformed.
-// For one that is, it readies the store to list it.
+// isObject reports whether a path of -input or -output is on another machine, and fails one that is malformed.
 func (b *builder) isObject(uri string) bool {
-	if !s3.IsURL(uri) {
-		if err := s3.CheckScheme(uri); err != nil {
-			b.fail(pathError{err})
-		}
-		return false
-	}
-	check := s3.CheckURL // An input's spelling is checked as it is listed.
+	check := stores.CheckName // An input's spelling is checked as it is listed.
 	if uri == b.expand(b.args.value("output")) {
-		check = s3.CheckLocation
+		check = stores.CheckDestination
 	}
 	if err := check(uri); err != nil {
 		b.fail(pathError{err})
 	}
-	b.store.Objects = b.store.Objects.Using(s3.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer")})
+	if stores.TraitsOf(uri).OnThisMachine {
+		return false
+	}
 	for _, name := range []string{"fs.s3a.endpoint", "fs.s3a.access.key"} {
 		if _, ok := b.settings[name]; ok {
 			b.warnf("the fs.s3a.* properties are ignored; the server and keys come from AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and the other AWS variables")
@@ -45,7 +41,7 @@ func (b *builder) hasSwitch(name string) bool {
 type match struct {
 	size     int64
 	isObject bool
-	inside   []s3.Object
+	inside   []store.Entry
 }
 
 // flagsAsProperties respells the advice that comes with a refusal.
@@ -53,7 +49,7 @@ var flagsAsProperties = strings.NewReplacer(
 	"--no-sign-request", "-D mrstream.no-sign-request=true", "--request-payer", "-D mrstream.request-payer=true")
 
 // addObjects is addPattern for a URL.
-func (l *listing) addObjects(objects s3.Session, pattern string) error {
+func (l *listing) addObjects(objects stores.Set, pattern string) error {
 	patterns, err := expandBraces(nil, pattern)
 	matches := map[string]*match{}
 	for i := 0; i < len(patterns) && err == nil; i++ {
@@ -62,10 +58,10 @@ func (l *listing) addObjects(objects s3.Session, pattern string) error {
 		maps.Copy(matches, found)
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		return errors.New(flagsAsProperties.Replace(s3.Reason(err).Error()))
+		return errors.New(flagsAsProperties.Replace(store.Reason(err).Error()))
 	}
 	if err != nil {
-		return s3.Reason(err)
+		return store.Reason(err)
 	}
 	urls := slices.DeleteFunc(slices.Sorted(maps.Keys(matches)), isHidden)
 	if len(urls) == 0 {
@@ -82,11 +78,11 @@ func (l *listing) addObjects(objects s3.Session, pattern string) error {
 }
 
 // globObjects takes a pattern without braces.
-func globObjects(objects s3.Session, pattern string) (map[string]*match, error) {
+func globObjects(objects stores.Set, pattern string) (map[string]*match, error) {
 	if err := objects.CheckInput(pattern); err != nil {
 		return nil, err
 	}
-	_, key := s3.Split(pattern)
+	_, key := store.Split(pattern)
 	literal, matches := pattern+"/", map[string]*match{}
 	if wild := strings.IndexAny(key, `*?[\`); wild >= 0 {
 		literal = pattern[:len(pattern)-len(key)+wild]
@@ -100,16 +96,16 @@ func globObjects(objects s3.Session, pattern string) (map[string]*match, error) 
 		return nil, err
 	}
 	// cut parts an object's URL into what the pattern could match, and the rest of its key.
-	cut := func(object s3.Object) (url, rest string, isInside bool) {
+	cut := func(object store.Entry) (url, rest string, isInside bool) {
 		names := strings.SplitN(literal+object.Name, "/", depth+1)
 		if len(names) <= depth {
 			return literal + object.Name, "", false
 		}
 		return strings.Join(names[:depth], "/"), names[depth], true
 	}
-	found, err := objects.ListInputs(literal, func(object s3.Object) bool {
+	found, err := objects.ListInputs(literal, func(object store.Entry) bool {
 		url, rest, isInside := cut(object)
-		if ok, _ := path.Match(negated, url); !ok || !isInside && s3.IsFolderMarker(url, object.Size) {
+		if ok, _ := path.Match(negated, url); !ok || !isInside && object.Type.IsDir() {
 			return false
 		}
 		if matches[url] == nil {
@@ -119,7 +115,7 @@ func globObjects(objects s3.Session, pattern string) (map[string]*match, error) 
 	})
 	for _, object := range found {
 		if url, rest, isInside := cut(object); isInside {
-			matches[url].inside = append(matches[url].inside, s3.Object{Name: rest, Size: object.Size})
+			matches[url].inside = append(matches[url].inside, store.Entry{Name: rest, Size: object.Size})
 		} else {
 			matches[url].isObject, matches[url].size = true, object.Size
 		}
@@ -131,8 +127,8 @@ func hasHiddenName(key string) bool {
 	return slices.ContainsFunc(strings.Split(key, "/"), func(name string) bool { return name != "" && isHidden(name) })
 }
 
-func (l *listing) addObjectFolder(folder string, inside []s3.Object) error {
-	slices.SortFunc(inside, func(a, b s3.Object) int {
+func (l *listing) addObjectFolder(folder string, inside []store.Entry) error {
+	slices.SortFunc(inside, func(a, b store.Entry) int {
 		return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/"))
 	})
 	mapFiles := map[string]bool{}
@@ -151,17 +147,4 @@ func (l *listing) addObjectFolder(folder string, inside []s3.Object) error {
 		}
 	}
 	return nil
-}
-
-// head is readHead for an input that may be an object.
-func (b *builder) head(path string) []byte {
-	if !s3.IsURL(path) {
-		return readHead(path)
-	}
-	object := b.store.Objects.Open(path, "")
-	defer object.Close()
-	head := make([]byte, headSize)
-	object.Expect(0, headSize)
-	n, _ := object.ReadAt(head, 0)
-	return head[:n]
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/seqfile"
 	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
@@ -42,7 +43,7 @@ func DumpTypedBytes(ctx context.Context, pattern string, out io.Writer) error {
 			Options: format.Options{Format: format.Text, ByName: true, LoneCR: true},
 			Context: ctx, Limits: typedLimits, Room: newRoom(ctx), Memory: memory.Available(),
 		}
-		if seqfile.Recognize(readHead(path)) {
+		if seqfile.Recognize(readHead(stores.Set{}, path)) {
 			reader.Options = format.Options{Format: format.SeqFile, ByName: true}
 		}
 		file, err := reader.Probe(path)

@@ -10,7 +10,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/executor"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -20,7 +20,7 @@ func runAs(ctx context.Context, kind task.Kind, failure workdir.Failure, newOutp
 	if err := os.Chdir(failure.Dir); err != nil {
 		return task.Result{}, fmt.Errorf("cannot enter the folder that the job ran in: %w", err)
 	}
-	files, spec := store.Store{}.With(ctx), failure.Spec
+	files, spec := stores.Open(ctx, failure.Spec.Access), failure.Spec
 	for _, split := range spec.Splits {
 		if split.Chunk != nil {
 			continue

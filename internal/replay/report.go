@@ -9,7 +9,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -93,6 +93,6 @@ func places(ctx context.Context, spec task.Spec, records []task.BadRecord) ([]fo
 	for i, record := range records {
 		found[i] = record.Place
 	}
-	reader := format.Reader{Options: spec.Step.Input, Context: ctx, Store: store.Store{}.With(ctx), Memory: spec.Share.Decoder}
+	reader := format.Reader{Options: spec.Step.Input, Context: ctx, Store: stores.Open(ctx, spec.Access), Memory: spec.Share.Decoder}
 	return found, reader.Resolve(found)
 }

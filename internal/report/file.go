@@ -17,7 +17,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine/plan"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
@@ -88,7 +88,7 @@ func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	same := func(info fs.FileInfo, err error) bool { return err == nil && os.SameFile(info, file) }
 	var paths []string
 	for _, input := range job.Inputs {
-		if !store.IsURL(input) {
+		if stores.TraitsOf(input).OnThisMachine {
 			files, _, _ := plan.Expand([]string{input}) // The job will not start either, and says why.
 			paths = append(paths, files...)
 		}

@@ -1,35 +1,69 @@
-// Package store is the engine's one way to files, so that a test can fail any operation.
+// Package store says what mrstream needs from a place that holds files. Each kind of store is a
+// package below this one, and package stores sends each name to the store that it belongs to.
 package store
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
-	"syscall"
-
-	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"strings"
 )
 
-// A Store reads and writes local files and, where a path is a URL, objects. The zero value is
-// ready for use. Objects have no folders and no rename, so List, Append, WriteFile, Sync,
-// MkdirAll, Rename and Exchange take local paths only.
-type Store struct {
-	// Fault, if set, is asked before each operation and may fail it.
-	Fault func(op, path string) error
-	// Objects does what only objects allow.
-	Objects s3.Session
+// A Store holds files. Their names are whole: a local path, or a URL with its scheme. The error
+// for a missing file is fs.ErrNotExist. What only some stores can do is in optional.go.
+type Store interface {
+	// Stat follows symbolic links.
+	Stat(ctx context.Context, name string) (Info, error)
+	// List yields what is directly in a folder, by name. A store without folders yields
+	// every file whose name starts with the given text, at any depth.
+	List(ctx context.Context, folder string) iter.Seq2[Entry, error]
+	// Open takes a version from Stat, or "" for any. A missing file may fail only the first read.
+	Open(ctx context.Context, name, version string) (Reader, error)
+	// Create makes a file, or replaces one.
+	Create(ctx context.Context, name string) (Writer, error)
+	// Remove removes files, and real folders with all that they hold. A missing one is no error.
+	Remove(ctx context.Context, names ...string) error
 }
 
-func (s Store) fault(op, path string) error {
-	if s.Fault != nil {
-		if err := s.Fault(op, path); err != nil {
-			return &fs.PathError{Op: op, Path: path, Err: err}
-		}
-	}
-	return nil
+// A Kind describes one kind of store, for the registry in package stores.
+type Kind struct {
+	Traits
+	// Schemes start its URLs. The first is the usual spelling.
+	Schemes []string
+	// Noun is what messages call one of its URLs, such as "an S3 URL".
+	Noun string
+	// Open does no work, since most jobs never use the store. The context is the job's.
+	Open func(context.Context, Access) Store
+	// CheckName refuses a URL that can name no file. Its error is safe to show, as the URL may not be.
+	CheckName func(url string) error
+	// CheckDestination is CheckName for a folder that a job is to write in, and may be stricter.
+	CheckDestination func(url string) error
+}
+
+// Traits are what the rest of mrstream may ask about a store.
+type Traits struct {
+	// OnThisMachine is set if names are paths, which package os and scripts can open.
+	OnThisMachine bool
+	// HasFolders is set if a folder is a thing of its own, and not just the start of some names.
+	// Such a store implements Folders.
+	HasFolders bool
+	// PinsVersions is set if reads fail with ErrReplaced unless the file has the version that was opened.
+	PinsVersions bool
+	// ReaderMemory and WriterMemory are the bytes that an open file holds.
+	ReaderMemory, WriterMemory int64
+}
+
+// Access is how one job asks for files. It is given when the stores are opened.
+type Access struct {
+	// Unsigned reads the inputs without credentials.
+	Unsigned bool
+	// Own lists the folders that the job writes to. They need credentials even if the inputs don't.
+	Own []string
+	// RequesterPays accepts the charges for reading another's data.
+	RequesterPays bool
 }
 
 // Info describes a file.
@@ -38,8 +72,16 @@ type Info struct {
 	Size int64
 	// Version changes whenever the content may have, even if the old time was put back.
 	Version string
-	// Status helps to tell why a local file's Version has changed.
+	// Label is what Claimer.WriteLabelled was given.
+	Label string
+	// Device and Status are known for local files. Status helps to tell why Version has changed.
+	Device uint64
 	Status Status
+}
+
+// SameFile reports whether two local names lead to one file.
+func (i Info) SameFile(other Info) bool {
+	return i.Device == other.Device && i.Status.Inode == other.Status.Inode
 }
 
 // Status is what a local file's inode says, beside its size and its time of change.
@@ -50,141 +92,72 @@ type Status struct {
 	Access string
 }
 
-// Stat follows symbolic links.
-func (s Store) Stat(path string) (Info, error) {
-	if err := s.fault("stat", path); err != nil {
-		return Info{}, err
-	}
-	if IsURL(path) {
-		object, err := s.Objects.Stat(path)
-		return Info{Size: object.Size, Version: object.ETag}, err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return Info{}, err
-	}
-	stat := info.Sys().(*syscall.Stat_t)
-	modified, changed := info.ModTime().UnixNano(), changeTime(stat)
-	return Info{
-		Mode: info.Mode(), Size: info.Size(), Version: fmt.Sprintf("%x-%x", modified, changed.Nano()),
-		Status: Status{Inode: stat.Ino, Modified: modified, Access: fmt.Sprintf("%o %d:%d %d", stat.Mode, stat.Uid, stat.Gid, stat.Nlink)},
-	}, nil
+// An Entry is one result of a listing.
+type Entry struct {
+	// Name is the rest of the name, after what was listed.
+	Name string
+	// Type does not follow a symbolic link. It is fs.ModeDir for an object that only stands for a folder.
+	Type fs.FileMode
+	// Size is left out by a store with folders, where it may cost a call for each file.
+	Size int64
 }
 
-// List returns a folder's entries by name.
-func (s Store) List(folder string) ([]fs.DirEntry, error) {
-	if err := s.fault("list", folder); err != nil {
-		return nil, err
-	}
-	return os.ReadDir(folder)
+// A Reader is a file that is open for reading. ReadAt may be called concurrently.
+type Reader interface {
+	io.ReadCloser
+	io.ReaderAt
+	// Expect says that [from, to) is about to be read in order.
+	Expect(from, to int64)
+	// Uncache says that [from, to) will not be read again.
+	Uncache(from, to int64)
+	// Local returns the system's file, which can be spliced into a pipe, or nil.
+	Local() *os.File
 }
 
-// ReadFile returns a small file's content.
-func (s Store) ReadFile(path string) ([]byte, error) {
-	file, err := s.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
+// A Writer is a file that is being written. It needs a Commit or an Abort.
+type Writer interface {
+	io.Writer
+	// StartSync sends what was written on its way, so that a later Sync has less to wait for.
+	StartSync()
+	// Commit completes the file. Until then, a store may show it in part or not at all.
+	Commit() error
+	// Abort leaves nothing of what was written.
+	Abort()
 }
 
-// CopyTo writes a file's content to w.
-func (s Store) CopyTo(w io.Writer, path string) error {
-	file, err := s.Open(path)
-	if err != nil {
-		return err
+// NoHints is embedded by a Reader or Writer, for the hints that its store has no use for.
+type NoHints struct{}
+
+func (NoHints) Expect(int64, int64)  {}
+func (NoHints) Uncache(int64, int64) {}
+func (NoHints) Local() *os.File      { return nil }
+func (NoHints) StartSync()           {}
+
+// ErrReplaced reports a file that is not the version that was asked for.
+var ErrReplaced = errors.New("it was replaced while the job was running; run the job again once its input has stopped changing")
+
+// Reason returns an error without its operation and name, for a caller that has better ones.
+func Reason(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
 	}
-	defer file.Close()
-	block := memory.TakeBlock()
-	defer memory.ReturnBlock(block)
-	_, err = io.CopyBuffer(w, file, block)
 	return err
 }
 
-// WriteFile replaces a small file in one step.
-func (s Store) WriteFile(path string, content []byte) error {
-	file, err := s.Create(path + ".new")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
-		return err
-	}
-	return s.Rename(path+".new", path)
+// Split returns a URL's bucket or server, and the rest. Nothing in it is escaped.
+func Split(url string) (root, key string) {
+	_, rest, _ := strings.Cut(url, "://")
+	root, key, _ = strings.Cut(rest, "/")
+	return root, key
 }
 
-// Sync puts a file, or a folder's list of names, on the disk.
-func (s Store) Sync(path string) error {
-	file, err := s.Open(path)
-	if err != nil {
-		return err
+// Parents returns the folders that a URL is in, each with its final slash, from the root down.
+func Parents(url string) (folders []string) {
+	_, key := Split(url)
+	for i := max(len(url)-len(key)-1, 0); i < len(url); i++ {
+		if url[i] == '/' {
+			folders = append(folders, url[:i+1])
+		}
 	}
-	defer file.Close()
-	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) { // Not every file system syncs folders.
-		return err
-	}
-	return nil
-}
-
-// MkdirAll makes a folder and its parents.
-func (s Store) MkdirAll(folder string) error {
-	if err := s.fault("mkdir", folder); err != nil {
-		return err
-	}
-	return os.MkdirAll(folder, 0o777)
-}
-
-// Rename never replaces a folder.
-func (s Store) Rename(from, to string) error {
-	if err := s.fault("rename", from); err != nil {
-		return err
-	}
-	return os.Rename(from, to)
-}
-
-// Link gives a file a second name, or moves it where the file system has no links.
-// To a URL it makes a copy.
-func (s Store) Link(from, to string) error {
-	if err := s.fault("link", from); err != nil {
-		return err
-	}
-	if IsURL(to) {
-		return s.copyToObject(from, to)
-	}
-	if os.Link(from, to) == nil {
-		return nil
-	}
-	return os.Rename(from, to)
-}
-
-// Exchange swaps two folders in one step. Where the file system cannot, the error
-// is errors.ErrUnsupported.
-func (s Store) Exchange(a, b string) error {
-	if err := s.fault("exchange", a); err != nil {
-		return err
-	}
-	err := exchange(a, b)
-	if errors.Is(err, syscall.EINVAL) {
-		err = errors.ErrUnsupported
-	}
-	if err != nil {
-		return &os.LinkError{Op: "exchange", Old: a, New: b, Err: err}
-	}
-	return nil
-}
-
-// Remove removes a file, an object, or a local folder with all it holds. A missing one is no error.
-func (s Store) Remove(path string) error {
-	if err := s.fault("remove", path); err != nil {
-		return err
-	}
-	if IsURL(path) {
-		return s.Objects.Remove(path)
-	}
-	return os.RemoveAll(path)
+	return folders
 }

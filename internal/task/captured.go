@@ -21,7 +21,7 @@ type capturedInput struct {
 
 	attempt     *attempt
 	role        Role
-	data, index *store.File
+	data, index store.Reader
 }
 
 // A unit is an entry of the index, which has one more for the end of the data.
@@ -220,7 +220,7 @@ func (s *capturedInput) Records(indexes []int64) ([]BadRecord, error) {
 }
 
 func (s *capturedInput) closeFiles() {
-	for _, file := range []*store.File{s.data, s.index} {
+	for _, file := range []store.Reader{s.data, s.index} {
 		if file != nil {
 			file.Close()
 		}

@@ -3,7 +3,7 @@ package task
 import (
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // What a task holds beside its arenas, merge buffers and codecs: the blocks in which
@@ -16,12 +16,9 @@ const (
 
 // LeastMemory returns the smallest Share.Memory, less the decoder's, for a phase of the step.
 func (s *Step) LeastMemory(reduce bool) int64 {
-	least := s.leastLocalMemory(reduce)
-	if s.RemoteRuns {
-		least += store.UploadMemory
-	}
-	if s.RemoteParts && (reduce || s.Shuffle == nil) {
-		least += store.UploadMemory
+	least := s.leastLocalMemory(reduce) + s.RunUploadMemory
+	if reduce || s.Shuffle == nil {
+		least += s.PartUploadMemory
 	}
 	return least
 }
@@ -44,10 +41,7 @@ const runBuffers = 384 << 10
 // newAllowance returns what is left of the share of a task that writes output, once its merge
 // and its router have their buffers.
 func (a *attempt) newAllowance() *memory.Allowance {
-	buffers := int64(len(a.Runs)) * runBuffers
-	if a.Step.RemoteRuns {
-		buffers += int64(len(a.Runs)) * store.DownloadMemory
-	}
+	buffers := int64(len(a.Runs)) * (runBuffers + stores.TraitsOf(a.Scratch).ReaderMemory)
 	if a.Step.Output.RouteBy > 0 {
 		buffers = max(buffers, output.MaxRouteArena)
 	}

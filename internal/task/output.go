@@ -7,6 +7,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/sortspill"
@@ -69,7 +70,7 @@ func (a *attempt) routeScratch() output.Scratch {
 	scratch := output.Scratch{Merge: sortspill.MergeOptions{
 		FanIn: a.Share.OpenFiles - taskFiles, Open: OpenRun(a.ctx, a.Store), Create: a.createRun, Remove: a.Store.Remove,
 	}}
-	if a.Step.RemoteRuns {
+	if stores.TraitsOf(a.Scratch).ReaderMemory > 0 {
 		// Each open run has a connection, and so few fit in the task's overhead.
 		scratch.Merge.FanIn = min(scratch.Merge.FanIn, 16)
 	}

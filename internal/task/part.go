@@ -6,7 +6,7 @@ import (
 	"io"
 	"unsafe"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 func (a *attempt) createPart(folder string) (io.WriteCloser, error) {
@@ -34,7 +34,7 @@ func (unclosed) Close() error { return nil }
 // A partFile joins its attempt's result when it is closed.
 type partFile struct {
 	summer
-	file    *store.File
+	file    *stores.Writer
 	result  *Result
 	durable bool
 }
@@ -64,7 +64,7 @@ func (s *summer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func sumFile(files store.Store, path, name string) (File, error) {
+func sumFile(files stores.Set, path, name string) (File, error) {
 	summed := summer{File{Path: path, Name: name}}
 	err := files.CopyTo(&summed, path)
 	return summed.File, err
@@ -74,7 +74,7 @@ func sumFile(files store.Store, path, name string) (File, error) {
 var ErrChanged = errors.New("the file has changed")
 
 // Verify checks that a file is still as its task left it.
-func (f File) Verify(files store.Store) error {
+func (f File) Verify(files stores.Set) error {
 	now, err := sumFile(files, f.Path, f.Name)
 	if err == nil && (now.Size != f.Size || now.Sum != f.Sum) {
 		err = ErrChanged

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -64,10 +64,10 @@ func (a *attempt) withMergeOptions(runs []sortspill.Run, merge func(sortspill.Me
 		defer a.room.Leave()
 	}
 	buffers, fanIn := int(a.spare), a.Share.OpenFiles-a.Step.LeastOpenFiles(true)+2
-	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return store.IsURL(run.Name) }) {
+	if connection := int(stores.TraitsOf(a.Scratch).ReaderMemory); connection > 0 && len(runs) > 0 {
 		// Each open run has a connection too.
-		fanIn = min(fanIn, len(runs), buffers/2/store.DownloadMemory)
-		buffers -= fanIn * store.DownloadMemory
+		fanIn = min(fanIn, len(runs), buffers/2/connection)
+		buffers -= fanIn * connection
 	}
 	open := OpenRun(a.ctx, a.Store)
 	if crowdTheCache(runs) {

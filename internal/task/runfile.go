@@ -6,11 +6,12 @@ import (
 
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
 // OpenRun returns the function that opens runs, for reads that end with the context.
-func OpenRun(ctx context.Context, files store.Store) func(name string) (sortspill.File, error) {
+func OpenRun(ctx context.Context, files stores.Set) func(name string) (sortspill.File, error) {
 	return func(name string) (sortspill.File, error) {
 		file, err := files.With(ctx).Open(name)
 		return runFile{file, ctx}, err
@@ -18,7 +19,7 @@ func OpenRun(ctx context.Context, files store.Store) func(name string) (sortspil
 }
 
 type runFile struct {
-	*store.File
+	store.Reader
 	ctx context.Context
 }
 
@@ -26,7 +27,7 @@ func (f runFile) ReadAt(p []byte, offset int64) (int, error) {
 	if err := context.Cause(f.ctx); err != nil {
 		return 0, err
 	}
-	return f.File.ReadAt(p, offset)
+	return f.Reader.ReadAt(p, offset)
 }
 
 var machineMemory = sync.OnceValue(memory.Physical)
@@ -45,7 +46,7 @@ func crowdTheCache(runs []sortspill.Run) bool {
 }
 
 // openRunOnce is OpenRun for runs whose bytes are read only once.
-func openRunOnce(ctx context.Context, files store.Store) func(name string) (sortspill.File, error) {
+func openRunOnce(ctx context.Context, files stores.Set) func(name string) (sortspill.File, error) {
 	return func(name string) (sortspill.File, error) {
 		file, err := files.With(ctx).Open(name)
 		return &runReadOnce{runFile: runFile{file, ctx}}, err

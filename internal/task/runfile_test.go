@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -16,7 +16,7 @@ func TestRunReadOnceCanStillBeReadAgain(t *testing.T) {
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	file, err := openRunOnce(t.Context(), store.Store{})(path)
+	file, err := openRunOnce(t.Context(), stores.Set{})(path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/pipes"
 )
@@ -19,7 +19,7 @@ import (
 type scriptState struct {
 	mu      sync.Mutex
 	started bool
-	logFile *store.File
+	logFile *stores.Writer
 	log     *bufio.Writer
 	logErr  error
 

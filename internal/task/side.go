@@ -40,12 +40,12 @@ func (a *attempt) collectFolder(folder string) error {
 		return nil
 	}
 	for _, entry := range entries {
-		name := filepath.Join(folder, entry.Name())
+		name := filepath.Join(folder, entry.Name)
 		switch {
 		case err != nil:
-		case entry.IsDir():
+		case entry.Type.IsDir():
 			err = a.collectFolder(name)
-		case !entry.Type().IsRegular():
+		case !entry.Type.IsRegular():
 			err = fmt.Errorf("the script left %s in its output folder, where only files and folders can be kept", name)
 		default:
 			var file File

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -86,10 +86,10 @@ type Spec struct {
 	Durable bool `json:",omitempty"`
 	// Scratch is the folder for runs, Parts for output, and Logs for stderr.
 	Scratch, Parts, Logs string
-	// Staging takes the parts, but not the side files, of a step with RemoteParts.
+	// Staging takes the parts, but not the side files, of a step with StagesParts.
 	Staging string `json:",omitempty"`
-	// Access is how the job asks for objects. It is for a process other than the job's: a cluster's node, or replay.
-	Access s3.Access `json:",omitzero"`
+	// Access is how the job opens its stores. It is for a process other than the job's: a cluster's node, or replay.
+	Access store.Access `json:",omitzero"`
 }
 
 // Name returns the start of the name of every file that the attempt writes.

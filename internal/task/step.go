@@ -66,8 +66,10 @@ type Step struct {
 	// Shuffle is nil in a map-only step.
 	Shuffle *shuffle.Spec
 	Output  output.Spec
-	// RemoteRuns and RemoteParts are set where those are written to S3.
-	RemoteRuns, RemoteParts bool `json:",omitempty"`
+	// RunUploadMemory and PartUploadMemory are what a run's and a part's store holds while one is written.
+	RunUploadMemory, PartUploadMemory int64 `json:",omitempty"`
+	// StagesParts has the parts wait in Spec.Staging, in the output's store, and not in the work folder.
+	StagesParts bool `json:",omitempty"`
 }
 
 // Reducers returns the step's count of reduce tasks.

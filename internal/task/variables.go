@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/deps"
 )
 
@@ -52,7 +52,7 @@ func (a *attempt) variables() (env []string) {
 
 // location returns a path as scripts are told of it.
 func (a *attempt) location(path string) string {
-	if !a.Step.Scripts.FileURIs || store.IsURL(path) {
+	if !a.Step.Scripts.FileURIs || !stores.TraitsOf(path).OnThisMachine {
 		return path
 	}
 	if absolute, err := filepath.Abs(path); err == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task/stage"
 	"github.com/mrstream/mrstream/pipes"
@@ -19,7 +19,7 @@ import (
 
 // A Worker runs tasks of one phase, one after another, and keeps their memory in between.
 type Worker struct {
-	Store store.Store
+	Store stores.Set
 	Gate  memory.Gate
 	Guard *pipes.Guard
 
@@ -63,7 +63,7 @@ type attempt struct {
 	Spec
 	*Worker
 	// Store is the worker's, with requests that end with the attempt.
-	Store store.Store
+	Store stores.Set
 	ctx   context.Context
 	live  Live
 	room  *memory.Room
@@ -136,7 +136,7 @@ func (a *attempt) removeCreated() {
 }
 
 // create makes a new file that is the attempt's alone.
-func (a *attempt) create(folder, kind string) (string, *store.File, error) {
+func (a *attempt) create(folder, kind string) (string, *stores.Writer, error) {
 	a.createdMu.Lock()
 	path := fmt.Sprintf("%s/%s.%d.%s", folder, a.Name(), len(a.created), kind)
 	a.created = append(a.created, path)
@@ -146,7 +146,7 @@ func (a *attempt) create(folder, kind string) (string, *store.File, error) {
 }
 
 func (a *attempt) partFolder() string {
-	if a.Step.RemoteParts {
+	if a.Step.StagesParts {
 		return a.Staging
 	}
 	return a.Parts
@@ -154,7 +154,7 @@ func (a *attempt) partFolder() string {
 
 // localScratch is for files that are read back at once, and at random.
 func (a *attempt) localScratch() string {
-	if a.Step.RemoteRuns {
+	if !stores.TraitsOf(a.Scratch).OnThisMachine {
 		return a.Parts
 	}
 	return a.Scratch

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -21,8 +21,8 @@ var ErrExists = errors.New("already exists")
 
 // Check refuses a target that exists, unless it may be replaced and is an empty
 // folder or an earlier output.
-func (t Target) Check(files store.Store) error {
-	if store.IsURL(t.Path) {
+func (t Target) Check(files stores.Set) error {
+	if !stores.TraitsOf(t.Path).OnThisMachine {
 		_, err := t.survey(files)
 		return err
 	}
@@ -75,7 +75,7 @@ func (t Target) errHoldsInput(path string) error {
 
 // checkHoldsOutput refuses a local folder that is neither empty nor an output, or that
 // could not be removed.
-func (t Target) checkHoldsOutput(files store.Store) error {
+func (t Target) checkHoldsOutput(files stores.Set) error {
 	isOurs, empty, marked := t.ownership(files), true, t.Unmarked
 	mount := mountOf(filepath.Dir(t.Path))
 	err := filepath.WalkDir(t.Path, func(path string, entry fs.DirEntry, err error) error {

@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // A Target is an output folder and how it is to be made.
@@ -37,8 +36,8 @@ type Publisher interface {
 // Resolve returns the folder that an output path means: one that ends in a name, and
 // is not a symbolic link.
 func Resolve(path string) (string, error) {
-	if store.IsURL(path) {
-		return strings.TrimSuffix(s3.Folder(path), "/"), nil
+	if !stores.TraitsOf(path).OnThisMachine {
+		return stores.Clean(path), nil
 	}
 	info, err := os.Lstat(strings.TrimRight(path, "/"))
 	base := filepath.Base(path)

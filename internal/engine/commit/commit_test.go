@@ -8,7 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/faulty"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 func writeFile(t *testing.T, path, content string) string {
@@ -21,12 +22,12 @@ func writeFile(t *testing.T, path, content string) string {
 
 func TestStageRefusesNamesThatTheDiskMerges(t *testing.T) {
 	c := Commit{Work: t.TempDir()}
-	c.Store.Fault = func(op, _ string) error {
+	c.Store = faulty.Stores(func(op, _ string) error {
 		if op == "link" {
 			_ = os.Symlink("US", filepath.Join(c.staged(), "us")) // Fails where the two are one already.
 		}
 		return nil
-	}
+	})
 	part := writeFile(t, filepath.Join(c.Work, "part"), "")
 	if _, err := c.Stage([]File{{part, "US/part-00000"}, {part, "us/part-00001"}}); err == nil || !strings.Contains(err.Error(), "output's us and another") {
 		t.Errorf("error %v", err)
@@ -44,7 +45,7 @@ func TestReplacementWithoutExchange(t *testing.T) {
 			t.Fatal(err)
 		}
 		left := renames
-		c.Store.Fault = func(op, _ string) error {
+		c.Store = faulty.Stores(func(op, _ string) error {
 			switch {
 			case op == "exchange":
 				return errors.ErrUnsupported
@@ -54,9 +55,9 @@ func TestReplacementWithoutExchange(t *testing.T) {
 				left--
 			}
 			return nil
-		}
+		})
 		published := c.Publish()
-		c.Store = store.Store{}
+		c.Store = stores.Set{}
 		recovered := c.Recover()
 		if got, _ := os.ReadFile("out/part-00000"); string(got) != want || (published == nil) != (want == "new") || recovered != nil {
 			t.Errorf("after %d renames: %q, want %q; errors %v and %v", renames, got, want, published, recovered)

@@ -7,15 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // CheckInputs refuses a target whose replacement would destroy one of the files, or "-".
 func (t Target) CheckInputs(paths []string) error {
-	if store.IsURL(t.Path) {
+	if !stores.TraitsOf(t.Path).OnThisMachine {
 		for _, path := range paths {
-			if store.IsURL(path) && strings.HasPrefix(s3.Folder(path), s3.Folder(t.Path)) {
+			if IsInside(t.Path, path) {
 				return t.errHoldsInput(path)
 			}
 		}
@@ -40,11 +39,11 @@ func (t Target) CheckTmpDir(tmpDir string) error {
 
 // IsInside reports whether a folder is the outer one or lies in it, or will once both are made.
 func IsInside(outer, folder string) bool {
-	if folder == "" || store.IsURL(folder) != store.IsURL(outer) {
+	if folder == "" || stores.TraitsOf(folder) != stores.TraitsOf(outer) {
 		return false
 	}
-	if store.IsURL(outer) {
-		return strings.HasPrefix(s3.Folder(folder), s3.Folder(outer))
+	if !stores.TraitsOf(outer).OnThisMachine {
+		return strings.HasPrefix(stores.Clean(folder)+"/", stores.Clean(outer)+"/")
 	}
 	outerBase, outerRest := splitExisting(outer)
 	base, rest := splitExisting(folder)

@@ -14,13 +14,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // A Commit publishes a local target, through two folders on the same file system.
 type Commit struct {
 	Target
-	Store store.Store
+	Store stores.Set
 	// Work is the job's work folder.
 	Work string
 }
@@ -133,7 +133,7 @@ func (c Commit) moveIn() (undo func() error, err error) {
 	if _, err := os.Lstat(c.Path); errors.Is(err, fs.ErrNotExist) {
 		return moveOut, c.Store.Rename(c.staged(), c.Path)
 	}
-	exchange := func() error { return c.Store.Exchange(c.staged(), c.Path) }
+	exchange := func() error { return c.Store.Disk().Exchange(c.staged(), c.Path) }
 	if err := exchange(); !errors.Is(err, errors.ErrUnsupported) {
 		return exchange, err
 	}

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -126,9 +126,9 @@ func sideLine(name string) string { return strconv.Quote(name) + "\n" }
 
 // ownership returns a function that is given each name in the target in turn, and reports
 // whether a job wrote that file. Parts in two styles are an error, since no job writes both.
-func (t Target) ownership(files store.Store) func(name string) (bool, error) {
+func (t Target) ownership(files stores.Set) func(name string) (bool, error) {
 	readList := sync.OnceValues(func() ([]string, error) {
-		content, err := files.ReadFile(store.Join(t.Path, sideListName))
+		content, err := files.ReadFile(stores.Join(t.Path, sideListName))
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, nil
 		}

@@ -2,11 +2,11 @@ package commit
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -15,34 +15,32 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
-// Until it is complete, an output in S3 has a hidden folder, which readers of parts pass over.
+// Until it is complete, an output on another machine has a hidden folder, which readers of parts pass over.
 const (
-	hiddenName = s3.HiddenName
-	claimName  = s3.ClaimName
+	hiddenName = stores.HiddenName
+	claimName  = stores.ClaimName
 	// The intent lists every name that a commit under way may remove or write. While there
 	// is no success file, the objects of those names are what that commit left.
-	intentName = s3.IntentName
+	intentName = stores.IntentName
 
 	copiesAtOnce = 16
 )
 
-func (t Target) object(name string) string { return store.Join(t.Path, name) }
+func (t Target) object(name string) string { return stores.Join(t.Path, name) }
 
-// ClaimURL returns the object by which a job claims a target in S3.
+// ClaimURL returns the object by which a job claims a target on another machine.
 func (t Target) ClaimURL() string { return t.object(claimName) }
 
 // Staging returns a hidden folder in which parts can wait for the commit.
 func (t Target) Staging(name string) string { return t.object(hiddenName + name) }
 
 // leftovers returns the names that an unfinished commit may have left, in order.
-func (t Target) leftovers(objects s3.Session) (names []string, err error) {
-	intent := objects.Open(t.object(intentName), "")
-	defer intent.Close()
-	content, err := io.ReadAll(intent)
+func (t Target) leftovers(objects stores.Set) (names []string, err error) {
+	content, err := objects.ReadFile(t.object(intentName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -58,17 +56,17 @@ func (t Target) leftovers(objects s3.Session) (names []string, err error) {
 	return names, nil
 }
 
-// survey is Check for a target in S3. It returns the names of the output that is to be replaced.
-func (t Target) survey(files store.Store) (earlier []string, err error) {
-	objects, isOurs := files.Objects, t.ownership(files)
+// survey is Check for a target on another machine. It returns the names of the output that is to be replaced.
+func (t Target) survey(objects stores.Set) (earlier []string, err error) {
+	isOurs := t.ownership(objects)
 	left, err := t.leftovers(objects)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write the output %s: %w", t.Path, s3.Reason(err))
+		return nil, fmt.Errorf("cannot write the output %s: %w", t.Path, store.Reason(err))
 	}
-	admit := func(object s3.Object) error {
+	admit := func(object store.Entry) error {
 		name := object.Name
 		_, isLeft := slices.BinarySearch(left, name)
-		if isLeft || s3.IsFolderMarker(t.object(name), object.Size) || strings.HasPrefix(name, hiddenName) {
+		if isLeft || object.Type.IsDir() || strings.HasPrefix(name, hiddenName) {
 			return nil
 		}
 		if !t.Overwrite {
@@ -80,18 +78,15 @@ func (t Target) survey(files store.Store) (earlier []string, err error) {
 		earlier = append(earlier, name)
 		return nil
 	}
-	var refusal error
-	err = objects.List(t.object(""), func(object s3.Object) bool {
-		refusal = admit(object)
-		return refusal == nil
-	})
-	if refusal != nil {
-		return nil, refusal
+	for object, err := range objects.Scan(t.object("")) {
+		if err != nil {
+			return nil, fmt.Errorf("cannot write the output: %w", err)
+		}
+		if err := admit(object); err != nil {
+			return nil, err
+		}
 	}
-	isObject := false
-	if err == nil {
-		isObject, err = objects.IsFile(t.Path)
-	}
+	isObject, err := objects.IsFile(t.Path)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot write the output: %w", err)
@@ -103,12 +98,13 @@ func (t Target) survey(files store.Store) (earlier []string, err error) {
 	return earlier, nil
 }
 
-// An ObjectCommit publishes a target in S3. There is no rename, so it copies the parts
+// An ObjectCommit publishes a target on another machine. It needs no rename: it copies the parts
 // into place, and only the success file, which comes last, shows that they are all there.
 type ObjectCommit struct {
 	Target
-	Store store.Store
-	Claim *s3.Claim
+	Store   stores.Set
+	Claimer store.Claimer
+	Claim   store.Claim
 	// Staging is the job's own folder of waiting parts.
 	Staging string
 
@@ -118,7 +114,7 @@ type ObjectCommit struct {
 
 // Recover removes what an unfinished commit left, and the waiting parts of other jobs.
 func (c *ObjectCommit) Recover() error {
-	objects := c.Store.Objects
+	objects := c.Store
 	left, err := c.leftovers(objects)
 	if err == nil {
 		err = c.remove(objects, left)
@@ -133,7 +129,7 @@ func (c *ObjectCommit) Recover() error {
 
 // Published returns the label of the success file.
 func (c *ObjectCommit) Published() string {
-	success, _ := c.Store.Objects.Stat(c.object(successName)) // Check reports what matters.
+	success, _ := c.Store.Stat(c.object(successName)) // Check reports what matters.
 	return success.Label
 }
 
@@ -147,8 +143,8 @@ func (c *ObjectCommit) Stage(files []File) (string, error) {
 		if strings.HasPrefix(file.Name, hiddenName) {
 			return "", fmt.Errorf("%s cannot be in the output, where mrstream keeps the name %s for itself", file.Name, hiddenName)
 		}
-		err := s3.CheckURL(c.object(file.Name))
-		if err == nil && !store.IsURL(file.Path) {
+		err := stores.CheckName(c.object(file.Name))
+		if err == nil && stores.TraitsOf(file.Path).OnThisMachine {
 			c.files[i].Path = fmt.Sprintf("%s/%s.%d.file", c.Staging, c.identity, i)
 			err = c.Store.Link(file.Path, c.files[i].Path)
 		}
@@ -159,15 +155,15 @@ func (c *ObjectCommit) Stage(files []File) (string, error) {
 	if list := sideList(files); len(list) > 0 {
 		waiting := fmt.Sprintf("%s/%s.list", c.Staging, c.identity)
 		c.files = append(c.files, File{waiting, sideListName})
-		return c.identity, c.Store.Objects.Put(waiting, list, "")
+		return c.identity, c.Store.WriteFile(waiting, list)
 	}
 	return c.identity, nil
 }
 
 // Publish replaces what is at the target. On an error it takes back what it has put there.
 func (c *ObjectCommit) Publish() error {
-	objects := c.Store.Objects
-	if err := c.Claim.Confirm(objects); err != nil {
+	objects := c.Store
+	if err := c.Claim.Confirm(objects.Context()); err != nil {
 		return err
 	}
 	earlier, err := c.survey(c.Store) // Hours may have passed since the first check.
@@ -182,10 +178,10 @@ func (c *ObjectCommit) Publish() error {
 	names = slices.Compact(names)
 	intent, err := json.Marshal(names)
 	if err == nil {
-		err = cmp.Or(c.Claim.Check(objects), objects.Err())
+		err = cmp.Or(c.Claim.Check(objects.Context()), context.Cause(objects.Context()))
 	}
 	if err == nil {
-		err = objects.Put(c.object(intentName), intent, "")
+		err = objects.WriteFile(c.object(intentName), intent)
 	}
 	if err == nil && slices.Contains(earlier, successName) {
 		err = c.remove(objects, []string{successName})
@@ -203,7 +199,7 @@ func (c *ObjectCommit) Publish() error {
 }
 
 func (c *ObjectCommit) replace(earlier []string) error {
-	objects := c.Store.Objects
+	objects := c.Store
 	if err := c.remove(objects, earlier); err != nil {
 		return err
 	}
@@ -224,14 +220,14 @@ func (c *ObjectCommit) replace(earlier []string) error {
 	if err := copies.Wait(); err != nil {
 		return err
 	}
-	if err := c.Claim.Confirm(objects); err != nil || c.Unmarked {
+	if err := c.Claim.Confirm(objects.Context()); err != nil || c.Unmarked {
 		return err
 	}
-	return objects.Put(c.object(successName), nil, c.identity)
+	return c.Claimer.WriteLabelled(objects.Context(), c.object(successName), c.identity)
 }
 
 func (c *ObjectCommit) place(file File) error {
-	if err := c.Claim.Check(c.Store.Objects); err != nil {
+	if err := c.Claim.Check(c.Store.Context()); err != nil {
 		return err
 	}
 	return c.Store.Link(file.Path, c.object(file.Name))
@@ -239,9 +235,9 @@ func (c *ObjectCommit) place(file File) error {
 
 // takeBack leaves the intent, in case a request that was given up on still takes effect.
 func (c *ObjectCommit) takeBack(names []string, cause error) error {
-	objects := c.Store.Objects.Cleanup()
-	err := c.Claim.Confirm(objects)
-	if errors.Is(err, s3.ErrLost) {
+	objects := c.Store.Cleanup(c.Path)
+	err := c.Claim.Confirm(objects.Context())
+	if errors.Is(err, store.ErrLost) {
 		return err // The new claimant tidies up.
 	}
 	if err == nil {
@@ -256,16 +252,16 @@ func (c *ObjectCommit) takeBack(names []string, cause error) error {
 	return cause
 }
 
-func (c *ObjectCommit) remove(objects s3.Session, names []string) error {
+func (c *ObjectCommit) remove(objects stores.Set, names []string) error {
 	for batch := range slices.Chunk(names, 1000) {
 		urls := make([]string, len(batch))
 		for i, name := range batch {
 			urls[i] = c.object(name)
 		}
-		if err := cmp.Or(objects.Err(), c.Claim.Check(objects)); err != nil {
+		if err := cmp.Or(context.Cause(objects.Context()), c.Claim.Check(objects.Context())); err != nil {
 			return err
 		}
-		if err := objects.Remove(urls...); err != nil {
+		if err := objects.RemoveEach(urls); err != nil {
 			return err
 		}
 	}

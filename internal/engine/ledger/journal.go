@@ -12,16 +12,18 @@ import (
 	"math"
 
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // A journal is a file of entries, each a line of its checksum and its JSON. An entry starts with
 // the line end, so that one torn by a kill or a full disk cannot spoil the next.
 type journal struct {
-	store          store.Store
-	path           string
-	writer, reader *store.File
-	size           int64
-	lines          *bufio.Reader
+	store  stores.Set
+	path   string
+	writer store.Writer
+	reader store.Reader
+	size   int64
+	lines  *bufio.Reader
 }
 
 // A position says where an entry is in the journal, or that it is not there.
@@ -40,7 +42,7 @@ func (j *journal) append(content []byte) (position, error) {
 		info, err := j.store.Stat(j.path)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			j.size = info.Size
-			j.writer, err = j.store.Append(j.path)
+			j.writer, err = j.store.Disk().Append(j.path)
 		}
 		if err != nil {
 			return absent, err
@@ -106,10 +108,11 @@ func (j *journal) each(visit func(at position, content []byte)) error {
 }
 
 func (j *journal) close() {
-	for _, file := range []*store.File{j.writer, j.reader} {
-		if file != nil {
-			file.Close()
-		}
+	if j.writer != nil {
+		_ = j.writer.Commit() // An entry that is lost only has its task run again.
+	}
+	if j.reader != nil {
+		j.reader.Close()
 	}
 	j.writer, j.reader = nil, nil
 }

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -57,7 +57,7 @@ type Ledger struct {
 }
 
 // New returns an empty ledger whose journal is the file at path. It needs a Close.
-func New(files store.Store, path string) *Ledger {
+func New(files stores.Set, path string) *Ledger {
 	return &Ledger{journal: journal{store: files, path: path}, positions: map[Phase][][]position{}, cache: map[task.ID]*Entry{}}
 }
 

@@ -11,12 +11,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
 func open(t testing.TB, path string) *Ledger {
-	l := New(store.Store{}, path)
+	l := New(stores.Set{}, path)
 	l.Resumable = true
 	t.Cleanup(l.Close)
 	return l

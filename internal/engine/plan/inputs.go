@@ -16,8 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // Expand lists the files that the inputs stand for, in order. An input is a file, a
@@ -28,8 +27,8 @@ func Expand(inputs []string) (files, empty []string, err error) {
 }
 
 // ExpandAll is Expand for URLs too.
-func ExpandAll(from store.Store, inputs []string) (files, empty []string, err error) {
-	return expandEach(inputs, func(url string) ([]string, error) { return expandURL(from.Objects, url) })
+func ExpandAll(from stores.Set, inputs []string) (files, empty []string, err error) {
+	return expandEach(inputs, func(url string) ([]string, error) { return expandURL(from, url) })
 }
 
 func expandEach(inputs []string, expandURL func(string) ([]string, error)) (files, empty []string, err error) {
@@ -38,7 +37,7 @@ func expandEach(inputs []string, expandURL func(string) ([]string, error)) (file
 		if input == format.Stdin && slices.Contains(files, format.Stdin) {
 			return nil, nil, errors.New("the standard input (-) is named twice, but can be read only once")
 		}
-		if store.IsURL(input) {
+		if !stores.TraitsOf(input).OnThisMachine {
 			var objects []string
 			objects, err = expandURL(input)
 			files = append(files, objects...)
@@ -68,13 +67,13 @@ func expand(files []string, input string) ([]string, error) {
 	case strings.ContainsAny(input, "*?[{"):
 		found, err := glob(files, input)
 		if err != nil {
-			err = cmp.Or(s3.CheckScheme(input), err)
+			err = cmp.Or(stores.CheckName(input), err)
 		}
 		return found, err
 	case strings.Contains(input, "://"):
-		return nil, fmt.Errorf("input %s is a URL that mrstream cannot read; give a path or an s3:// URL, or pipe the data in", input)
+		return nil, fmt.Errorf("input %s is a URL that mrstream cannot read; give a path or an %s URL, or pipe the data in", input, stores.Schemes())
 	}
-	return nil, cmp.Or(s3.CheckScheme(input), missing(input, err))
+	return nil, cmp.Or(stores.CheckName(input), missing(input, err))
 }
 
 func missing(input string, err error) error {

@@ -9,12 +9,13 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // expandURL gives the objects of a URL as expand gives the files of a path: the same
 // tree yields the same names in the same order.
-func expandURL(objects s3.Session, url string) ([]string, error) {
+func expandURL(objects stores.Set, url string) ([]string, error) {
 	if err := objects.CheckInput(url); err != nil {
 		return nil, err
 	}
@@ -26,16 +27,16 @@ func expandURL(objects s3.Session, url string) ([]string, error) {
 		}
 	}
 	if statErr != nil && !errors.Is(statErr, fs.ErrNotExist) && !errors.Is(statErr, fs.ErrPermission) {
-		return nil, fmt.Errorf("cannot read input %s: %w", url, s3.Reason(statErr))
+		return nil, fmt.Errorf("cannot read input %s: %w", url, store.Reason(statErr))
 	}
 	found, exists, err := listObjects(objects, strings.TrimRight(url, "/")+"/", isVisible)
-	switch _, key := s3.Split(url); {
+	switch _, key := store.Split(url); {
 	case err != nil || exists || key == "":
 		return found, err
 	case strings.ContainsAny(key, "*?[{"):
 		return globObjects(objects, url, len(url)-len(key)+strings.IndexAny(key, `*?[{\`))
 	case errors.Is(statErr, fs.ErrPermission):
-		return nil, fmt.Errorf("cannot read input %s: %w", url, s3.Reason(statErr))
+		return nil, fmt.Errorf("cannot read input %s: %w", url, store.Reason(statErr))
 	}
 	return nil, fmt.Errorf("input %s does not exist, as an object or as a folder; check the name", url)
 }
@@ -43,13 +44,13 @@ func expandURL(objects s3.Session, url string) ([]string, error) {
 func isVisible(name string) bool { return !slices.ContainsFunc(strings.Split(name, "/"), isHidden) }
 
 // listObjects returns the wanted objects that start with prefix, and whether any at all do.
-func listObjects(objects s3.Session, prefix string, wanted func(name string) bool) (urls []string, exists bool, err error) {
-	found, err := objects.ListInputs(prefix, func(object s3.Object) bool {
+func listObjects(objects stores.Set, prefix string, wanted func(name string) bool) (urls []string, exists bool, err error) {
+	found, err := objects.ListInputs(prefix, func(object store.Entry) bool {
 		exists = true
 		return wanted(object.Name)
 	})
 	if err != nil {
-		return nil, false, fmt.Errorf("cannot read input %s: %w", prefix, s3.Reason(err))
+		return nil, false, fmt.Errorf("cannot read input %s: %w", prefix, store.Reason(err))
 	}
 	for _, object := range found {
 		urls = append(urls, prefix+object.Name)
@@ -59,7 +60,7 @@ func listObjects(objects s3.Session, prefix string, wanted func(name string) boo
 }
 
 // globObjects lists all that starts with the pattern's first literal bytes.
-func globObjects(objects s3.Session, url string, literal int) ([]string, error) {
+func globObjects(objects stores.Set, url string, literal int) ([]string, error) {
 	folder := strings.LastIndexByte(url[:literal], '/') + 1
 	pattern, start := strings.TrimRight(url[folder:], "/"), url[folder:literal]
 	if !doublestar.ValidatePattern(pattern) {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // A Place is one task's place in the order. The printer's lock guards it.
@@ -24,7 +24,7 @@ type Output struct {
 
 	mu     sync.Mutex
 	direct bool
-	file   *store.File
+	file   *stores.Writer
 	onDisk int64
 }
 

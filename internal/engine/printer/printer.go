@@ -8,14 +8,14 @@ import (
 	"io"
 	"sync"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // Options describe a printer.
 type Options struct {
 	Stdout io.Writer
 	// Store and Folder take the output that has to wait.
-	Store  store.Store
+	Store  stores.Set
 	Folder string
 	// Sources is the number of sequences of tasks. All of one is printed before the next.
 	Sources int

@@ -13,12 +13,12 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 func start(t *testing.T, options Options) (*Printer, <-chan error) {
 	ctx, cancel := context.WithCancelCause(t.Context())
-	options.Store, options.Folder, options.Fail = store.Store{}, t.TempDir(), cancel
+	options.Store, options.Folder, options.Fail = stores.Set{}, t.TempDir(), cancel
 	p, ended := New(ctx, options), make(chan error, 1)
 	go func() { ended <- p.Run() }()
 	return p, ended

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text/secret"
 )
@@ -52,7 +52,7 @@ func OpenFailure(name string) (*Folder, Failure, error) {
 	if _, err := os.Stat(name + "/" + manifestName); err != nil {
 		return nil, failure, fmt.Errorf("%s is not a work folder; a failed job's report ends with the folder to give", name)
 	}
-	f, err := Open(store.Store{}, name)
+	f, err := Open(stores.Set{}, name)
 	if err != nil {
 		return nil, failure, err
 	}

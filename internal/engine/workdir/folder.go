@@ -16,7 +16,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // version covers all that a work folder holds, the layout of runs included.
@@ -43,18 +43,17 @@ type Folder struct {
 	Scratch, Parts, Logs string
 	// Runs takes sorted runs and chunks. It is Scratch, or a URL.
 	Runs string
-	// Staging is the URL that takes the parts of an output in S3, once that is claimed.
+	// Staging is the URL that takes the parts of an output on another machine, once that is claimed.
 	Staging string
 	// Outdated is set if the folder held the work of another version.
 	Outdated bool
 
-	store      store.Store
+	store      stores.Set
 	lock       *os.File
 	holderFile string
 	manifest   manifest
-	journal    *store.File
-	claim      *s3.Claim
-	// inherited is set while the folder answers for what an earlier job left in S3.
+	claim      store.Claim
+	// inherited is set while the folder answers for what an earlier job left on another machine.
 	inherited bool
 }
 
@@ -68,7 +67,7 @@ type manifest struct {
 
 // For returns the path of an output's work folder.
 func For(output string) string {
-	if store.IsURL(output) {
+	if !stores.TraitsOf(output).OnThisMachine {
 		return forURL(output)
 	}
 	parent, name := filepath.Split(filepath.Clean(output))
@@ -76,7 +75,7 @@ func For(output string) string {
 }
 
 // Open locks the work folder with the given name, and makes it if need be.
-func Open(files store.Store, name string) (*Folder, error) {
+func Open(files stores.Set, name string) (*Folder, error) {
 	path, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err
@@ -107,7 +106,7 @@ func (f *Folder) readManifest() error {
 	}
 	if err == nil {
 		f.Outdated = json.Unmarshal(content, &f.manifest) != nil || f.manifest.Version != version
-		f.inherited = slices.ContainsFunc(f.manifest.Scratch, store.IsURL)
+		f.inherited = slices.ContainsFunc(f.manifest.Scratch, func(folder string) bool { return !stores.TraitsOf(folder).OnThisMachine })
 	}
 	return err
 }
@@ -127,7 +126,7 @@ func (f *Folder) Prepare(tmpDir string) error {
 	if err := f.writeManifest(); err != nil {
 		return err
 	}
-	if tmpDir != "" && !store.IsURL(tmpDir) {
+	if tmpDir != "" && stores.TraitsOf(tmpDir).OnThisMachine {
 		if err := cmp.Or(os.MkdirAll(tmpDir, 0o777), os.Mkdir(f.Scratch, 0o700)); err != nil {
 			return errTmpDir(err)
 		}
@@ -146,9 +145,9 @@ func (f *Folder) placeRuns(tmpDir string) (err error) {
 	if tmpDir == "" {
 		return nil
 	}
-	own := store.Join(tmpDir, scratchPrefix+strings.ToLower(rand.Text()[:12]))
-	if store.IsURL(own) {
-		f.Runs = strings.TrimSuffix(s3.Folder(own), "/")
+	own := stores.Join(tmpDir, scratchPrefix+strings.ToLower(rand.Text()[:12]))
+	if !stores.TraitsOf(own).OnThisMachine {
+		f.Runs = stores.Clean(own)
 		err = f.tryWriting(f.Runs)
 	} else {
 		f.Runs, err = filepath.Abs(own)
@@ -178,7 +177,7 @@ func (f *Folder) writeManifest() error {
 func (f *Folder) elsewhere() []string {
 	return slices.DeleteFunc(slices.Clone(f.manifest.Scratch), func(path string) bool {
 		name := filepath.Base(path)
-		ours := strings.HasPrefix(name, scratchPrefix) || store.IsURL(path) && strings.HasPrefix(name, stagingPrefix)
+		ours := strings.HasPrefix(name, scratchPrefix) || !stores.TraitsOf(path).OnThisMachine && strings.HasPrefix(name, stagingPrefix)
 		return !ours
 	})
 }
@@ -189,7 +188,7 @@ func (f *Folder) Holds(path string) bool {
 }
 
 // IsUnused reports whether the folder has no finished work, no failure to replay, and
-// nothing of an earlier job's in S3.
+// nothing of an earlier job's on another machine.
 func (f *Folder) IsUnused() bool {
 	_, journal := os.Lstat(f.file(journalName))
 	_, failure := os.Lstat(f.file(failureName))
@@ -205,22 +204,8 @@ func (f *Folder) Sweep(keep []string) error {
 		}
 	}
 	for _, folder := range append([]string{f.file(scratchName), f.Parts}, f.elsewhere()...) {
-		if store.IsURL(folder) {
-			if err := f.store.Objects.Prune(folder, func(name string) bool { return kept[folder+"/"+name] }); err != nil {
-				return err
-			}
-			continue
-		}
-		entries, err := f.store.List(folder)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := f.store.Prune(folder, func(name string) bool { return kept[stores.Join(folder, name)] }); err != nil {
 			return err
-		}
-		for _, entry := range entries {
-			if path := filepath.Join(folder, entry.Name()); !kept[path] {
-				if err := f.store.Remove(path); err != nil {
-					return err
-				}
-			}
 		}
 	}
 	return nil
@@ -234,13 +219,13 @@ func (f *Folder) Clear() error {
 	}
 	paths := f.elsewhere()
 	for _, entry := range entries {
-		if name := entry.Name(); name != lockName && name != manifestName && name != journalName && !strings.HasPrefix(name, holderPrefix) {
+		if name := entry.Name; name != lockName && name != manifestName && name != journalName && !strings.HasPrefix(name, holderPrefix) {
 			paths = append(paths, f.file(name))
 		}
 	}
 	// The journal and the manifest go last, to explain whatever a kill leaves.
 	for _, path := range append(paths, f.file(journalName), f.file(manifestName)) {
-		if err := f.removeWhole(path); err != nil {
+		if err := f.store.RemoveFolder(path); err != nil {
 			return err
 		}
 	}
@@ -276,21 +261,9 @@ func (f *Folder) Close() {
 // Size returns the bytes that the job's folders hold.
 func (f *Folder) Size() (size int64) {
 	for _, folder := range append(f.elsewhere(), f.Path) {
-		if store.IsURL(folder) {
-			_ = f.store.Objects.Cleanup().List(folder+"/", func(object s3.Object) bool {
-				size += object.Size
-				return true
-			})
-			continue
+		for file := range f.store.Cleanup(folder).Scan(folder + "/") { // What cannot be read has no size.
+			size += file.Size
 		}
-		_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error { // What cannot be read is not counted.
-			if err == nil && entry.Type().IsRegular() {
-				if info, err := entry.Info(); err == nil {
-					size += info.Size()
-				}
-			}
-			return nil
-		})
 	}
 	return size
 }

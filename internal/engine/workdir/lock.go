@@ -58,13 +58,7 @@ func (f *Folder) tryLock() (err error) {
 // flock takes a lock that the system releases however the process ends. It reports false
 // on a file system that has none, as some Lustre and NFS mounts do.
 func (f *Folder) flock() (bool, error) {
-	var err error
-	if f.store.Fault != nil {
-		err = f.store.Fault("flock", f.lock.Name())
-	}
-	if err == nil {
-		err = unix.Flock(int(f.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	}
+	err := f.store.Disk().Lock(f.lock)
 	switch {
 	case errors.Is(err, unix.EWOULDBLOCK):
 		return false, ErrBusy

@@ -12,17 +12,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/faulty"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // flockAnswers returns a disk on which flock fails so, or works for nil.
-func flockAnswers(answer error) store.Store {
-	return store.Store{Fault: func(op, _ string) error {
+func flockAnswers(answer error) stores.Set {
+	return faulty.Stores(func(op, _ string) error {
 		if op == "flock" {
 			return answer
 		}
 		return nil
-	}}
+	})
 }
 
 func TestJobsAreKeptApartWithOrWithoutFlock(t *testing.T) {

@@ -11,17 +11,17 @@ import (
 
 	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // forURL names a folder in the current one. Its digest tells apart URLs that read alike.
 func forURL(output string) string {
-	bucket, key := s3.Split(s3.Folder(output))
-	readable := strings.Join(strings.FieldsFunc(bucket+"/"+key, func(r rune) bool {
+	scheme, rest, _ := strings.Cut(stores.Clean(output)+"/", "://")
+	readable := strings.Join(strings.FieldsFunc(rest, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
 	}), "-")
-	sum := sha256.Sum256([]byte(bucket + "/" + key))
-	return fmt.Sprintf(".s3-%.80s-%x.work", readable, sum[:4])
+	sum := sha256.Sum256([]byte(rest))
+	return fmt.Sprintf(".%s-%.80s-%x.work", scheme, readable, sum[:4])
 }
 
 // lockID names the folder's lock. A copy of the folder has a lock of its own, and so another name.
@@ -41,18 +41,22 @@ func (f *Folder) lockID() (string, error) {
 	return fmt.Sprintf("%s-%x", content, info.Sys().(*syscall.Stat_t).Ino), nil
 }
 
-// Claim claims a target in S3 until the folder is closed, and returns the way to publish it.
-func (f *Folder) Claim(target commit.Target, claimant s3.Claimant) (*commit.ObjectCommit, error) {
+// Claim claims a target on another machine until the folder is closed, and returns the way to publish it.
+func (f *Folder) Claim(target commit.Target, claimant store.Claimant) (*commit.ObjectCommit, error) {
+	claimer, ok := store.As[store.Claimer](f.store.For(target.Path))
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
 	id, err := f.lockID()
 	if err != nil {
 		return nil, err
 	}
 	claimant.Owner = id
-	if f.claim, err = f.store.Objects.Claim(target.ClaimURL(), claimant); err != nil {
+	if f.claim, err = claimer.Claim(f.store.Context(), target.ClaimURL(), claimant); err != nil {
 		return nil, err
 	}
 	f.Staging = target.Staging(stagingPrefix + id)
-	return &commit.ObjectCommit{Target: target, Store: f.store, Claim: f.claim, Staging: f.Staging}, nil
+	return &commit.ObjectCommit{Target: target, Store: f.store, Claimer: claimer, Claim: f.claim, Staging: f.Staging}, nil
 }
 
 // release comes before the lock is let go, since whoever has the lock takes the claim for dead.
@@ -61,23 +65,16 @@ func (f *Folder) release() error {
 	if f.claim = nil; claim == nil {
 		return nil
 	}
-	if err := claim.Release(); !errors.Is(err, s3.ErrLost) {
+	if err := claim.Release(); !errors.Is(err, store.ErrLost) {
 		return err
 	}
-	return f.removeWhole(f.Staging) // What it wrote before it knew has no place in the new claimant's output.
+	return f.store.RemoveFolder(f.Staging) // What it wrote before it knew has no place in the new claimant's output.
 }
 
 // tryWriting finds a missing bucket or a refused key before a task does.
 func (f *Folder) tryWriting(folder string) error {
-	if err := f.store.Objects.Put(folder+"/trial", nil, ""); err != nil {
-		return fmt.Errorf("%s: %w", folder[:strings.LastIndexByte(folder, '/')], s3.Reason(err))
+	if err := f.store.WriteFile(folder+"/trial", nil); err != nil {
+		return fmt.Errorf("%s: %w", folder[:strings.LastIndexByte(folder, '/')], store.Reason(err))
 	}
-	return f.removeWhole(folder)
-}
-
-func (f *Folder) removeWhole(path string) error {
-	if store.IsURL(path) {
-		return f.store.Objects.Prune(path, func(string) bool { return false })
-	}
-	return f.store.Remove(path)
+	return f.store.RemoveFolder(folder)
 }

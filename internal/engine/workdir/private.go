@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // privatePrefix starts the name of a private work folder. In the current folder it is
@@ -21,7 +21,7 @@ func privatePrefix(parent string) string {
 }
 
 // OpenPrivate makes a work folder, in parent, that only its user can enter.
-func OpenPrivate(files store.Store, parent string) (*Folder, error) {
+func OpenPrivate(files stores.Set, parent string) (*Folder, error) {
 	path, err := os.MkdirTemp(parent, privatePrefix(parent))
 	if err != nil && parent == "." {
 		return nil, fmt.Errorf("cannot make a work folder: %w; start the job in a folder that you can write in, or give it an output", err)
@@ -41,8 +41,8 @@ const keepPrivateFor = 24 * time.Hour
 
 // RemoveOld removes this user's private work folders in parent that are old and not in use.
 // It is housekeeping: what it cannot remove waits for another day.
-// Those with runs in S3 wait for a job that uses S3 itself.
-func RemoveOld(files store.Store, parent string, usesS3 bool) {
+// Those with runs on another machine wait for a job that keeps its own runs on one.
+func RemoveOld(files stores.Set, parent string, runsElsewhere bool) {
 	folder, err := os.Open(parent)
 	if err != nil {
 		return
@@ -60,7 +60,7 @@ func RemoveOld(files store.Store, parent string, usesS3 bool) {
 		}
 		switch old, err := Open(files, path); {
 		case err != nil:
-		case old.inherited && !usesS3:
+		case old.inherited && !runsElsewhere:
 			old.Close()
 		default:
 			_ = old.Remove()

@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 func prepared(t testing.TB, path string) *Folder {
 	t.Helper()
-	f, err := Open(store.Store{}, path)
+	f, err := Open(stores.Set{}, path)
 	if err == nil {
 		err = f.Prepare("")
 	}
@@ -37,7 +37,7 @@ func TestRemoveOldSparesWhatIsYoungBusyOrNotOurs(t *testing.T) {
 			}
 		}
 	}
-	RemoveOld(store.Store{}, parent, false)
+	RemoveOld(stores.Set{}, parent, false)
 	left, _ := filepath.Glob(parent + "/*/" + manifestName)
 	if _, err := os.Stat(parent + "/mrstream-work-old"); len(left) != 3 || !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("left %q", left)

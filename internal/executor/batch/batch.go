@@ -95,12 +95,12 @@ func (e *batchExecutor) Recover(ctx context.Context) (finished []executor.Finish
 		return nil, err
 	}
 	for _, phase := range phases {
-		if !strings.HasPrefix(phase.Name(), namePrefix) {
+		if !strings.HasPrefix(phase.Name, namePrefix) {
 			continue
 		}
 		// This machine may not reach the cluster. What still runs does no harm, and stops once its folder is gone.
-		_ = e.cluster.Cancel(ctx, phase.Name())
-		records, err := folder{e.Store, filepath.Join(e.Dir, phase.Name())}.successes()
+		_ = e.cluster.Cancel(ctx, phase.Name)
+		records, err := folder{e.Store, filepath.Join(e.Dir, phase.Name)}.successes()
 		if err != nil {
 			return nil, fmt.Errorf("cannot read what the cluster finished: %w", err)
 		}

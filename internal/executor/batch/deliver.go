@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
 // deliver shows a finished task to whoever was watching, and returns what its worker did.
-func (r *commitRecord) deliver(files store.Store, live task.Live) (task.Result, error) {
+func (r *commitRecord) deliver(files stores.Set, live task.Live) (task.Result, error) {
 	result := r.Result
 	if live.Stderr != nil && result.Log != "" {
 		if err := eachLine(files, result.Log, live.Stderr); err != nil {
@@ -34,7 +34,7 @@ func (r *commitRecord) deliver(files store.Store, live task.Live) (task.Result, 
 	return result, err
 }
 
-func eachLine(files store.Store, path string, visit func(line []byte)) error {
+func eachLine(files stores.Set, path string, visit func(line []byte)) error {
 	file, err := files.Open(path)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func eachLine(files store.Store, path string, visit func(line []byte)) error {
 }
 
 // printParts moves the parts to stdout, and returns the files that scripts made themselves.
-func printParts(files store.Store, all []task.File, stdout io.Writer) (rest []task.File, err error) {
+func printParts(files stores.Set, all []task.File, stdout io.Writer) (rest []task.File, err error) {
 	for _, file := range all {
 		if file.Name != "" {
 			rest = append(rest, file)

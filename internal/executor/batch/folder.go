@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -27,7 +27,7 @@ const header = "mrstream cluster file 1\n"
 // No two executions write the same file, so they may overlap. The first record that the
 // submitter sees is the one that counts.
 type folder struct {
-	store store.Store
+	store stores.Set
 	path  string
 }
 
@@ -90,20 +90,20 @@ func (f folder) writeShared(n int, spec task.Spec) error {
 	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: spec.Runs, Scripts: usedScripts(spec)}
 	content.Step.Scripts.Env = nil
 	if permit := permitOf(spec); permit != "" {
-		if err := f.store.Objects.Put(permit, nil, ""); err != nil {
+		if err := f.store.WriteFile(permit, nil); err != nil {
 			return err
 		}
 	}
 	return f.write(f.sharedPath(n), content)
 }
 
-// permitOf returns an object that must exist for a task to write to an output in S3, or "".
+// permitOf returns an object that must exist for a task to write to an output on another machine, or "".
 // It is stored beside the job's uncommitted parts, so a job that takes over the output removes it.
 func permitOf(spec task.Spec) string {
-	if !spec.Step.RemoteParts {
+	if !spec.Step.StagesParts {
 		return ""
 	}
-	return store.Join(spec.Staging, "permit")
+	return stores.Join(spec.Staging, "permit")
 }
 
 // canShare reports whether two specs have the same step and the same list of runs. It compares

@@ -18,8 +18,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/memory"
-	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/store/s3"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
 )
@@ -49,7 +48,7 @@ type node struct {
 
 // RunBatch runs a batch's tasks in turn, and commits a record of each. A task that the
 // context interrupts gets none. The error is never that of a task.
-func RunBatch(ctx context.Context, files store.Store, build, nodeName, path string) error {
+func RunBatch(ctx context.Context, build, nodeName, path string) error {
 	unshield()
 	own, err := buildOf(runningImage())
 	if err != nil {
@@ -61,8 +60,8 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	var guard pipes.Guard
 	defer guard.Close()
 	n := node{
-		name: nodeName, batch: path, folder: folder{files, filepath.Dir(filepath.Dir(path))},
-		worker: task.Worker{Store: files, Gate: memory.NewGate(), Guard: &guard}, continued: make(chan os.Signal, 1),
+		name: nodeName, batch: path, folder: folder{path: filepath.Dir(filepath.Dir(path))},
+		worker: task.Worker{Gate: memory.NewGate(), Guard: &guard}, continued: make(chan os.Signal, 1),
 	}
 	signal.Notify(n.continued, syscall.SIGCONT)
 	defer signal.Stop(n.continued)
@@ -71,8 +70,8 @@ func RunBatch(ctx context.Context, files store.Store, build, nodeName, path stri
 	if err := n.folder.read(path, &content); err != nil {
 		return err
 	}
-	ctx = s3.WithAccess(ctx, content.Tasks[0].Spec.Access)
-	n.folder.store = files.With(ctx)
+	n.folder.store = stores.Open(ctx, content.Tasks[0].Spec.Access)
+	n.worker.Store = n.folder.store
 	common := new(shared)
 	if err := n.folder.read(n.folder.sharedPath(content.Shared), common); err != nil {
 		return err
@@ -110,7 +109,7 @@ func (n *node) enter(common *shared, spec task.Spec) error {
 
 // look fails if the node cannot see a path. A URL is the same from anywhere.
 func (n *node) look(what, path string) error {
-	if store.IsURL(path) {
+	if !stores.TraitsOf(path).OnThisMachine {
 		return nil
 	}
 	if _, err := n.folder.store.Stat(path); err != nil {
@@ -216,7 +215,7 @@ func (n *node) attempt(ctx, taskCtx context.Context, spec task.Spec) *commitReco
 	// Output must outlive this node before a record promises it. Runs have checksums, and
 	// can be made again.
 	for _, file := range result.Files {
-		if err == nil && !store.IsURL(file.Path) {
+		if err == nil {
 			err = n.folder.store.Sync(file.Path)
 		}
 	}

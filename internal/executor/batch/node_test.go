@@ -8,7 +8,6 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -38,7 +37,7 @@ func TestANodeDropsOnlyTheTasksThatAreNotWanted(t *testing.T) {
 	}
 	build, err := buildOf(runningImage())
 	err = errors.Join(err, f.writeShared(0, requests[0].Spec), f.writeBatches(dir+"/array", 0, [][]*request{requests}), os.WriteFile(f.stopPath(0), nil, 0o666))
-	if err := errors.Join(err, RunBatch(t.Context(), store.Store{}, build, "n1", dir+"/array/0.batch")); err != nil {
+	if err := errors.Join(err, RunBatch(t.Context(), build, "n1", dir+"/array/0.batch")); err != nil {
 		t.Fatal(err)
 	}
 	records, err := f.collect([]int{0, 1, 2})

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -68,11 +68,11 @@ func (f folder) collect(numbers []int) (map[int]*commitRecord, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			number, ok := numberOf(entry.Name())
+			number, ok := numberOf(entry.Name)
 			if !ok || !wanted[number] {
 				continue
 			}
-			if record := new(commitRecord); f.read(filepath.Join(f.shardPath(shard), entry.Name()), record) == nil {
+			if record := new(commitRecord); f.read(filepath.Join(f.shardPath(shard), entry.Name), record) == nil {
 				records[number], wanted[number] = record, record.Failure != nil
 			}
 		}
@@ -86,7 +86,7 @@ func (f folder) stopPath(number int) string {
 
 // Refresh makes new files in a folder visible over NFS, where a client trusts what it knows
 // of a folder for up to a minute unless it has changed the folder itself.
-func Refresh(files store.Store, dir string) {
+func Refresh(files stores.Set, dir string) {
 	_ = files.WriteFile(filepath.Join(dir, "refresh"), nil) // Waiting does the same.
 }
 
@@ -99,7 +99,7 @@ func (f folder) successes() (records []*commitRecord, err error) {
 	var numbers []int
 	for _, entry := range entries {
 		var shard int
-		if _, err := fmt.Sscanf(entry.Name(), shardFormat, &shard); err == nil {
+		if _, err := fmt.Sscanf(entry.Name, shardFormat, &shard); err == nil {
 			for i := range shardSize {
 				numbers = append(numbers, shard*shardSize+i)
 			}

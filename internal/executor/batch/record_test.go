@@ -15,7 +15,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
@@ -79,7 +79,7 @@ func TestErrorsSurviveTheirRecord(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, got := records[0].deliver(store.Store{}, task.Live{}); !reflect.DeepEqual(answersOf(got), answersOf(want)) {
+		if _, got := records[0].deliver(stores.Set{}, task.Live{}); !reflect.DeepEqual(answersOf(got), answersOf(want)) {
 			t.Errorf("got %v, want %v", answersOf(got), answersOf(want))
 		}
 	}
@@ -110,7 +110,7 @@ func TestADamagedPartIsNotPrinted(t *testing.T) {
 		t.Fatal(err)
 	}
 	var stdout strings.Builder
-	_, err := newRecord(task.Spec{}, task.Result{Files: []task.File{{Path: path, Size: 9}}}, nil).deliver(store.Store{}, task.Live{Stdout: &stdout})
+	_, err := newRecord(task.Spec{}, task.Result{Files: []task.File{{Path: path, Size: 9}}}, nil).deliver(stores.Set{}, task.Live{Stdout: &stdout})
 	if !errors.Is(err, task.ErrChanged) || stdout.Len() > 0 {
 		t.Errorf("printed %q, error %v", &stdout, err)
 	}

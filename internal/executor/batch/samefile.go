@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mrstream/mrstream/internal/format"
-	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/tally"
 )
@@ -135,9 +135,9 @@ func (r *commitRecord) checkSameFiles() error {
 }
 
 // checkInputs fails if a task read anything but the files that the job began with.
-func (r *commitRecord) checkInputs(files store.Store, spec task.Spec) error {
+func (r *commitRecord) checkInputs(files stores.Set, spec task.Spec) error {
 	for _, split := range spec.Splits {
-		if store.IsURL(split.File.Path) {
+		if stores.TraitsOf(split.File.Path).PinsVersions {
 			continue
 		}
 		sure, err := format.Reader{Store: files}.Recheck(split.File)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -52,30 +53,6 @@ func (h holder) String() string {
 	return fmt.Sprintf("process %d on %s", h.Process, text.Printable(h.Host))
 }
 
-// A Claimant is a job that wants a claim.
-type Claimant struct {
-	// Owner names a lock that the claimant holds. An earlier claim with the same owner is dead.
-	Owner string
-	// TakeOver allows it to replace a dead claim.
-	TakeOver bool
-	// Waiting is called before it waits to see whether a claim is dead.
-	Waiting func(holder string, atMost time.Duration)
-	// Lost is called if the claim turns out to have been taken from it.
-	Lost func()
-}
-
-// A HeldError reports a claim that another job has.
-type HeldError struct {
-	Holder string
-	// Dead is set if that job is known to have ended, and Live if it is known to be running.
-	Dead, Live bool
-}
-
-func (e *HeldError) Error() string { return "it is claimed by " + e.Holder }
-
-// ErrLost reports a claim that is no longer the job's.
-var ErrLost = errors.New("another job has taken over the output, or its claim was removed, so this job publishes nothing")
-
 // A sighting is a claim as it was read.
 type sighting struct {
 	holder
@@ -106,7 +83,7 @@ const maxRounds = 10
 
 // Claim takes the claim at a URL, and keeps it alive until Release. It fails on a server
 // that lacks what a commit needs.
-func (s Session) Claim(url string, who Claimant) (*Claim, error) {
+func (s Session) Claim(url string, who store.Claimant) (*Claim, error) {
 	host, _ := os.Hostname()
 	c := &Claim{session: s, url: url, holder: holder{Job: rand.Text(), Owner: who.Owner, Host: host, Process: os.Getpid()}}
 	if err := c.take(s, who); err != nil {
@@ -133,7 +110,7 @@ func (s Session) Claim(url string, who Claimant) (*Claim, error) {
 }
 
 // take looks before it writes, so that a claim holds even on a server that ignores If-None-Match.
-func (c *Claim) take(s Session, who Claimant) error {
+func (c *Claim) take(s Session, who store.Claimant) error {
 	for range maxRounds {
 		seen, err := s.sight(c.url)
 		if err == nil && seen.Job == c.holder.Job {
@@ -156,14 +133,16 @@ func (c *Claim) take(s Session, who Claimant) error {
 }
 
 // isBeaten reports a conditional write that found another state than it expected.
-func isBeaten(err error) bool { return errors.Is(err, ErrReplaced) || errors.Is(err, fs.ErrNotExist) }
+func isBeaten(err error) bool {
+	return errors.Is(err, store.ErrReplaced) || errors.Is(err, fs.ErrNotExist)
+}
 
 // awaitDeath returns nil once the claim that was seen may be replaced.
-func (s Session) awaitDeath(url string, seen sighting, who Claimant) error {
+func (s Session) awaitDeath(url string, seen sighting, who store.Claimant) error {
 	left := timing.lease - max(seen.age, 0)
 	dead := left <= 0 || seen.Owner == who.Owner
 	if !who.TakeOver {
-		return &HeldError{Holder: seen.String(), Dead: dead}
+		return &store.HeldError{Holder: seen.String(), Dead: dead}
 	}
 	if dead {
 		return nil
@@ -178,7 +157,7 @@ func (s Session) awaitDeath(url string, seen sighting, who Claimant) error {
 			return err
 		}
 		if now.etag != seen.etag {
-			return &HeldError{Holder: now.String(), Live: true}
+			return &store.HeldError{Holder: now.String(), Live: true}
 		}
 	}
 	return nil
@@ -187,7 +166,7 @@ func (s Session) awaitDeath(url string, seen sighting, who Claimant) error {
 // beat outlives a fault of the network: if nobody took the claim meanwhile, it is still good.
 func (c *Claim) beat(s Session, lost func()) {
 	for s.sleep(timing.beat) == nil {
-		if errors.Is(c.Confirm(s), ErrLost) {
+		if errors.Is(c.Confirm(s), store.ErrLost) {
 			lost()
 			return
 		}
@@ -218,7 +197,7 @@ func (c *Claim) Confirm(s Session) error {
 			}
 		}
 	}
-	return ErrLost
+	return store.ErrLost
 }
 
 // Check is Confirm, but asks only if the claim has not been renewed lately.

@@ -8,12 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/s3/s3test"
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
-func claimant(owner string, takeOver bool) Claimant {
-	return Claimant{Owner: owner, TakeOver: takeOver, Waiting: func(string, time.Duration) {}, Lost: func() {}}
+func claimant(owner string, takeOver bool) store.Claimant {
+	return store.Claimant{Owner: owner, TakeOver: takeOver, Waiting: func(string, time.Duration) {}, Lost: func() {}}
 }
 
 // freeze stops a claim's heartbeat, as a kill does.
@@ -29,7 +30,7 @@ func race(t *testing.T, s Session, url string, takeOver bool) *Claim {
 	for i := range cap(won) {
 		racers.Go(func() {
 			claim, err := s.Claim(url, claimant(fmt.Sprint(takeOver, i), takeOver))
-			if _, held := errors.AsType[*HeldError](err); err == nil {
+			if _, held := errors.AsType[*store.HeldError](err); err == nil {
 				won <- claim
 			} else if !held {
 				t.Error(err)
@@ -50,10 +51,10 @@ func TestS3OneRacerWinsAFreeOrDeadClaim(t *testing.T) {
 	first := race(t, s, bucket.URL("claim"), false)
 	freeze(first)
 	second := race(t, s, bucket.URL("claim"), true)
-	if err := first.Check(s); !errors.Is(err, ErrLost) {
+	if err := first.Check(s); !errors.Is(err, store.ErrLost) {
 		t.Errorf("the old holder got %v", err)
 	}
-	if err := first.Release(); !errors.Is(err, ErrLost) || len(bucket.Keys("")) != 1 {
+	if err := first.Release(); !errors.Is(err, store.ErrLost) || len(bucket.Keys("")) != 1 {
 		t.Errorf("the old holder's release got %v", err)
 	}
 	must(t, second.Release())
@@ -67,7 +68,7 @@ func TestS3LiveClaimIsNeverTaken(t *testing.T) {
 	claim, err := s.Claim(bucket.URL("claim"), claimant("a", false))
 	must(t, err)
 	_, err = s.Claim(bucket.URL("claim"), claimant("b", true))
-	if held, ok := errors.AsType[*HeldError](err); !ok || !held.Live {
+	if held, ok := errors.AsType[*store.HeldError](err); !ok || !held.Live {
 		t.Errorf("got %v", err)
 	}
 	must(t, claim.Release())
@@ -96,7 +97,7 @@ func TestS3RemovedClaimIsLost(t *testing.T) {
 	must(t, err)
 	freeze(claim)
 	bucket.Remove("claim")
-	if err := claim.Confirm(s); !errors.Is(err, ErrLost) || len(bucket.Keys("")) != 0 {
+	if err := claim.Confirm(s); !errors.Is(err, store.ErrLost) || len(bucket.Keys("")) != 0 {
 		t.Errorf("got %v", err)
 	}
 }

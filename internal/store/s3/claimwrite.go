@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/mrstream/mrstream/internal/store"
 )
 
 var errNoConditions = errors.New("the server refuses conditional PUTs (If-None-Match and If-Match), which keep two jobs from one output; " +
@@ -16,7 +18,7 @@ var errNoConditions = errors.New("the server refuses conditional PUTs (If-None-M
 // refused although the claim has not changed, the job tries the bare form, and keeps to it.
 func (c *Claim) write(s Session, replacing string) error {
 	err := c.writeOnce(s, replacing)
-	if !errors.Is(err, ErrReplaced) {
+	if !errors.Is(err, store.ErrReplaced) {
 		return err
 	}
 	if seen, sightErr := s.sight(c.url); replacing == "" || sightErr != nil || seen.etag != replacing {
@@ -56,7 +58,7 @@ func (c *Claim) rehearse(s Session) error {
 	err := s.Copy(c.url, trial)
 	_ = s.Remove(trial) // The job prunes the folder anyway.
 	if err != nil {
-		return fmt.Errorf("a commit copies objects within the server, and a trial of that failed: %w", Reason(err))
+		return fmt.Errorf("a commit copies objects within the server, and a trial of that failed: %w", store.Reason(err))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -35,17 +36,6 @@ func mayPass(err error) bool {
 
 func statusOf(err error) int { return minio.ToErrorResponse(err).StatusCode }
 
-// ErrReplaced reports an object that is not the version that was asked for.
-var ErrReplaced = errors.New("it was replaced while the job was running; run the job again once its input has stopped changing")
-
-// Reason returns an error without its operation and URL, for a caller that names a better one.
-func Reason(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
-}
-
 // A kindError has words of its own, and is one of the fs errors.
 type kindError struct {
 	kind  error
@@ -66,7 +56,7 @@ func refusal(format string, args ...any) error {
 
 // explain words a failure. It passes on none of what a server says about credentials, which may quote them.
 func (s Session) explain(err error, c *client, via route, url string) error {
-	bucket, _ := Split(url)
+	bucket, _ := store.Split(url)
 	server := c.endpoint.Scheme + "://" + c.endpoint.Host
 	if lasting, ok := errors.AsType[lastingError](err); ok {
 		return lasting.error
@@ -93,7 +83,7 @@ func (s Session) explain(err error, c *client, via route, url string) error {
 	case code == minio.NoSuchKey:
 		return errMissing
 	case answer.StatusCode == http.StatusPreconditionFailed:
-		return ErrReplaced
+		return store.ErrReplaced
 	case code == "RequestTimeTooSkewed":
 		return fmt.Errorf("this machine's clock is too far from that of %s; set it", server)
 	case code == "InvalidObjectState":

@@ -3,12 +3,13 @@ package s3
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
+
+	"github.com/mrstream/mrstream/internal/store"
 )
 
 // An Object is what a listing or Stat tells of one.
@@ -17,7 +18,7 @@ type Object struct {
 	Name string
 	Size int64
 	ETag string
-	// Label is what Put was given. Only Stat tells it.
+	// Label is what WriteLabelled was given. Only Stat tells it.
 	Label string
 }
 
@@ -38,7 +39,7 @@ func (s Session) Stat(url string) (object Object, err error) {
 
 // List visits the objects whose URLs start with prefix, a page at a time, until visit returns false.
 func (s Session) List(prefix string, visit func(Object) bool) error {
-	bucket, start := Split(prefix)
+	bucket, start := store.Split(prefix)
 	asked := start
 	if s3utils.IsS3ExpressBucket(bucket) { // A directory bucket lists only whole folders.
 		asked = start[:strings.LastIndexByte(start, '/')+1]
@@ -68,7 +69,7 @@ func (s Session) List(prefix string, visit func(Object) bool) error {
 func (s Session) Remove(urls ...string) error {
 	byBucket := map[string][]string{}
 	for _, url := range urls {
-		bucket, _ := Split(url)
+		bucket, _ := store.Split(url)
 		byBucket[bucket] = append(byBucket[bucket], url)
 	}
 	for _, urls := range byBucket {
@@ -87,7 +88,7 @@ func (c call) remove(urls []string) (err error) {
 	}
 	objects := make([]minio.ObjectInfo, len(urls))
 	for i, url := range urls {
-		_, objects[i].Key = Split(url)
+		_, objects[i].Key = store.Split(url)
 	}
 	results, err := c.RemoveObjectsWithIter(c.ctx, c.bucket, slices.Values(objects), minio.RemoveObjectsOptions{})
 	if err != nil {
@@ -101,7 +102,7 @@ func (c call) remove(urls []string) (err error) {
 
 // Prune removes the objects in a folder that are not to be kept, and its unfinished uploads.
 func (s Session) Prune(folder string, keep func(name string) bool) error {
-	s, folder = s.Cleanup(), Folder(folder)
+	s, folder = s.Cleanup(), folderURL(folder)
 	var urls []string
 	err := s.List(folder, func(object Object) bool {
 		if !keep(object.Name) {
@@ -122,7 +123,7 @@ func (s Session) Prune(folder string, keep func(name string) bool) error {
 // abortUploads frees what a killed job was uploading. Not every key may list uploads,
 // and no reader ever sees one, so a failure is let pass.
 func (s Session) abortUploads(folder string) {
-	bucket, _ := Split(folder)
+	bucket, _ := store.Split(folder)
 	for page := (minio.ListMultipartUploadsResult{IsTruncated: true}); page.IsTruncated; {
 		key, id := page.NextKeyMarker, page.NextUploadIDMarker
 		err := s.do("list", folder, func(c call) (err error) {
@@ -136,13 +137,4 @@ func (s Session) abortUploads(folder string) {
 			(&upload{session: s, url: "s3://" + bucket + "/" + left.Key, id: left.UploadID}).abort()
 		}
 	}
-}
-
-// Exists reports whether there is an object at the URL.
-func (s Session) Exists(url string) (bool, error) {
-	_, err := s.Stat(url)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
 }

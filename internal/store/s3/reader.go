@@ -9,11 +9,13 @@ import (
 	"sync"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/mrstream/mrstream/internal/store"
 )
 
 const (
-	// DownloadMemory is what an open Reader's connection holds.
-	DownloadMemory = 64 << 10
+	// downloadMemory is what an open Reader's connection holds.
+	downloadMemory = 64 << 10
 	// A read of up to smallRead that is out of sequence, as of an index, fetches its page.
 	smallRead = 512
 	pageSize  = 4 << 10
@@ -25,6 +27,7 @@ const (
 // A Reader reads one version of an object. Reads that follow one another share a ranged
 // request, which is taken up again where it broke.
 type Reader struct {
+	store.NoHints
 	session Session
 	url     string
 
@@ -164,7 +167,7 @@ func (r *Reader) request(c call) error {
 			return err
 		}
 		if info.Size > r.at {
-			return lastingError{ErrReplaced}
+			return lastingError{store.ErrReplaced}
 		}
 		return r.pin(info.ETag, info.Size)
 	}
@@ -191,7 +194,7 @@ func (r *Reader) request(c call) error {
 // pin checks for itself, since a server may ignore If-Match.
 func (r *Reader) pin(etag string, size int64) error {
 	if r.etag != "" && r.etag != etag {
-		return lastingError{ErrReplaced}
+		return lastingError{store.ErrReplaced}
 	}
 	r.etag, r.size = etag, size
 	return nil

@@ -8,10 +8,13 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/system/interrupt"
 	"github.com/mrstream/mrstream/internal/text"
@@ -21,18 +24,15 @@ import (
 type Session struct {
 	ctx, lingering context.Context
 	cleaning       bool
-	access         Access
+	access         store.Access
 	bareETags      bool
 	connect        func() (*client, error) // nil for the shared client
 }
 
 // With returns a session whose requests end with ctx. Removals and aborts outlast it:
-// they end a moment after the first context that the session was given. The session takes
-// the context's Access, if it has one.
+// they end a moment after the first context that the session was given.
 func (s Session) With(ctx context.Context) Session {
-	if access, ok := ctx.Value(accessKey{}).(Access); ok {
-		s.access = access
-	}
+	s.cleaning = s.cleaning || ctx == s.lingering
 	if s.ctx = ctx; s.lingering == nil {
 		var cancel context.CancelCauseFunc
 		s.lingering, cancel = context.WithCancelCause(context.Background())
@@ -46,6 +46,14 @@ func (s Session) With(ctx context.Context) Session {
 func (s Session) Cleanup() Session {
 	s.ctx, s.cleaning = s.lingering, true
 	return s
+}
+
+// signs reports whether requests for a URL carry keys. What a job tidies up is always its own.
+func (s Session) signs(url string) bool {
+	return !s.access.Unsigned || s.cleaning || slices.ContainsFunc(s.access.Own, func(own string) bool {
+		scheme, _, _ := strings.Cut(strings.ToLower(own), "://")
+		return slices.Contains(schemes, scheme) && strings.HasPrefix(folderURL(url), folderURL(own))
+	})
 }
 
 func (s Session) context() context.Context { return cmp.Or(s.ctx, context.Background()) }
@@ -85,7 +93,7 @@ const unreachedAttempts = 4
 
 // do runs request until it succeeds, fails for good, or has had its attempts.
 func (s Session) do(op, url string, request func(call) error) error {
-	err := CheckURL(url)
+	err := checkURL(url)
 	if err != nil {
 		return err
 	}
@@ -108,7 +116,7 @@ func (s Session) do(op, url string, request func(call) error) error {
 }
 
 func (s Session) attempt(c *client, via route, url string, request func(call) error) error {
-	bucket, key := Split(url)
+	bucket, key := store.Split(url)
 	moved := false
 	for attempt, pause := 1, timing.firstPause; ; attempt, pause = attempt+1, min(2*pause, timing.longestPause) {
 		via.region = c.regionOf(bucket)

@@ -16,6 +16,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/s3/s3test"
 )
 
@@ -52,7 +53,7 @@ func write(s Session, url, content string) error {
 		return err
 	}
 	_, err = io.Copy(w, iotest.HalfReader(strings.NewReader(content)))
-	return errors.Join(err, w.Close())
+	return errors.Join(err, w.Commit())
 }
 
 func TestS3ReadsMatchTheObjectThroughFaults(t *testing.T) {
@@ -144,7 +145,7 @@ func TestS3ReaderKeepsToItsVersion(t *testing.T) {
 	for _, content := range []string{noise(1<<20-1) + "!", ""} {
 		bucket.Put("in", content)
 		for _, r := range []*Reader{begun, s.Open(bucket.URL("in"), object.ETag)} {
-			if _, err := r.ReadAt(make([]byte, 8), 500_000); !errors.Is(err, ErrReplaced) {
+			if _, err := r.ReadAt(make([]byte, 8), 500_000); !errors.Is(err, store.ErrReplaced) {
 				t.Errorf("got %v", err)
 			}
 		}
@@ -160,7 +161,7 @@ func TestS3UploadsAndCopiesThroughFaults(t *testing.T) {
 	defer func() { sizes = was }()
 	sizes.smallParts, sizes.largePart, sizes.copyPart = 1, 6<<20, 5<<20
 	proxy.Set(s3test.Flaky(2))
-	for _, size := range []int{0, 10, UploadMemory, UploadMemory + 1, 18 << 20} {
+	for _, size := range []int{0, 10, uploadMemory, uploadMemory + 1, 18 << 20} {
 		content, key := noise(size), fmt.Sprintf("a b+%d%%41?#é", size)
 		must(t, write(s, bucket.URL(key), content))
 		must(t, s.Copy(bucket.URL(key), bucket.URL(key+".copy")))
@@ -210,7 +211,7 @@ func TestS3FailedUploadIsAborted(t *testing.T) {
 	must(t, err)
 	before := bucket.Uploads("out")
 	cancel()
-	if err := w.Close(); !errors.Is(err, context.Canceled) || before != 1 || bucket.Uploads("out") != 0 || len(bucket.Keys("")) != 0 {
+	if err := w.Commit(); !errors.Is(err, context.Canceled) || before != 1 || bucket.Uploads("out") != 0 || len(bucket.Keys("")) != 0 {
 		t.Errorf("got %v, with %d uploads before and %d after", err, before, bucket.Uploads("out"))
 	}
 }

@@ -10,12 +10,9 @@ import (
 	"sync"
 
 	"github.com/minio/minio-go/v7"
-)
 
-// Put writes a small object, with a label that Stat returns.
-func (s Session) Put(url string, content []byte, label string) error {
-	return s.put(url, section(content), putOptions{label: label})
-}
+	"github.com/mrstream/mrstream/internal/store"
+)
 
 func section(content []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
@@ -146,7 +143,7 @@ func (s Session) Copy(from, to string) error {
 	if err != nil {
 		return err
 	}
-	bucket, key := Split(from)
+	bucket, key := store.Split(from)
 	pinned := map[string]string{"x-amz-copy-source-if-match": `"` + source.ETag + `"`}
 	if source.Size <= sizes.copyPart {
 		return s.do("copy to", to, func(c call) error {

@@ -9,49 +9,20 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7/pkg/s3utils"
+
+	"github.com/mrstream/mrstream/internal/store"
 )
 
-// IsURL reports whether a path starts with s3:// or s3a://.
-func IsURL(path string) bool {
-	scheme, _, ok := strings.Cut(path, "://")
-	return ok && (strings.EqualFold(scheme, "s3") || strings.EqualFold(scheme, "s3a"))
-}
-
-// Split returns a URL's bucket and key. As with the AWS tools, nothing in it is escaped.
-func Split(url string) (bucket, key string) {
-	_, rest, _ := strings.Cut(url, "://")
-	bucket, key, _ = strings.Cut(rest, "/")
-	return bucket, key
-}
-
-// Folder returns the one spelling of a URL as a folder: with s3://, and one final slash.
-func Folder(url string) string {
+// folderURL returns the one spelling of a URL as a folder: with s3://, and one final slash.
+func folderURL(url string) string {
 	_, rest, _ := strings.Cut(url, "://")
 	return "s3://" + strings.TrimRight(rest, "/") + "/"
 }
 
-// IsFolderMarker reports whether an object only stands for a folder, as consoles and EMR make them.
-func IsFolderMarker(url string, size int64) bool {
-	return size == 0 && (strings.HasSuffix(url, "/") || strings.HasSuffix(url, "_$folder$"))
-}
-
-// CheckScheme refuses a path that was meant as a URL, but lacks a slash after s3:.
-func CheckScheme(name string) error {
-	scheme, rest, ok := strings.Cut(name, ":")
-	if !ok || !IsURL(scheme+"://") || IsURL(name) {
-		return nil
-	}
-	meant := scheme + "://" + strings.TrimLeft(rest, "/")
-	if err := CheckURL(meant); err != nil {
-		return err
-	}
-	return fmt.Errorf("%s is not an S3 URL; write %s, or ./%[1]s for a path on this machine", name, meant)
-}
-
-// CheckLocation refuses a URL that a user gave if it can name no object, or if servers
+// checkDestination refuses a URL that a user gave if it can name no object, or if servers
 // disagree on which: MinIO takes a//b for a/b in some requests, and not in others.
-func CheckLocation(url string) error {
-	if err := CheckURL(url); err != nil || ambiguousFolder(url) == "" {
+func checkDestination(url string) error {
+	if err := checkURL(url); err != nil || ambiguousFolder(url) == "" {
 		return err
 	}
 	return errAmbiguous(url)
@@ -59,7 +30,7 @@ func CheckLocation(url string) error {
 
 // ambiguousFolder returns a URL up to its first empty, . or .. name, or "" if it has none.
 func ambiguousFolder(url string) string {
-	for _, folder := range parents(Folder(url)) {
+	for _, folder := range store.Parents(folderURL(url)) {
 		if strings.HasSuffix(folder, "//") || strings.HasSuffix(folder, "/./") || strings.HasSuffix(folder, "/../") {
 			return folder
 		}
@@ -68,14 +39,14 @@ func ambiguousFolder(url string) string {
 }
 
 func errAmbiguous(url string) error {
-	_, key := Split(url)
+	_, key := store.Split(url)
 	return fmt.Errorf("%s has an empty, . or .. name in its key, which S3 does not resolve as a disk does; write %s%s",
 		url, strings.TrimSuffix(url, "/"+key), path.Clean("/"+key))
 }
 
-// CheckURL refuses a URL that can name no object. Its error is safe to show, as the URL may not be.
-func CheckURL(url string) error {
-	bucket, key := Split(url)
+// checkURL refuses a URL that can name no object. Its error is safe to show, as the URL may not be.
+func checkURL(url string) error {
+	bucket, key := store.Split(url)
 	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") && strings.Contains(key, "@") {
 		return errors.New("an S3 URL cannot hold keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}

@@ -8,10 +8,11 @@ import (
 	"os"
 
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store"
 )
 
-// UploadMemory is what an open Writer holds: the smallest part that S3 takes.
-const UploadMemory = 5 << 20
+// uploadMemory is what an open Writer holds: the smallest part that S3 takes.
+const uploadMemory = 5 << 20
 
 // sizes is a variable for tests' sake.
 var sizes = struct {
@@ -23,8 +24,9 @@ var sizes = struct {
 	copyPart int64
 }{smallParts: 1000, maxParts: 10_000, largePart: 128 << 20, copyPart: 256 << 20}
 
-// A Writer makes an object, which appears whole at Close, or not at all.
+// A Writer makes an object, which appears whole at Commit, or not at all.
 type Writer struct {
+	store.NoHints
 	upload
 	err    error
 	buffer []byte
@@ -32,9 +34,9 @@ type Writer struct {
 	held   int64
 }
 
-// Create makes no request. The writer needs a Close.
+// Create makes no request. The writer needs a Commit or an Abort.
 func (s Session) Create(url string) (*Writer, error) {
-	buffer, err := memory.Alloc(UploadMemory)
+	buffer, err := memory.Alloc(uploadMemory)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,7 @@ func (w *Writer) Write(p []byte) (done int, _ error) {
 	for done < len(p) && w.err == nil {
 		var n int
 		switch {
-		case w.spool == nil && w.held < UploadMemory:
+		case w.spool == nil && w.held < uploadMemory:
 			n = copy(w.buffer[w.held:], p[done:])
 		case w.spool != nil && w.held < sizes.largePart:
 			n, w.err = w.spool.WriteAt(p[done:], w.held)
@@ -83,11 +85,11 @@ func (w *Writer) flush() (err error) {
 // Abort closes the writer without making the object.
 func (w *Writer) Abort() {
 	w.err = cmp.Or(w.err, fs.ErrClosed)
-	_ = w.Close() // That same error.
+	_ = w.Commit() // That same error.
 }
 
-// Close completes the object. If a write failed or the session has ended, it aborts the upload.
-func (w *Writer) Close() error {
+// Commit completes the object. If a write failed or the session has ended, it aborts the upload.
+func (w *Writer) Commit() error {
 	err := w.err
 	switch {
 	case w.buffer == nil:

@@ -27,7 +27,9 @@ var layers = []string{
 	"internal/task",
 	"internal/shuffle internal/format internal/format/output internal/engine/commit internal/task/stage",
 	"internal/format/seqfile internal/shuffle/keyfield internal/shuffle/fold internal/shuffle/fieldsel internal/task/deps",
-	"internal/format/record internal/shuffle/order internal/format/codec internal/task/tally",
+	"internal/shuffle/order",
+	"internal/shuffle/fields",
+	"internal/format/record internal/format/codec internal/task/tally",
 	"pipes sortspill partitioner", // On one line, so they know nothing of each other.
 	"internal/format/writable internal/store/faulty internal/store/storetest",
 	"internal/store/stores",

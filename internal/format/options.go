@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -39,6 +40,8 @@ type Options struct {
 	// Fields are those that a step takes from a CSV record that no mapper has read.
 	Fields Fields `json:",omitzero"`
 
+	// Columns is set where the inputs are CSV whose columns the step picks, with no mapper in between.
+	Columns fields.Spec `json:",omitzero"`
 	// Offsets must be true ones, which a later split of bzip2 cannot know.
 	Offsets bool `json:",omitempty"`
 

@@ -12,6 +12,7 @@ const (
 	ShortLines       Kind = "short-lines"
 	NotNumbers       Kind = "not-numbers"
 	PartNumbers      Kind = "part-numbers"
+	EmptyRows        Kind = "empty-rows"
 	LongRecords      Kind = "long-records"
 	OnlyCR           Kind = "only-cr"
 	CutCSV           Kind = "cut-csv"

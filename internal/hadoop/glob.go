@@ -3,7 +3,6 @@ package hadoop
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,7 +63,7 @@ func expandBraces(list []string, pattern string) (_ []string, err error) {
 
 // glob returns the paths that match, each once, by name. Unlike filepath.Glob, it fails
 // on a folder that it cannot list, whose files would go missing from the job.
-func glob(pattern string) (paths []string, err error) {
+func (l *listing) glob(pattern string) (paths []string, err error) {
 	patterns, err := expandBraces(nil, pattern)
 	if err != nil {
 		return nil, err
@@ -75,7 +74,7 @@ func glob(pattern string) (paths []string, err error) {
 			found = []string{"/"}
 		}
 		for element := range strings.SplitSeq(filepath.Clean(pattern), "/") {
-			if found, err = descend(found, element); err != nil {
+			if found, err = l.descend(found, element); err != nil {
 				return nil, err
 			}
 		}
@@ -88,29 +87,29 @@ func glob(pattern string) (paths []string, err error) {
 // Hadoop negates a class with ! as well as with ^.
 var negations = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^")
 
-func descend(folders []string, element string) (paths []string, err error) {
+func (l *listing) descend(folders []string, element string) (paths []string, err error) {
 	for _, folder := range folders {
 		if !strings.ContainsAny(element, `*?[\`) {
 			path := filepath.Join(folder, element)
-			if _, err := os.Lstat(path); err == nil {
+			if _, err := l.store.Disk().Lstat(path); err == nil {
 				paths = append(paths, path)
 			} else if !isAbsent(err) {
 				return nil, err
 			}
 			continue
 		}
-		entries, err := os.ReadDir(folder)
+		entries, err := l.store.List(folder)
 		if err != nil && !isAbsent(err) {
 			return nil, err
 		}
 		pattern := negations.Replace(element)
 		for _, entry := range entries {
-			matches, err := filepath.Match(pattern, entry.Name())
+			matches, err := filepath.Match(pattern, entry.Name)
 			if err != nil {
 				return nil, err
 			}
-			if matches && !stage.IsWorkFolder(entry) {
-				paths = append(paths, filepath.Join(folder, entry.Name()))
+			if matches && !stage.IsWorkFolder(entry.Name, entry.Type) {
+				paths = append(paths, filepath.Join(folder, entry.Name))
 			}
 		}
 	}

@@ -3,15 +3,18 @@ package hadoop
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // A listing gathers the input files.
 type listing struct {
+	store                    stores.Set
 	recursive, ignoreFolders bool
 	// folderIsMapFile lets a folder inside an input stand for its file "data".
 	folderIsMapFile bool
@@ -21,7 +24,7 @@ type listing struct {
 }
 
 func (b *builder) listInputs(folderIsMapFile bool) listing {
-	l := listing{recursive: b.enabled(recursive), ignoreFolders: b.enabled(ignoreSubdirs), folderIsMapFile: folderIsMapFile}
+	l := listing{store: b.store, recursive: b.enabled(recursive), ignoreFolders: b.enabled(ignoreSubdirs), folderIsMapFile: folderIsMapFile}
 	var uris []string
 	for _, list := range b.args["input"] {
 		for _, piece := range splitList(b.expand(list)) {
@@ -49,7 +52,7 @@ func (b *builder) listInputs(folderIsMapFile bool) listing {
 // addInput lists the files of one path or pattern, and returns it as scripts see it.
 func (b *builder) addInput(l *listing, input string) (uri string, err error) {
 	if b.isObject(input) {
-		return input, l.addObjects(b.store, input)
+		return input, l.addObjects(input)
 	}
 	pattern, err := localPath(input)
 	if err != nil {
@@ -59,7 +62,7 @@ func (b *builder) addInput(l *listing, input string) (uri string, err error) {
 }
 
 func (l *listing) addPattern(pattern string) error {
-	matches, err := glob(pattern)
+	matches, err := l.glob(pattern)
 	if err != nil {
 		return err
 	}
@@ -75,31 +78,31 @@ func (l *listing) addPattern(pattern string) error {
 }
 
 // add takes a match, or an entry of the last of the folders that it is inside.
-func (l *listing) add(path string, inside []fs.FileInfo) error {
-	info, err := os.Stat(path)
+func (l *listing) add(path string, inside []store.Info) error {
+	info, err := l.store.Stat(path)
 	switch {
 	case err != nil:
 		return err
-	case !info.IsDir():
+	case !info.Mode.IsDir():
 		if path == "-" {
 			path = "./-" // not the standard input
 		}
-		l.files, l.bytes = append(l.files, path), l.bytes+info.Size()
+		l.files, l.bytes = append(l.files, path), l.bytes+info.Size
 		return nil
 	case len(inside) > 0 && !l.recursive:
 		return l.addInnerFolder(path)
-	case slices.ContainsFunc(inside, func(outer fs.FileInfo) bool { return os.SameFile(info, outer) }):
+	case slices.ContainsFunc(inside, info.SameFile):
 		return fmt.Errorf("%s is a link to a folder that holds it", path)
 	}
-	entries, err := os.ReadDir(path)
+	entries, err := l.store.List(path)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if isHidden(entry.Name()) {
+		if isHidden(entry.Name) {
 			continue
 		}
-		if err := l.add(filepath.Join(path, entry.Name()), append(inside, info)); err != nil {
+		if err := l.add(filepath.Join(path, entry.Name), append(inside, info)); err != nil {
 			return err
 		}
 	}
@@ -108,7 +111,7 @@ func (l *listing) add(path string, inside []fs.FileInfo) error {
 
 func (l *listing) addInnerFolder(path string) error {
 	data := filepath.Join(path, "data")
-	if info, err := os.Stat(data); l.folderIsMapFile && err == nil && !info.IsDir() {
+	if info, err := l.store.Stat(data); l.folderIsMapFile && err == nil && !info.Mode.IsDir() {
 		return l.add(data, nil)
 	}
 	if l.ignoreFolders {
@@ -117,10 +120,7 @@ func (l *listing) addInnerFolder(path string) error {
 	return errInnerFolder(path)
 }
 
-func isHidden(path string) bool {
-	name := filepath.Base(path)
-	return name[0] == '_' || name[0] == '.' && name != "." && name != ".."
-}
+func isHidden(path string) bool { return stores.IsHidden(filepath.Base(path)) }
 
 func whyMissing(pattern string, hidden bool) error {
 	_, err := os.Lstat(pattern)

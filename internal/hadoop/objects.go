@@ -49,12 +49,12 @@ var flagsAsProperties = strings.NewReplacer(
 	"--no-sign-request", "-D mrstream.no-sign-request=true", "--request-payer", "-D mrstream.request-payer=true")
 
 // addObjects is addPattern for a URL.
-func (l *listing) addObjects(objects stores.Set, pattern string) error {
+func (l *listing) addObjects(pattern string) error {
 	patterns, err := expandBraces(nil, pattern)
 	matches := map[string]*match{}
 	for i := 0; i < len(patterns) && err == nil; i++ {
 		var found map[string]*match
-		found, err = globObjects(objects, strings.TrimRight(patterns[i], "/"))
+		found, err = globObjects(l.store, strings.TrimRight(patterns[i], "/"))
 		maps.Copy(matches, found)
 	}
 	if errors.Is(err, fs.ErrPermission) {
@@ -111,7 +111,7 @@ func globObjects(objects stores.Set, pattern string) (map[string]*match, error) 
 		if matches[url] == nil {
 			matches[url] = &match{}
 		}
-		return !isHidden(url) && !hasHiddenName(rest)
+		return !isHidden(url) && stores.IsVisible(rest)
 	})
 	for _, object := range found {
 		if url, rest, isInside := cut(object); isInside {
@@ -123,14 +123,7 @@ func globObjects(objects stores.Set, pattern string) (map[string]*match, error) 
 	return matches, err
 }
 
-func hasHiddenName(key string) bool {
-	return slices.ContainsFunc(strings.Split(key, "/"), func(name string) bool { return name != "" && isHidden(name) })
-}
-
 func (l *listing) addObjectFolder(folder string, inside []store.Entry) error {
-	slices.SortFunc(inside, func(a, b store.Entry) int {
-		return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/"))
-	})
 	mapFiles := map[string]bool{}
 	for _, object := range inside {
 		if inner, rest, _ := strings.Cut(object.Name, "/"); rest == "data" && l.folderIsMapFile {

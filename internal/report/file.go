@@ -89,7 +89,7 @@ func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	var paths []string
 	for _, input := range job.Inputs {
 		if stores.TraitsOf(input).OnThisMachine {
-			files, _, _ := plan.Expand([]string{input}) // The job will not start either, and says why.
+			files, _, _ := plan.Expand(stores.Set{}, []string{input}) // The job will not start either, and says why.
 			paths = append(paths, files...)
 		}
 	}

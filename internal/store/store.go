@@ -74,7 +74,8 @@ type Info struct {
 	Version string
 	// Label is what Claimer.WriteLabelled was given.
 	Label string
-	// Device and Status are known for local files. Status helps to tell why Version has changed.
+	// Owner, Device and Status are known for local files. Status helps to tell why Version has changed.
+	Owner  int
 	Device uint64
 	Status Status
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -26,31 +26,31 @@ func (t Target) Check(files stores.Set) error {
 		_, err := t.survey(files)
 		return err
 	}
-	info, err := os.Lstat(t.Path)
+	info, err := files.Disk().Lstat(t.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
 		return fmt.Errorf("cannot write the output: %w", err)
-	case !info.IsDir():
+	case !info.Mode.IsDir():
 		return t.errNoFolder()
 	case !t.Overwrite:
 		return t.errExists()
 	}
-	parent, err := os.Stat(filepath.Dir(t.Path))
+	parent, err := files.Stat(filepath.Dir(t.Path))
 	switch {
 	case err != nil:
 		return fmt.Errorf("cannot write the output: %w", err)
-	case stat(parent).Dev != stat(info).Dev:
+	case parent.Device != info.Device:
 		return t.errMountPoint(t.Path)
-	case parent.Mode()&fs.ModeSticky != 0 && !actsAsOwner(parent) && !actsAsOwner(info):
+	case parent.Mode&fs.ModeSticky != 0 && !actsAsOwner(parent) && !actsAsOwner(info):
 		return fmt.Errorf("output %s belongs to another user, in a folder where only its owner can replace it; choose another name", t.Path)
 	}
 	return t.checkHoldsOutput(files)
 }
 
-func actsAsOwner(info fs.FileInfo) bool {
-	return os.Geteuid() == 0 || os.Geteuid() == int(stat(info).Uid)
+func actsAsOwner(info store.Info) bool {
+	return os.Geteuid() == 0 || os.Geteuid() == info.Owner
 }
 
 func (t Target) errNoFolder() error {
@@ -78,55 +78,48 @@ func (t Target) errHoldsInput(path string) error {
 func (t Target) checkHoldsOutput(files stores.Set) error {
 	isOurs, empty, marked := t.ownership(files), true, t.Unmarked
 	mount := mountOf(filepath.Dir(t.Path))
-	err := filepath.WalkDir(t.Path, func(path string, entry fs.DirEntry, err error) error {
+	var checkFolder func(folder string) error // It takes "", or a name in the output with a final slash.
+	checkFolder = func(folder string) error {
+		path := filepath.Join(t.Path, folder)
+		entries, err := files.List(path)
+		if err == nil && len(entries) == 0 && folder != "" {
+			return t.errHoldsOther(folder) // A job makes a folder only for its files.
+		}
 		if err != nil {
-			return fmt.Errorf("cannot replace the output: %w", err)
+			err = fmt.Errorf("cannot replace the output: %w", err)
 		}
-		if path == t.Path {
-			return t.checkRemovable(path, mount)
+		err = cmp.Or(t.checkRemovable(path, mount), err)
+		for i := 0; i < len(entries) && err == nil; i++ {
+			entry, name := entries[i], folder+entries[i].Name
+			empty, marked = false, marked || name == successName
+			switch {
+			case entry.Type.IsDir():
+				err = checkFolder(name + "/")
+			case !entry.Type.IsRegular():
+				err = t.errHoldsOther(name)
+			case !describesNeighbour(files, path, entry.Name):
+				if ours, why := isOurs(name); !ours {
+					err = cmp.Or(why, t.errHoldsOther(name))
+				}
+			}
 		}
-		name, _ := filepath.Rel(t.Path, path) // Both come from one walk.
-		empty, marked = false, marked || name == successName
-		switch {
-		case entry.IsDir() && isEmpty(path):
-			return t.errHoldsOther(name + "/") // A job makes a folder only for its files.
-		case entry.IsDir():
-			return t.checkRemovable(path, mount)
-		case !entry.Type().IsRegular():
-			return t.errHoldsOther(name)
-		case describesNeighbour(path):
-			return nil
-		}
-		if ours, err := isOurs(name); !ours {
-			return cmp.Or(err, t.errHoldsOther(name))
-		}
-		return nil
-	})
+		return err
+	}
+	err := checkFolder("")
 	if err == nil && !empty && !marked {
 		return t.errNoOutput("has no " + successName)
 	}
 	return err
 }
 
-func isEmpty(path string) bool {
-	folder, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer folder.Close()
-	_, err = folder.Readdirnames(1)
-	return errors.Is(err, io.EOF)
-}
-
 // describesNeighbour reports whether a file holds macOS's attributes of one beside it,
 // and so shares that one's fate.
-func describesNeighbour(path string) bool {
-	folder, base := filepath.Split(path)
+func describesNeighbour(files stores.Set, folder, base string) bool {
 	described, ok := strings.CutPrefix(base, appleDoublePrefix)
 	if !ok || described == "" {
 		return false
 	}
-	_, err := os.Lstat(folder + described)
+	_, err := files.Disk().Lstat(folder + "/" + described)
 	return err == nil
 }
 

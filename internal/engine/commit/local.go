@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,7 +28,10 @@ func (c Commit) staged() string   { return filepath.Join(c.Work, "staged") }
 func (c Commit) replaced() string { return filepath.Join(c.Work, "replaced") }
 
 // Published returns the identity of the target.
-func (c Commit) Published() string { return identity(c.Path) }
+func (c Commit) Published() string {
+	id, _ := c.identity(c.Path) // Check reports what matters.
+	return id
+}
 
 // Stage gathers the files in a folder of their own, and returns that folder's identity.
 func (c Commit) Stage(files []File) (string, error) {
@@ -53,7 +55,8 @@ func (c Commit) Stage(files []File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return identity(c.staged()), c.sync(toSync...)
+	id, err := c.identity(c.staged())
+	return id, cmp.Or(err, c.sync(toSync...))
 }
 
 // link puts the files in the staged folder, and returns their paths there and those of their folders.
@@ -84,7 +87,7 @@ func (c Commit) link(files []File) (paths []string, err error) {
 // when the file system takes US and us for one name.
 func (c Commit) checkUnused(path string, made map[string]bool) error {
 	for ; !made[path]; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil {
+		if taken, _ := c.has(path); taken {
 			return fmt.Errorf("the output's %s and another of its names are one to this file system, which ignores case or accents; make them differ more, or write to another disk",
 				strings.TrimPrefix(path, c.staged()+"/"))
 		}
@@ -130,7 +133,9 @@ func (c Commit) Publish() error {
 
 func (c Commit) moveIn() (undo func() error, err error) {
 	moveOut := func() error { return c.Store.Rename(c.Path, c.staged()) }
-	if _, err := os.Lstat(c.Path); errors.Is(err, fs.ErrNotExist) {
+	if taken, err := c.has(c.Path); err != nil {
+		return nil, err
+	} else if !taken {
 		return moveOut, c.Store.Rename(c.staged(), c.Path)
 	}
 	exchange := func() error { return c.Store.Disk().Exchange(c.staged(), c.Path) }
@@ -149,22 +154,35 @@ func (c Commit) moveIn() (undo func() error, err error) {
 // Recover puts back an earlier output that was moved aside and never replaced, as
 // can happen where the file system has no way to exchange two folders.
 func (c Commit) Recover() error {
-	if _, err := os.Lstat(c.replaced()); err != nil {
-		return nil
+	if movedAside, err := c.has(c.replaced()); !movedAside {
+		return err
 	}
-	if _, err := os.Lstat(c.Path); err == nil {
+	taken, err := c.has(c.Path)
+	if err != nil {
+		return err
+	}
+	if taken {
 		return c.Store.Remove(c.replaced())
 	}
 	return c.Store.Rename(c.replaced(), c.Path)
 }
 
+// has reports whether anything has that name, even a broken link.
+func (c Commit) has(path string) (bool, error) {
+	id, err := c.identity(path)
+	return id != "", err
+}
+
 // identity returns what a folder keeps when it is renamed, or "" if there is none.
-func identity(path string) string {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return ""
+func (c Commit) identity(path string) (string, error) {
+	info, err := c.Store.Disk().Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
 	}
-	return fmt.Sprint(stat(info).Ino, "-", info.ModTime().UnixNano())
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprint(info.Status.Inode, "-", info.Status.Modified), nil
 }
 
 func stat(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }

@@ -16,34 +16,19 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // Expand lists the files that the inputs stand for, in order. An input is a file, a
 // folder, a glob or "-". It also returns the inputs that are folders without files.
-// It leaves URLs as they are.
-func Expand(inputs []string) (files, empty []string, err error) {
-	return expandEach(inputs, func(url string) ([]string, error) { return []string{url}, nil })
-}
-
-// ExpandAll is Expand for URLs too.
-func ExpandAll(from stores.Set, inputs []string) (files, empty []string, err error) {
-	return expandEach(inputs, func(url string) ([]string, error) { return expandURL(from, url) })
-}
-
-func expandEach(inputs []string, expandURL func(string) ([]string, error)) (files, empty []string, err error) {
+func Expand(from stores.Set, inputs []string) (files, empty []string, err error) {
 	for _, input := range inputs {
 		before := len(files)
 		if input == format.Stdin && slices.Contains(files, format.Stdin) {
 			return nil, nil, errors.New("the standard input (-) is named twice, but can be read only once")
 		}
-		if !stores.TraitsOf(input).OnThisMachine {
-			var objects []string
-			objects, err = expandURL(input)
-			files = append(files, objects...)
-		} else {
-			files, err = expand(files, input)
-		}
+		files, err = expand(from, files, input)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -54,18 +39,22 @@ func expandEach(inputs []string, expandURL func(string) ([]string, error)) (file
 	return files, empty, nil
 }
 
-func expand(files []string, input string) ([]string, error) {
+func expand(from stores.Set, files []string, input string) ([]string, error) {
 	if input == format.Stdin {
 		return append(files, input), nil
 	}
-	info, err := os.Stat(input)
+	if !stores.TraitsOf(input).OnThisMachine {
+		found, err := expandURL(from, input)
+		return append(files, found...), err
+	}
+	info, err := from.Stat(input)
 	switch {
-	case err == nil && info.IsDir():
-		return walk(files, input, []fs.FileInfo{info})
+	case err == nil && info.Mode.IsDir():
+		return walk(from, files, input, []store.Info{info})
 	case err == nil:
 		return append(files, input), nil
 	case strings.ContainsAny(input, "*?[{"):
-		found, err := glob(files, input)
+		found, err := glob(from, files, input)
 		if err != nil {
 			err = cmp.Or(stores.CheckName(input), err)
 		}
@@ -86,36 +75,32 @@ func missing(input string, err error) error {
 	return fmt.Errorf("input %q does not exist; check the path, and quote a command that has spaces", input)
 }
 
-func isHidden(name string) bool {
-	return name != "." && name != ".." && (strings.HasPrefix(name, "_") || strings.HasPrefix(name, "."))
-}
-
 // walk follows symbolic links, except back to a folder that it is in.
-func walk(files []string, folder string, within []fs.FileInfo) ([]string, error) {
-	entries, err := os.ReadDir(folder)
+func walk(from stores.Set, files []string, folder string, within []store.Info) ([]string, error) {
+	entries, err := from.List(folder)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read input: %w", err)
 	}
 	for _, entry := range entries {
-		if isHidden(entry.Name()) {
+		if stores.IsHidden(entry.Name) {
 			continue
 		}
 		// Not filepath.Join, which would resolve "link/.." by its spelling.
-		name := strings.TrimRight(folder, "/") + "/" + entry.Name()
-		if entry.Type().IsRegular() {
+		name := strings.TrimRight(folder, "/") + "/" + entry.Name
+		if entry.Type.IsRegular() {
 			files = append(files, name)
 			continue
 		}
-		info, err := os.Stat(name)
+		info, err := from.Stat(name)
 		switch {
 		case err != nil:
 			return nil, missing(name, err)
-		case info.Mode().IsRegular():
+		case info.Mode.IsRegular():
 			files = append(files, name)
-		case !info.IsDir():
+		case !info.Mode.IsDir():
 			return nil, fmt.Errorf("%s is not a regular file; to read a FIFO, name it as an input of its own", name)
-		case !slices.ContainsFunc(within, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }):
-			if files, err = walk(files, name, append(within, info)); err != nil {
+		case !slices.ContainsFunc(within, info.SameFile):
+			if files, err = walk(from, files, name, append(within, info)); err != nil {
 				return nil, err
 			}
 		}
@@ -132,7 +117,7 @@ func errNoMatch(pattern string) error {
 }
 
 // glob gives each file once, even where a pattern matches both it and its folder.
-func glob(files []string, pattern string) ([]string, error) {
+func glob(from stores.Set, files []string, pattern string) ([]string, error) {
 	matches, err := doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
 	if errors.Is(err, doublestar.ErrBadPattern) {
 		return nil, errBadPattern(pattern)
@@ -144,16 +129,16 @@ func glob(files []string, pattern string) ([]string, error) {
 	if len(matches) == 0 {
 		return nil, errNoMatch(pattern)
 	}
-	slices.SortFunc(matches, byComponent)
+	slices.SortFunc(matches, stores.ByComponent)
 	seen := map[string]bool{}
 	for _, match := range matches {
 		if match == format.Stdin {
 			match = "./" + match
 		}
-		if _, err := os.Stat(match); err != nil {
+		if _, err := from.Stat(match); err != nil {
 			return nil, missing(match, err)
 		}
-		found, err := expand(nil, match)
+		found, err := expand(from, nil, match)
 		if err != nil {
 			return nil, err
 		}
@@ -167,17 +152,12 @@ func glob(files []string, pattern string) ([]string, error) {
 	return files, nil
 }
 
-// byComponent is the order in which a folder is read.
-func byComponent(a, b string) int {
-	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
-}
-
 // hidesFrom reports whether a match has a hidden name that the pattern doesn't spell out.
 func hidesFrom(pattern, match string) bool {
 	return slices.ContainsFunc(strings.Split(match, "/"), func(name string) bool {
-		return isHidden(name) && !slices.ContainsFunc(strings.FieldsFunc(pattern, isPatternBreak), func(piece string) bool {
+		return stores.IsHidden(name) && !slices.ContainsFunc(strings.FieldsFunc(pattern, isPatternBreak), func(piece string) bool {
 			matched, _ := path.Match(piece, name) // A piece of a valid pattern need not be one.
-			return isHidden(piece) && (matched || strings.HasPrefix(name, piece))
+			return stores.IsHidden(piece) && (matched || strings.HasPrefix(name, piece))
 		})
 	})
 }

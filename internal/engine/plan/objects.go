@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -29,7 +28,7 @@ func expandURL(objects stores.Set, url string) ([]string, error) {
 	if statErr != nil && !errors.Is(statErr, fs.ErrNotExist) && !errors.Is(statErr, fs.ErrPermission) {
 		return nil, fmt.Errorf("cannot read input %s: %w", url, store.Reason(statErr))
 	}
-	found, exists, err := listObjects(objects, strings.TrimRight(url, "/")+"/", isVisible)
+	found, exists, err := listObjects(objects, strings.TrimRight(url, "/")+"/", stores.IsVisible)
 	switch _, key := store.Split(url); {
 	case err != nil || exists || key == "":
 		return found, err
@@ -40,8 +39,6 @@ func expandURL(objects stores.Set, url string) ([]string, error) {
 	}
 	return nil, fmt.Errorf("input %s does not exist, as an object or as a folder; check the name", url)
 }
-
-func isVisible(name string) bool { return !slices.ContainsFunc(strings.Split(name, "/"), isHidden) }
 
 // listObjects returns the wanted objects that start with prefix, and whether any at all do.
 func listObjects(objects stores.Set, prefix string, wanted func(name string) bool) (urls []string, exists bool, err error) {
@@ -55,7 +52,6 @@ func listObjects(objects stores.Set, prefix string, wanted func(name string) boo
 	for _, object := range found {
 		urls = append(urls, prefix+object.Name)
 	}
-	slices.SortFunc(urls, byComponent)
 	return urls, exists, nil
 }
 
@@ -71,7 +67,7 @@ func globObjects(objects stores.Set, url string, literal int) ([]string, error) 
 		// The pattern may match the object, or a folder that it is in.
 		name := start + rest
 		for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
-			if (end < len(name) || !onlyFolders) && doublestar.MatchUnvalidated(pattern, name[:end]) && !hidesFrom(pattern, name[:end]) && isVisible(name[end:]) {
+			if (end < len(name) || !onlyFolders) && doublestar.MatchUnvalidated(pattern, name[:end]) && !hidesFrom(pattern, name[:end]) && stores.IsVisible(name[end:]) {
 				return true
 			}
 		}

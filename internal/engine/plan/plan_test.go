@@ -13,6 +13,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // inFolder moves to a new folder with these files.
@@ -135,7 +136,7 @@ func TestExpand(t *testing.T) {
 		"odd[1]":      "odd[1]",
 		"none":        "",
 	} {
-		got, empty, err := Expand(strings.Fields(inputs))
+		got, empty, err := Expand(stores.Set{}, strings.Fields(inputs))
 		if err != nil || !slices.Equal(got, strings.Fields(want)) || (len(empty) > 0) != (want == "") {
 			t.Errorf("%s: got %q, %q, %v; want %s", inputs, got, empty, err, want)
 		}
@@ -143,7 +144,7 @@ func TestExpand(t *testing.T) {
 	for inputs, want := range map[string]string{
 		"nothing": "does not exist", "none/*": "no file matches", "- -": "named twice", "broken": "is a link to gone", "d/[": "not a valid pattern",
 	} {
-		if _, _, err := Expand(strings.Fields(inputs)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := Expand(stores.Set{}, strings.Fields(inputs)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", inputs, err, want)
 		}
 	}

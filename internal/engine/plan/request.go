@@ -32,7 +32,7 @@ type Request struct {
 func (r Request) Sources(reader format.Reader) (sources []Source, warnings []string, err error) {
 	names, empty := r.Inputs, []string(nil)
 	if !r.Listed {
-		if names, empty, err = ExpandAll(reader.Store, r.Inputs); err != nil {
+		if names, empty, err = Expand(reader.Store, r.Inputs); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -36,7 +36,7 @@ func describe(info fs.FileInfo, err error) (store.Info, error) {
 	modified, changed := info.ModTime().UnixNano(), changeTime(stat)
 	return store.Info{
 		Mode: info.Mode(), Size: info.Size(), Version: fmt.Sprintf("%x-%x", modified, changed.Nano()),
-		Device: uint64(stat.Dev), //nolint:unconvert // Dev is narrower on macOS.
+		Owner: int(stat.Uid), Device: uint64(stat.Dev), //nolint:unconvert // Dev is narrower on macOS.
 		Status: store.Status{Inode: stat.Ino, Modified: modified, Access: fmt.Sprintf("%o %d:%d %d", stat.Mode, stat.Uid, stat.Gid, stat.Nlink)},
 	}, nil
 }

@@ -24,8 +24,21 @@ const (
 	successName = "_SUCCESS"
 )
 
+// IsHidden reports whether jobs pass over a file or folder with that base name.
+func IsHidden(base string) bool {
+	return base != "." && base != ".." && (strings.HasPrefix(base, "_") || strings.HasPrefix(base, "."))
+}
+
+// IsVisible reports whether no part of a name is hidden.
+func IsVisible(name string) bool { return !slices.ContainsFunc(strings.Split(name, "/"), IsHidden) }
+
+// ByComponent compares names in the order in which a folder is walked.
+func ByComponent(a, b string) int {
+	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
+}
+
 // ListInputs returns the objects that start with prefix and are wanted, as a job should read
-// them: without those that only stand for folders. It refuses those of an unfinished output.
+// them: in order, and without those that only stand for folders. It refuses those of an unfinished output.
 // It asks wanted about every object, even one that it then leaves out.
 func (s Set) ListInputs(prefix string, wanted func(store.Entry) bool) (found []store.Entry, _ error) {
 	// This comes first, or a commit could end between the listing and the question.
@@ -58,6 +71,7 @@ func (s Set) ListInputs(prefix string, wanted func(store.Entry) bool) (found []s
 			return nil, errUnfinished(folder)
 		}
 	}
+	slices.SortFunc(found, func(a, b store.Entry) int { return ByComponent(a.Name, b.Name) })
 	return found, nil
 }
 

@@ -123,7 +123,7 @@ func walk(source, name string, avoid []fs.FileInfo, visit func(source, name stri
 		path := filepath.Join(source, entry.Name())
 		inner, err := os.Stat(path)
 		isBrokenLink := err != nil && entry.Type() == fs.ModeSymlink
-		if isBrokenLink || IsWorkFolder(entry) || err == nil && !inner.IsDir() && !inner.Mode().IsRegular() {
+		if isBrokenLink || IsWorkFolder(entry.Name(), entry.Type()) || err == nil && !inner.IsDir() && !inner.Mode().IsRegular() {
 			continue
 		}
 		if err := walk(path, filepath.Join(name, entry.Name()), append(avoid, info), visit); err != nil {
@@ -134,9 +134,9 @@ func walk(source, name string, avoid []fs.FileInfo, visit func(source, name stri
 }
 
 // IsWorkFolder reports whether an entry is named as the work folder of a job is.
-func IsWorkFolder(entry fs.DirEntry) bool {
-	matches, _ := filepath.Match(".*.work", entry.Name())
-	return matches && entry.IsDir()
+func IsWorkFolder(name string, mode fs.FileMode) bool {
+	matches, _ := filepath.Match(".*.work", name)
+	return matches && mode.IsDir()
 }
 
 // makeRoom readies name for a new file or link, which replaces an earlier one and never writes through it.
@@ -167,7 +167,7 @@ func create(root *os.Root, name string, content io.Reader, modified time.Time) e
 func linkOthers(root *os.Root, caller, folder string) error {
 	entries, _ := os.ReadDir(filepath.Join(caller, folder)) // A folder that cannot be listed has nothing to show.
 	for _, entry := range entries {
-		if IsWorkFolder(entry) {
+		if IsWorkFolder(entry.Name(), entry.Type()) {
 			continue
 		}
 		name := filepath.Join(folder, entry.Name())

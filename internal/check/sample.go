@@ -104,7 +104,7 @@ func (c *checker) chooseSources(reader format.Reader) ([]plan.Source, error) {
 	request.Inputs, request.Listed = choose(request, names), true
 	how := request.Splitting
 	request.Splitting = plan.Splitting{Size: how.Size, WholeFiles: how.WholeFiles || how.Lines > 0}
-	sources, warnings, err := request.Sources(reader)
+	sources, warnings, err := request.Sources(&reader)
 	for _, warning := range warnings {
 		c.add(finding{title: warning})
 	}

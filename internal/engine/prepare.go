@@ -25,13 +25,15 @@ func NewReader(ctx context.Context, step *task.Step, env Env) format.Reader {
 	}
 }
 
-// Plan returns the sources of a job's first step.
+// Plan returns the sources of a job's first step, and notes their header in that step if it picks columns.
 func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
 	if how := &job.Input.Splitting; how.Pack && !how.Upfront && job.Steps[0].NeedsFileName() {
 		how.Pack = false
 		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file"})
 	}
-	sources, warnings, err := job.Input.Sources(NewReader(ctx, job.Steps[0], env))
+	reader := NewReader(ctx, job.Steps[0], env)
+	sources, warnings, err := job.Input.Sources(&reader)
+	job.Steps[0].Input = reader.Options
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})
 	}

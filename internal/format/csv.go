@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -19,7 +20,7 @@ func (r Reader) csvFramer(split *Split, in *span) (f *csvFramer, err error) {
 	if !split.Exact {
 		err = r.readPreamble(split, in)
 	}
-	return newCSVFramer(r.lineEnd()[0], split.Separators, split.LinesBefore), err
+	return r.newCSVFramer(r.lineEnd()[0], split.Separators, split.LinesBefore), err
 }
 
 var (
@@ -59,6 +60,9 @@ func staysOpen(text []byte) bool {
 
 func readCSV(r Reader, split Split, in *span, out *record.Writer) (Stats, error) {
 	f, err := r.csvFramer(&split, in)
+	if err == nil && r.PicksColumns() {
+		return r.readColumns(split, f, in, out)
+	}
 	// The files of one task have the same header, which the first has written.
 	wantsHeader := out.Written() == 0 && (!r.NoMapper || r.Listing && !split.Later)
 	if err == nil && split.Header != nil && wantsHeader {
@@ -67,7 +71,7 @@ func readCSV(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
 	if err != nil {
 		return Stats{}, err
 	}
-	p := r.newParser(split, f, func(offset int64, content []byte) error {
+	return r.newCSVParser(split, f, in, func(offset int64, content []byte) error {
 		switch {
 		case !r.NoMapper || r.Listing:
 		case f.lastLine > f.firstLine:
@@ -76,13 +80,17 @@ func readCSV(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
 			return &lineError{f.firstLine, errQuotedSeparator}
 		}
 		return out.Line(offset, content)
-	})
+	}).runOn(in)
+}
+
+func (r Reader) newCSVParser(split Split, f *csvFramer, in *span, visit func(offset int64, row []byte) error) *parser {
+	p := r.newParser(split, f, visit)
 	p.lines = true
 	if f.lineEnd == '\r' {
 		in.Reader = crAsLF{in.Reader}
-		*f = *newCSVFramer('\n', split.Separators, split.LinesBefore)
+		*f = *r.newCSVFramer('\n', split.Separators, split.LinesBefore)
 	}
-	return p.runOn(in)
+	return p
 }
 
 // crAsLF reads a file whose lines end in CR as any other.
@@ -118,18 +126,21 @@ func checkCSV(o Options, _ bool) error {
 }
 
 func csvHeader(r Reader, file File) (string, error) {
-	head, err := r.readCSVHead(file)
+	if r.PicksColumns() {
+		return "", nil // All files are read under one header.
+	}
+	head, err := r.ReadCSVHead(file, 0)
 	return string(head.Header), err
 }
 
 // suspectCSV warns if a title would be taken for a header.
 func suspectCSV(r Reader, few []File, _ bool) string {
-	if r.TitleLines > 0 || r.CSVSeparator != "" {
+	if r.TitleLines > 0 || r.CSVSeparator != "" || r.PicksColumns() {
 		return ""
 	}
 	for _, file := range few {
 		// A task reports any error.
-		if head, err := r.readCSVHead(file); err == nil && head.LooksLikeTitle {
+		if head, err := r.ReadCSVHead(file, codec.HeadSize); err == nil && looksLikeTitle(head.Header, head.Rows) {
 			return fmt.Sprintf("the header of %s looks like a title: %s; skip title lines with --csv-skip-lines, or confirm the header by giving --csv-separator",
 				file.Name, text.Excerpt(head.Header))
 		}

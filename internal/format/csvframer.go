@@ -11,6 +11,8 @@ type csvFramer struct {
 	lineEnd byte
 	// endsField holds the separators and the line end.
 	endsField [256]bool
+	// byName is set where it is the names of columns, not --csv, that make the file CSV.
+	byName bool
 
 	last            byte // before the data
 	quoted          bool
@@ -19,8 +21,8 @@ type csvFramer struct {
 	firstLine, lastLine int64
 }
 
-func newCSVFramer(lineEnd byte, separators string, linesBefore int64) *csvFramer {
-	f := &csvFramer{lineEnd: lineEnd, last: lineEnd, line: linesBefore + 1}
+func (o Options) newCSVFramer(lineEnd byte, separators string, linesBefore int64) *csvFramer {
+	f := &csvFramer{lineEnd: lineEnd, last: lineEnd, line: linesBefore + 1, byName: o.PicksColumns()}
 	for _, c := range append([]byte(separators), lineEnd) {
 		f.endsField[c] = true
 	}
@@ -60,16 +62,52 @@ func (f *csvFramer) body(data []byte, atEnd bool) (n, terminator int, ended bool
 	return n, 0, atEnd, nil
 }
 
-// leap passes the lines before the next quote.
-func (f *csvFramer) leap(data []byte) int {
-	if quote := bytes.IndexByte(data, '"'); quote >= 0 {
-		data = data[:quote]
+// leap passes whole rows, from quote to quote. It leaves to body a row that it cannot see the
+// end of, or that may be at fault.
+func (f *csvFramer) leap(data []byte) (n int) {
+	// Looking for the end of a row before every quoted field would take most of the time.
+	const stride = 512
+	for at := 0; ; {
+		open, after := f.nextQuoted(data, at)
+		if after < 0 || open-n > stride {
+			if last := bytes.LastIndexByte(data[at:open], f.lineEnd); last >= 0 {
+				n = at + last + 1
+			}
+		}
+		if after < 0 {
+			f.line += int64(bytes.Count(data[:n], []byte{f.lineEnd}))
+			return n
+		}
+		at = after
 	}
-	n := bytes.LastIndexByte(data, f.lineEnd) + 1
-	if n > 0 {
-		f.line += int64(bytes.Count(data[:n], data[n-1:n]))
+}
+
+// nextQuoted returns where the next quoted text opens, or else the length of data, and the
+// position after it, or else -1. Data starts with a row, and at is outside quotes.
+func (f *csvFramer) nextQuoted(data []byte, at int) (open, after int) {
+	for open = at; ; open++ {
+		length := bytes.IndexByte(data[open:], '"')
+		if length < 0 {
+			return len(data), -1
+		}
+		open += length
+		if open == 0 || f.endsField[data[open-1]] {
+			break
+		}
 	}
-	return n
+	for after = open + 1; ; after++ {
+		length := bytes.IndexByte(data[after:], '"')
+		after += length + 1
+		switch {
+		case length < 0 || after == len(data):
+			return open, -1
+		case data[after] == '"':
+		case f.endsField[data[after]] || data[after] == '\r' || bytes.IndexByte(data[open:after], f.lineEnd) < 0:
+			return open, after
+		default:
+			return open, -1
+		}
+	}
 }
 
 // passQuotes skips from quote to quote in data[n:end], which has no line end. It stops
@@ -105,6 +143,9 @@ func (f *csvFramer) passQuotes(data []byte, n, end int, atEnd bool) (int, error)
 }
 
 func (f *csvFramer) unclosed(how string) error {
+	if f.byName {
+		return &lineError{f.quoteLine, fmt.Errorf("a quote opens a field and %s; close it, or if the file's quotes are plain text, give the fields' numbers in place of names", how)}
+	}
 	return &lineError{f.quoteLine, fmt.Errorf("a quote opens a field and %s; close it, or read the file without --csv if its quotes are plain text", how)}
 }
 

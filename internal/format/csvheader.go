@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -55,7 +56,7 @@ func (r Reader) readPreamble(split *Split, in *span) error {
 	if err != nil {
 		return err
 	}
-	first, err := p.finishRecord(line, cmp.Or(separator, usualSeparators))
+	first, err := p.finishRecord(line, cmp.Or(separator, r.Columns.Separator+usualSeparators))
 	if err != nil {
 		return err
 	}
@@ -65,9 +66,16 @@ func (r Reader) readPreamble(split *Split, in *span) error {
 	} else {
 		in.Reader = p.in
 		p.offset, p.lines = p.offset+int64(len(first)), p.lines+int64(bytes.Count(first, r.lineEnd()))
-		split.Header = bytes.TrimSuffix(bytes.ReplaceAll(appendWithLF(nil, first), r.lineEnd(), []byte{'\n'}), []byte{'\n'})
+		if !r.Verbatim {
+			first = bytes.ReplaceAll(appendWithLF(nil, first), r.lineEnd(), []byte{'\n'})
+		}
+		split.Header = bytes.TrimSuffix(first, []byte{'\n'})
 	}
 	in.start, split.LinesBefore = p.offset, p.lines
+	if r.PicksColumns() && split.Header != nil {
+		rows, _ := p.in.Peek(p.in.Buffered()) // They are buffered.
+		return r.judgeHeader(split, separator, rows)
+	}
 	return nil
 }
 
@@ -100,7 +108,7 @@ func (p *preamble) pass(line []byte) ([]byte, error) {
 // finishRecord returns the record that starts with line. Of a long one that is no
 // header, it returns the start.
 func (p *preamble) finishRecord(line []byte, separators string) (first []byte, err error) {
-	f := newCSVFramer(p.lineEnd()[0], separators, p.lines)
+	f := p.newCSVFramer(p.lineEnd()[0], separators, p.lines)
 	for ended := false; !ended && err == nil; {
 		if first = append(first, line...); len(first) > maxHeader {
 			if !p.NoHeader {
@@ -131,29 +139,41 @@ func separatorsIn(record []byte) (found string) {
 	return found
 }
 
-// A csvHead is what the top of a CSV file shows.
-type csvHead struct {
+// A CSVHead is the top of a CSV file.
+type CSVHead struct {
+	// Header is nil if the file has none.
 	Header []byte
-	// LooksLikeTitle is set for a comment that does not fit the rows, or one field above rows that mostly have several.
-	LooksLikeTitle bool
+	// Separators are those that the file may have. There is just one where the step picks columns.
+	Separators string
+	// Rows may end in the middle of one.
+	Rows []byte
 }
 
-// readCSVHead reads the top of a CSV file that is no pipe.
-func (r Reader) readCSVHead(file File) (csvHead, error) {
+// Columns returns the header, cut at the likeliest of the separators.
+func (h CSVHead) Columns() fields.Header {
+	if len(h.Separators) == 1 {
+		return fields.NewHeader(h.Header, h.Separators, nil)
+	}
+	return fields.NewHeader(h.Header, "", nil)
+}
+
+// ReadCSVHead reads the top of a CSV file that is no pipe, with up to rowBytes of its rows.
+func (r Reader) ReadCSVHead(file File, rowBytes int64) (CSVHead, error) {
 	r.Memory, r.Progress = file.Memory, nil
 	split := Split{File: file}
 	in, err := r.openWhole(&split.File)
 	if err != nil {
-		return csvHead{}, inputError(file, err)
+		return CSVHead{}, inputError(file, err)
 	}
 	defer in.close()
 	var rows []byte
 	if err = r.readPreamble(&split, in); err == nil {
-		rows, err = readHead(in, false)
+		rows, err = io.ReadAll(io.LimitReader(in, rowBytes))
 	}
-	return csvHead{split.Header, looksLikeTitle(split.Header, rows)}, inputError(file, err)
+	return CSVHead{split.Header, split.Separators, rows}, inputError(file, err)
 }
 
+// looksLikeTitle is true of a comment that does not fit the rows, and of one field above rows that mostly have several.
 func looksLikeTitle(header, rows []byte) bool {
 	// Spreadsheets pad a title with empty fields.
 	trim := func(row []byte) []byte { return bytes.TrimRight(row, usualSeparators+"\r\n") }

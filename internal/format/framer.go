@@ -43,6 +43,8 @@ type parser struct {
 	split  Split
 	framer framer
 	visit  func(offset int64, content []byte) error
+	// visitLines, if set, takes the records that the framer can leap over, with their LFs.
+	visitLines func(lines []byte) error
 	// Only records that start in [from, to) are visited.
 	from, to int64
 	// lines end in LF, so a CR before the terminator is part of it.
@@ -103,6 +105,15 @@ func (p *parser) runOn(in *span) (Stats, error) {
 func (p *parser) parse(data []byte, atEnd bool) (used int, err error) {
 	defer func() { p.offset += int64(used) }()
 	for {
+		if !p.open && p.visitLines != nil {
+			// No record of these can be over the limit.
+			lines := data[used:min(len(data), used+min(p.Limits.Max, 2*pieceSize))]
+			lines = lines[:p.framer.(leaper).leap(lines)]
+			used += len(lines)
+			if err := p.deliver(lines, func(_ int64, lines []byte) error { return p.visitLines(lines) }); err != nil {
+				return used, err
+			}
+		}
 		if !p.open {
 			n, found := p.framer.gap(data[used:], atEnd)
 			used += n
@@ -125,7 +136,7 @@ func (p *parser) parse(data []byte, atEnd bool) (used int, err error) {
 			content = bytes.TrimSuffix(content, []byte{'\r'})
 		}
 		if err = p.checkLength(content); err == nil && ended && !p.dropping {
-			err = p.deliver(content)
+			err = p.deliver(content, p.visit)
 		}
 		if ended || p.dropping {
 			used, p.scanned = used+p.scanned, 0
@@ -149,15 +160,15 @@ func (p *parser) checkLength(content []byte) error {
 	return nil
 }
 
-func (p *parser) deliver(content []byte) error {
+func (p *parser) deliver(content []byte, visit func(offset int64, content []byte) error) error {
 	if !p.withLF || !bytes.Contains(content, []byte("\r\n")) {
-		return p.visit(p.start, content)
+		return visit(p.start, content)
 	}
 	defer p.scratch.Reset()
 	if err := p.scratch.Reserve(len(content)); err != nil {
 		return err
 	}
-	return p.visit(p.start, appendWithLF(p.scratch.Bytes(), content))
+	return visit(p.start, appendWithLF(p.scratch.Bytes(), content))
 }
 
 func appendWithLF(dst, content []byte) []byte {

@@ -9,7 +9,7 @@ import (
 // FuzzFramers requires that the size of reads changes neither records nor errors.
 func FuzzFramers(f *testing.F) {
 	framers := []func() framer{
-		func() framer { return newCSVFramer('\n', ",;", 0) },
+		func() framer { return Options{}.newCSVFramer('\n', ",;", 0) },
 		func() framer { return &xmlFramer{begin: literal("<a"), end: literal("a<a")} },
 		func() framer { return &textFramer{terminator: newTerminator("aba")} },
 		func() framer { return &textFramer{terminator: terminator{loneCR: true}} },

@@ -42,6 +42,10 @@ type Options struct {
 
 	// Columns is set where the inputs are CSV whose columns the step picks, with no mapper in between.
 	Columns fields.Spec `json:",omitzero"`
+	// Header is then that of the first file, which the others are made to match. The plan sets
+	// it, unless all inputs are pipes, empty, or the parts of an earlier step.
+	Header fields.Header `json:",omitzero"`
+
 	// Offsets must be true ones, which a later split of bzip2 cannot know.
 	Offsets bool `json:",omitempty"`
 

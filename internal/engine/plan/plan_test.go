@@ -95,7 +95,7 @@ func TestRequests(t *testing.T) {
 		{Request{Inputs: list("c/1.csv c/2.CSV"), CSV: list("*.csv"), Splitting: how{Size: 4}}, "c/1.csv:0+4 | c/2.CSV:0+6 by 4"},
 		{Request{Inputs: list("c/1.csv c/2.CSV"), Splitting: how{Size: 4}}, "c/1.csv:0+4 | c/2.CSV:0+4 | c/2.CSV:4+2 ! c/2.CSV is cut into several tasks"},
 	} {
-		sources, warnings, err := c.request.Sources(format.Reader{Context: context.Background(), Limits: record.Limits{Max: 100}})
+		sources, warnings, err := c.request.Sources(&format.Reader{Context: context.Background(), Limits: record.Limits{Max: 100}})
 		got := strings.Join(append([]string{show(sources)}, warnings...), " ! ")
 		if err != nil {
 			got = "error: " + err.Error()

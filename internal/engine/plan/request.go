@@ -28,8 +28,9 @@ type Request struct {
 	CSV []string
 }
 
-// Sources finds and probes the inputs, and divides them among map tasks.
-func (r Request) Sources(reader format.Reader) (sources []Source, warnings []string, err error) {
+// Sources finds and probes the inputs, and divides them among map tasks. Where the step picks
+// columns, it completes the reader's options with the job's header.
+func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []string, err error) {
 	names, empty := r.Inputs, []string(nil)
 	if !r.Listed {
 		if names, empty, err = Expand(reader.Store, r.Inputs); err != nil {
@@ -42,12 +43,15 @@ func (r Request) Sources(reader format.Reader) (sources []Source, warnings []str
 			warnings = append(warnings, fmt.Sprintf("input %s holds no files (names that start with _ or . are skipped)", folder))
 		}
 	}
-	inputs, err := r.probe(reader, names)
+	inputs, err := r.probe(*reader, names)
+	if err == nil && reader.PicksColumns() {
+		err = settleHeader(reader, inputs)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
 	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, names, inputs), reader.Suspect(filesOf(inputs)))
-	sources, err = divide(inputs, r.Splitting, reader)
+	sources, err = divide(inputs, r.Splitting, *reader)
 	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
 }
 

@@ -96,7 +96,7 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 
 // chooseSources plans the job for a few of its files, and returns one source for each.
 func (c *checker) chooseSources(reader format.Reader) ([]plan.Source, error) {
-	request := c.job.Input
+	request := c.job.Request()
 	names, _, err := plan.Expand(reader.Store, request.Inputs)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
 		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file"})
 	}
 	reader := NewReader(ctx, job.Steps[0], env)
-	sources, warnings, err := job.Input.Sources(&reader)
+	sources, warnings, err := job.Request().Sources(&reader)
 	job.Steps[0].Input = reader.Options
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})

@@ -26,6 +26,8 @@ type Request struct {
 	HasMapper bool
 	// CSV has the patterns of the files that are CSV.
 	CSV []string
+	// Numbered is set where no mapper reads the rows of those, and no field has a name.
+	Numbered *FieldsInUse
 }
 
 // Sources finds and probes the inputs, and divides them among map tasks. Where the step picks
@@ -49,6 +51,13 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 	}
 	if err != nil {
 		return nil, nil, err
+	}
+	if r.Numbered != nil {
+		misread, err := r.Numbered.checkNumbered(*reader, inputs)
+		if err != nil {
+			return nil, nil, err
+		}
+		warnings = append(warnings, misread...)
 	}
 	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, names, inputs), reader.Suspect(filesOf(inputs)))
 	sources, err = divide(inputs, r.Splitting, *reader)

@@ -22,7 +22,7 @@ type Store interface {
 	List(ctx context.Context, folder string) iter.Seq2[Entry, error]
 	// Open takes a version from Stat, or "" for any. A missing file may fail only the first read.
 	Open(ctx context.Context, name, version string) (Reader, error)
-	// Create makes a file, or replaces one.
+	// Create makes a file, or replaces one. Only this machine's store may need its folder to exist.
 	Create(ctx context.Context, name string) (Writer, error)
 	// Remove removes files, and real folders with all that they hold. A missing one is no error.
 	Remove(ctx context.Context, names ...string) error
@@ -120,7 +120,7 @@ type Writer interface {
 	io.Writer
 	// StartSync sends what was written on its way, so that a later Sync has less to wait for.
 	StartSync()
-	// Commit completes the file. Until then, a store may show it in part or not at all.
+	// Commit completes the file. Only this machine's store may show any of it before then.
 	Commit() error
 	// Abort leaves nothing of what was written.
 	Abort()

@@ -58,7 +58,7 @@ func (s Set) WriteFile(name string, content []byte) error {
 		_, err := w.Write(content)
 		return err
 	}
-	if !TraitsOf(name).HasFolders {
+	if !TraitsOf(name).OnThisMachine {
 		return s.fill(name, write)
 	}
 	if err := s.fill(name+".new", write); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -59,7 +60,9 @@ func (s suite) wantError(what string, got, want error) {
 
 func (s suite) begin(name, content string) *stores.Writer {
 	s.Helper()
-	s.must(s.files.MkdirAll(s.in + name[:strings.LastIndexByte(name, '/')+1]))
+	if stores.TraitsOf(s.in).OnThisMachine {
+		s.must(s.files.MkdirAll(filepath.Dir(s.in + name)))
+	}
 	file, err := s.files.Create(s.in + name)
 	s.must(err)
 	_, err = io.WriteString(file, content)
@@ -133,8 +136,8 @@ func (s suite) missing() {
 
 func (s suite) abort() {
 	file := s.begin("a", strings.Repeat("x", int(stores.TraitsOf(s.in).WriterMemory)+1))
-	if !stores.TraitsOf(s.in).HasFolders {
-		s.holds("", "") // WriteFile relies on this, where there is no rename.
+	if !stores.TraitsOf(s.in).OnThisMachine {
+		s.holds("", "") // WriteFile relies on this.
 	}
 	file.Abort()
 	s.holds("", "")

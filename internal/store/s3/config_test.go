@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
@@ -108,7 +109,7 @@ func TestAmazonHostsAreDualStackOnlyOnRequest(t *testing.T) {
 func TestPanicInAListingComesBack(t *testing.T) {
 	configure(t, "AWS_ENDPOINT_URL=http://127.0.0.1:1", "", "")
 	s := offline(t, func(*http.Request) (*http.Response, error) { panic("a bug") })
-	if _, ok := errors.AsType[*bug.Error](s.List("s3://bkt/", func(Object) bool { return true })); !ok {
+	if _, ok := errors.AsType[*bug.Error](s.List("s3://bkt/", func(store.Entry) bool { return true })); !ok {
 		t.Error("the panic did not come back as an error")
 	}
 }

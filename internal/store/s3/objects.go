@@ -3,6 +3,7 @@ package s3
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -12,33 +13,23 @@ import (
 	"github.com/mrstream/mrstream/internal/store"
 )
 
-// An Object is what a listing or Stat tells of one.
-type Object struct {
-	// Name is the rest of the key after the prefix that was listed.
-	Name string
-	Size int64
-	ETag string
-	// Label is what WriteLabelled was given. Only Stat tells it.
-	Label string
-}
-
 const labelName = "Mrstream"
 
 // Stat describes an object.
-func (s Session) Stat(url string) (object Object, err error) {
+func (s Session) Stat(url string) (object store.Info, err error) {
 	err = s.do("stat", url, func(c call) error {
 		if strings.TrimSpace(c.key) == "" {
 			return lastingError{errMissing}
 		}
 		info, err := c.StatObject(c.ctx, c.bucket, c.key, minio.StatObjectOptions{})
-		object = Object{Size: info.Size, ETag: info.ETag, Label: info.UserMetadata[labelName]}
+		object = store.Info{Size: info.Size, Version: info.ETag, Label: info.UserMetadata[labelName]}
 		return err
 	})
 	return object, err
 }
 
 // List visits the objects whose URLs start with prefix, a page at a time, until visit returns false.
-func (s Session) List(prefix string, visit func(Object) bool) error {
+func (s Session) List(prefix string, visit func(store.Entry) bool) error {
 	bucket, start := store.Split(prefix)
 	asked := start
 	if s3utils.IsS3ExpressBucket(bucket) { // A directory bucket lists only whole folders.
@@ -57,7 +48,11 @@ func (s Session) List(prefix string, visit func(Object) bool) error {
 		}
 		for _, info := range page.Contents {
 			name, matches := strings.CutPrefix(info.Key, start)
-			if matches && !visit(Object{Name: name, Size: info.Size, ETag: strings.Trim(info.ETag, `"`)}) {
+			entry := store.Entry{Name: name, Size: info.Size}
+			if info.Size == 0 && (strings.HasSuffix(info.Key, "/") || strings.HasSuffix(info.Key, "_$folder$")) {
+				entry.Type = fs.ModeDir // Consoles and EMR mark folders so.
+			}
+			if matches && !visit(entry) {
 				return nil
 			}
 		}
@@ -104,7 +99,7 @@ func (c call) remove(urls []string) (err error) {
 func (s Session) Prune(folder string, keep func(name string) bool) error {
 	s, folder = s.Cleanup(), folderURL(folder)
 	var urls []string
-	err := s.List(folder, func(object Object) bool {
+	err := s.List(folder, func(object store.Entry) bool {
 		if !keep(object.Name) {
 			urls = append(urls, folder+object.Name)
 		}

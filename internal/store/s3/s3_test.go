@@ -144,7 +144,7 @@ func TestS3ReaderKeepsToItsVersion(t *testing.T) {
 	must(t, err)
 	for _, content := range []string{noise(1<<20-1) + "!", ""} {
 		bucket.Put("in", content)
-		for _, r := range []*Reader{begun, s.Open(bucket.URL("in"), object.ETag)} {
+		for _, r := range []*Reader{begun, s.Open(bucket.URL("in"), object.Version)} {
 			if _, err := r.ReadAt(make([]byte, 8), 500_000); !errors.Is(err, store.ErrReplaced) {
 				t.Errorf("got %v", err)
 			}

@@ -2,9 +2,7 @@ package s3
 
 import (
 	"context"
-	"io/fs"
 	"iter"
-	"strings"
 
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -25,19 +23,12 @@ var Kind = store.Kind{
 type buckets struct{ session Session }
 
 func (b buckets) Stat(ctx context.Context, url string) (store.Info, error) {
-	object, err := b.session.With(ctx).Stat(url)
-	return store.Info{Size: object.Size, Version: object.ETag, Label: object.Label}, err
+	return b.session.With(ctx).Stat(url)
 }
 
 func (b buckets) List(ctx context.Context, prefix string) iter.Seq2[store.Entry, error] {
 	return func(yield func(store.Entry, error) bool) {
-		err := b.session.With(ctx).List(prefix, func(object Object) bool {
-			entry, url := store.Entry{Name: object.Name, Size: object.Size}, prefix+object.Name
-			if object.Size == 0 && (strings.HasSuffix(url, "/") || strings.HasSuffix(url, "_$folder$")) {
-				entry.Type = fs.ModeDir // Consoles and EMR mark folders so.
-			}
-			return yield(entry, nil)
-		})
+		err := b.session.With(ctx).List(prefix, func(entry store.Entry) bool { return yield(entry, nil) })
 		if err != nil {
 			yield(store.Entry{}, err)
 		}

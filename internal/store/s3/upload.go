@@ -144,7 +144,7 @@ func (s Session) Copy(from, to string) error {
 		return err
 	}
 	bucket, key := store.Split(from)
-	pinned := map[string]string{"x-amz-copy-source-if-match": `"` + source.ETag + `"`}
+	pinned := map[string]string{"x-amz-copy-source-if-match": `"` + source.Version + `"`}
 	if source.Size <= sizes.copyPart {
 		return s.do("copy to", to, func(c call) error {
 			info, err := c.CopyObject(c.ctx, bucket, key, c.bucket, c.key, pinned, minio.CopySrcOptions{}, minio.PutObjectOptions{})

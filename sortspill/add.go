@@ -133,7 +133,18 @@ func (b *Buffer) startGroup(r *Record) {
 func (b *Buffer) join(group int, value []byte) {
 	last := b.get(group + groupLastValue)
 	lastValue := b.value(last)
-	if string(lastValue) == string(value) {
+	if b.Combine != nil {
+		merged := b.Combine(lastValue, value)
+		inStretch := last+valueHeader+len(merged) <= b.get(group+groupStretchEnd)
+		if merged != nil && (len(merged) <= len(lastValue) || inStretch) {
+			b.putValue(last, merged)
+			return
+		}
+		if merged != nil && valueHeader+len(merged) <= b.free() {
+			b.set(last+valueCount, 0)
+			value = merged
+		}
+	} else if string(lastValue) == string(value) {
 		b.set(last+valueCount, b.get(last+valueCount)+1)
 		return
 	}

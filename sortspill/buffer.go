@@ -19,6 +19,11 @@ import (
 // in its group only raises a count. Grouping is a saving and never needed for order:
 // a key the table doesn't hold starts a group each time, and the sort is stable.
 type Buffer struct {
+	// Combine, if set, may merge a value into the latest one of the same key and partition, as it
+	// is added. It returns the value that replaces both, or nil to keep both. Not every pair is
+	// offered, so whoever reads the records must merge them too.
+	Combine func(kept, added []byte) []byte
+
 	slab       []byte
 	table      []uint64 // the top half of a key's hash, and its group's offset
 	start, end int      // of the groups and values
@@ -42,7 +47,7 @@ type Buffer struct {
 
 // A group is its header, its key and its first value. Later values are chained, and lie
 // side by side in stretches of growing size, so that following the chain seldom misses
-// the cache. All fields are uint32.
+// the cache. All fields are uint32. A value that Combine has replaced may stay, with a count of 0.
 const (
 	groupKeyLen     = 0
 	groupPartition  = 4
@@ -137,7 +142,11 @@ func (b *Buffer) Each(partition int, visit Visit) error {
 		key := b.key(int(e.group))
 		newKey := i == 0 || string(key) != string(previous)
 		for at := int(e.group) + groupHeader + len(key); at != 0; at = b.get(at + valueNext) {
-			if err := visit(key, b.value(at), b.get(at+valueCount), newKey); err != nil {
+			count := b.get(at + valueCount)
+			if count == 0 {
+				continue
+			}
+			if err := visit(key, b.value(at), count, newKey); err != nil {
 				return err
 			}
 			newKey = false
@@ -174,8 +183,10 @@ func (b *Buffer) writeTo(out *runWriter, ranges int) error {
 		key := b.key(int(e.group))
 		shared := commonPrefix(previous, key)
 		for at := int(e.group) + groupHeader + len(key); at != 0; at = b.get(at + valueNext) {
-			out.add(key, shared, b.value(at), b.get(at+valueCount))
-			shared = len(key)
+			if count := b.get(at + valueCount); count > 0 {
+				out.add(key, shared, b.value(at), count)
+				shared = len(key)
+			}
 		}
 		previous = key
 	}

@@ -31,6 +31,10 @@ type Job struct {
 	Compress string `json:"compress,omitempty"`
 	// RouteBy is the field whose value names each final record's folder. It is dropped.
 	RouteBy int `json:"route_by,omitempty"`
+	// RouteByField takes the place of RouteBy for a path or a column's name. That field is kept.
+	RouteByField string `json:"route_by_field,omitempty"`
+	// NA has more spellings of "no value", which built-in reducers leave out.
+	NA []string `json:"na,omitempty"`
 
 	// SplitSize is the input bytes for each map task, and SplitLines its lines.
 	SplitSize  int64 `json:"split_size,omitempty"`
@@ -96,7 +100,7 @@ type Job struct {
 type Step struct {
 	// Mapper, Combiner and Reducer are commands, which mean what they would in a shell.
 	// Without a Mapper or Reducer, records pass through. A Reducer may also be one of the
-	// built-in @count, @sum, @min, @max and @first.
+	// built-in ones, such as @count, @top:10 or @count,sum:amount.
 	Mapper   string `json:"mapper,omitempty"`
 	Combiner string `json:"combiner,omitempty"`
 	Reducer  string `json:"reducer,omitempty"`
@@ -105,9 +109,10 @@ type Step struct {
 	// IO is how scripts read and print records: text, rawbytes or typedbytes.
 	IO string `json:"io,omitempty"`
 
-	// Key lists the fields that group and partition, as in "1,2".
+	// Key lists the fields that group and partition, by number, name or path, as in "1,2" or "city".
 	Key string `json:"key,omitempty"`
-	// Sort lists the fields that order, each with n for numeric and r for reversed, as in "3nr,4".
+	// Sort lists the fields that order, each with n for numeric, V for natural and r for reversed,
+	// as in "3nr,4" or ".ts:r".
 	Sort string `json:"sort,omitempty"`
 	// Separator stands between fields.
 	Separator string `json:"separator,omitempty"`

@@ -66,7 +66,7 @@ func (r *runner) run(spec task.Spec) (result task.Result, printed []byte, err er
 		}
 	}}
 	var newOutput func() attempts.Output
-	if spec.Step.Output.RouteBy == 0 {
+	if !spec.Step.Output.Routes() {
 		newOutput = func() attempts.Output {
 			printed = nil
 			return attempts.Direct(record.WriterFunc(func(p []byte) error {

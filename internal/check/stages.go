@@ -9,6 +9,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -135,7 +136,7 @@ func (r *runner) reduceWith(step *task.Step, role task.Role, mapped records) (re
 func (r *runner) reduceUnsorted(step *task.Step, role task.Role, input records) (records, error) {
 	stage, spec := *step, *step.Shuffle
 	// No record has this field, and records with equal keys keep their order.
-	spec.Order = order.Spec{Separator: spec.Order.Separator, Key: []int{order.MaxField}}
+	spec.Order = order.Spec{Separator: spec.Order.Separator, Key: []int{fields.MaxNumber}}
 	stage.Shuffle = &spec
 	return r.reduceWith(&stage, role, input)
 }
@@ -172,7 +173,7 @@ func (r *runner) finish(step *task.Step, mapped records) (records, error) {
 // tryOutput finds a result that cannot be routed, or converted to its --output-types.
 func (r *runner) tryOutput(result records) error {
 	last := r.job.Steps[len(r.job.Steps)-1]
-	if last.Output.RouteBy == 0 && last.Output.Format != output.SeqFile {
+	if !last.Output.Routes() && last.Output.Container() == "" {
 		return nil
 	}
 	stage := passing(last)

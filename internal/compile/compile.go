@@ -120,25 +120,10 @@ func (j Job) NewStep(number int) *task.Step {
 	}
 }
 
-func (j Job) compileSteps() (steps []*task.Step, err error) {
-	for i, given := range j.steps() {
-		step := j.NewStep(i + 1)
-		step.Output.Separator = given.separator()
-		if err = given.compile(step); err == nil {
-			err = step.CheckPrograms()
-		}
-		if err != nil {
-			if len(j.Steps) > 1 {
-				err = fmt.Errorf("step %d: %w", step.Number, err)
-			}
-			return nil, err
-		}
-		if i > 0 {
-			link(steps[i-1], step)
-		}
-		steps = append(steps, step)
-	}
-	return steps, cmp.Or(j.compileInput(steps[0]), j.compileOutput(steps[len(steps)-1]))
+func openFileLimit() int {
+	limit := unix.Rlimit{Cur: 256}
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // Fails only for a bad argument.
+	return int(min(limit.Cur, 1<<16))
 }
 
 // processLimit returns ulimit -u, or 0 for root, whom it doesn't bind.
@@ -148,10 +133,4 @@ func processLimit() int {
 		_ = unix.Getrlimit(unix.RLIMIT_NPROC, &limit) // Fails only for a bad argument.
 	}
 	return int(min(limit.Cur, 1<<30))
-}
-
-func openFileLimit() int {
-	limit := unix.Rlimit{Cur: 256}
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // Fails only for a bad argument.
-	return int(min(limit.Cur, 1<<16))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/writable"
-	"github.com/mrstream/mrstream/internal/shuffle/fold"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -38,7 +38,7 @@ func (j Job) request() (plan.Request, error) {
 }
 
 // compileInput sets how the first step reads.
-func (j Job) compileInput(step *task.Step) error {
+func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 	step.Input = format.Options{
 		Format: j.InputFormat, Codec: j.InputCodec, KeySeparator: j.InputSeparator,
 		Begin: j.XMLBegin, End: j.XMLEnd, Length: int(j.RecordLength),
@@ -52,8 +52,13 @@ func (j Job) compileInput(step *task.Step) error {
 	} else if j.InputSeparator != "" {
 		return errors.New("--input-separator needs --input-format kv; for the fields of --key and --sort, give --separator")
 	}
-	if len(j.CSV) > 0 || j.InputFormat == format.CSV {
-		step.Input.Fields = format.Fields{Separator: j.steps()[0].separator(), Count: j.inputFieldsUsed(step)}
+	first.compileColumns(step)
+	switch {
+	case step.Input.Columns.Syntax == fields.CSV && (j.WithOffset || j.InputFormat != "" && j.InputFormat != format.CSV):
+		return errors.New("a column's name means that the inputs are CSV with a header, so leave out --input-format and --with-offset, or give fields by number")
+	case first.syntax == fields.Numbered && (len(j.CSV) > 0 || j.InputFormat == format.CSV):
+		_, used := step.InputFields()
+		step.Input.Fields = format.Fields{Separator: first.separator(), Count: slices.Max(append(used, 0))}
 	}
 	for i := range step.Mappers {
 		wire := &step.Mappers[i].In
@@ -65,45 +70,26 @@ func (j Job) compileInput(step *task.Step) error {
 	return step.Input.Check()
 }
 
-// inputFieldsUsed returns the last field of an input record that the first step takes,
-// if no mapper comes between.
-func (j Job) inputFieldsUsed(step *task.Step) (last int) {
-	if len(j.Steps) <= 1 && j.steps()[0].Reducer == "" {
-		last = j.RouteBy
+// link has a step read what the one before wrote. Each part of CSV starts with the header.
+func link(before, step *task.Step, csv bool) {
+	before.Output.Format, step.Input = output.Text, format.Options{Format: format.Text}
+	if csv {
+		step.Input.Format = format.CSV
 	}
-	if spec := step.Shuffle; spec != nil && spec.Wire.IsText() {
-		keyed := slices.Max(spec.Order.KeyFields())
-		if slices.Contains([]string{fold.Sum, fold.Min, fold.Max}, step.Reducer.Fold.Op) {
-			keyed++
-		}
-		last = max(last, keyed, spec.PartitionField)
-		for _, field := range spec.Order.Sort {
-			last = max(last, field.Number)
-		}
-	}
-	if j.WithOffset {
-		last--
-	}
-	return last
-}
-
-// link has a step read exactly what the one before printed.
-func link(before, step *task.Step) {
-	before.Output.Format, step.Input = output.Text, format.Options{Format: format.Text, Verbatim: true}
 	if !before.Reducer.Out.IsText() {
 		before.Output.Format, step.Input.Format = output.SeqFile, format.SeqFile
 	}
 }
 
 // compileOutput sets how the last step writes.
-func (j Job) compileOutput(step *task.Step) error {
+func (j Job) compileOutput(step *task.Step, last *parsedStep) error {
 	spec := &step.Output
-	spec.Format, spec.RouteBy = cmp.Or(j.OutputFormat, output.Text), j.RouteBy
+	spec.Format, spec.Joined = cmp.Or(j.OutputFormat, output.Text), j.Output == ""
 	if j.Compress != "none" {
 		spec.Codec = j.Compress
 	}
 	spec.OneLine = true
-	spec.BlockCompress = spec.Format == output.SeqFile && spec.Codec != ""
+	spec.BlockCompress = spec.Container() != "" && spec.Codec != ""
 	if j.OutputTypes != "" {
 		keyName, valueName, _ := strings.Cut(j.OutputTypes, ",")
 		key, keyKnown := writable.Named(keyName)
@@ -115,12 +101,14 @@ func (j Job) compileOutput(step *task.Step) error {
 	}
 	onePart := step.Shuffle != nil && step.Shuffle.Partitions == 1
 	switch {
-	case j.RouteBy > 0 && j.Output == "":
+	case spec.Routes() && j.Output == "":
 		return errors.New("--route-by makes a folder for each value, so it needs -o")
-	case j.RouteBy > 0 && !step.Reducer.Out.IsText():
+	case spec.Routes() && !step.Reducer.Out.IsText():
 		return errors.New("--route-by takes a field of a line, which binary --io doesn't have")
-	case spec.Format == output.SeqFile && j.Output == "" && !onePart:
-		return errors.New("SequenceFiles cannot follow one another on stdout; add -o, or --reducers 1")
+	case spec.Container() != "" && j.Output == "" && !onePart:
+		return fmt.Errorf("%s cannot follow one another on stdout; add -o, or --reducers 1", spec.Container())
+	case spec.Container() != "" && (last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV):
+		return fmt.Errorf("%s have no place for the header of CSV; write text, or add a step whose mapper prints pairs", spec.Container())
 	}
 	return spec.Check()
 }

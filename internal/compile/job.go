@@ -16,6 +16,8 @@ type Job struct {
 	OutputTypes     string
 	Compress        string
 	RouteBy         int
+	RouteByField    string
+	NA              []string
 	SplitSize       int64
 	SplitLines      int
 	WholeFiles      bool

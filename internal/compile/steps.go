@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/shuffle"
-	"github.com/mrstream/mrstream/internal/shuffle/fold"
-	"github.com/mrstream/mrstream/internal/shuffle/order"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -54,86 +52,64 @@ func (s Step) wire() (record.Wire, error) {
 }
 
 // compile sets a step's programs and its shuffle.
-func (s Step) compile(step *task.Step) error {
-	wire, err := s.wire()
-	if err = cmp.Or(s.validate(step.Number), err); err != nil {
+func (p *parsedStep) compile(step *task.Step, na []string) error {
+	wire, err := p.wire()
+	switch {
+	case err != nil:
 		return err
+	case p.syntax == fields.CSV && (len(p.Separator) > 1 || strings.ContainsAny(p.Separator, "\"\r")):
+		return errors.New("with columns that have names, --separator must be one ASCII character other than a quote; or leave it to the header")
+	case p.syntax != fields.Numbered && !wire.IsText():
+		return fmt.Errorf("with --io %s records have no fields to name", p.IO)
 	}
 	program := func(command string) task.Program { return task.Program{Command: command, In: wire, Out: wire} }
-	for _, own := range s.MapFor {
+	for _, own := range p.MapFor {
 		if own.Glob == "" || own.Mapper == "" {
 			return errors.New("--map-for needs a glob and a command, as in '*.csv=python3 rows.py'")
 		}
 		step.Mappers = append(step.Mappers, program(own.Mapper))
 	}
-	step.Mappers = append(step.Mappers, program(s.Mapper))
-	step.Combiner, step.Reducer = program(s.Combiner), program(s.Reducer)
-	if !s.shuffles() {
+	step.Mappers = append(step.Mappers, program(p.Mapper))
+	step.Combiner, step.Reducer = program(p.Combiner), program(p.Reducer)
+	step.Output.Separator = p.separator()
+	p.compileRows(step)
+	if !p.shuffles() {
 		return nil
 	}
-	step.Shuffle = &shuffle.Spec{Partitions: max(s.Reducers, 1), Wire: wire}
-	if step.Shuffle.Order, err = s.order(); err != nil {
-		return err
-	}
-	if step.Shuffle.Hash, step.Shuffle.PartitionField, err = s.partitioning(); err != nil {
-		return err
-	}
-	if isBuiltin(s.Reducer) {
-		return s.compileBuiltin(step)
-	}
-	return nil
+	return p.compileShuffle(step, wire, na)
 }
 
-func (s Step) order() (spec order.Spec, err error) {
-	spec.Separator = s.separator()
-	if s.Key != "" {
-		if spec.Key, err = order.ParseKey(s.Key); err != nil {
-			return spec, fmt.Errorf("--key %s: %w", s.Key, err)
+func (j Job) compileSteps() (steps []*task.Step, err error) {
+	parsed, err := j.parseSteps()
+	if err != nil {
+		return nil, err
+	}
+	if j.NA != nil && !slices.ContainsFunc(parsed, func(p *parsedStep) bool { return p.builtin.takesValues() }) {
+		return nil, errors.New("--na names values that a built-in reducer such as @sum or @mean leaves out, and the job has none")
+	}
+	for i, p := range parsed {
+		step := j.NewStep(i + 1)
+		err := p.compile(step, j.NA)
+		if err == nil {
+			err = step.CheckPrograms()
 		}
-	}
-	if s.Sort != "" {
-		if spec.Sort, err = order.ParseSort(s.Sort); err != nil {
-			return spec, fmt.Errorf("--sort %s: %w", s.Sort, err)
+		if err != nil {
+			return nil, j.inStep(step.Number, err)
 		}
+		if i > 0 {
+			link(steps[i-1], step, parsed[i-1].written() == fields.CSV)
+			p.compileColumns(step)
+			step.Input.Verbatim = step.Input.Format != format.CSV
+		}
+		steps = append(steps, step)
 	}
-	return spec, nil
+	return steps, cmp.Or(j.compileInput(steps[0], parsed[0]), j.compileOutput(steps[len(steps)-1], parsed[len(steps)-1]))
 }
 
-func (s Step) partitioning() (hash shuffle.Hash, field int, err error) {
-	switch s.Partition {
-	case "", "hash":
-		return shuffle.XXHash, 0, nil
-	case "range":
-		return shuffle.Ranges, 0, nil
+// inStep says which step an error is about, if there are several.
+func (j Job) inStep(number int, err error) error {
+	if len(j.Steps) > 1 {
+		return fmt.Errorf("step %d: %w", number, err)
 	}
-	number, named := strings.CutPrefix(s.Partition, "field:")
-	if field, err = strconv.Atoi(number); !named || err != nil || field < 1 || field > order.MaxField {
-		return 0, 0, fmt.Errorf("--partition %s is not one of hash, range, field:N (fields count from 1)", s.Partition)
-	}
-	return shuffle.Named, field, nil
-}
-
-func isBuiltin(command string) bool { return strings.HasPrefix(command, "@") }
-
-func (s Step) compileBuiltin(step *task.Step) error {
-	op, spec := s.Reducer[1:], step.Shuffle
-	if !slices.Contains(fold.Names(), op) {
-		return fmt.Errorf("%s is not one of the built-in reducers @%s", s.Reducer, strings.Join(fold.Names(), ", @"))
-	}
-	if s.Combiner != "" {
-		return fmt.Errorf("%s combines by itself; leave -c out", s.Reducer)
-	}
-	// Naming the key keeps groups whole even where their sort fields tie as numbers.
-	spec.Order.Key = spec.Order.KeyFields()
-	if op != fold.First {
-		// Only the first record cares how a group is ordered.
-		spec.Order.Sort = slices.DeleteFunc(spec.Order.Sort, func(f order.Field) bool { return !slices.Contains(spec.Order.Key, f.Number) })
-	}
-	step.Reducer.Fold = fold.Spec{Op: op, Order: spec.Order}
-	spec.KeysOnly = op == fold.Count
-	// A partial result would lose the field that names its partition.
-	if step.Reducer.Fold.Combines() && spec.Hash != shuffle.Named {
-		step.Combiner = step.Reducer
-	}
-	return nil
+	return err
 }

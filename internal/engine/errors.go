@@ -72,6 +72,8 @@ func (e *TaskError) Error() string {
 	}
 	if script != nil {
 		add("hint", scriptHints(e.Spec.Program(script.Role), script.Exit)...)
+	} else if e.ByInputRecord() && e.NotSkipped == nil {
+		add("hint", "--skip-bad-records N leaves out up to N such records")
 	}
 	if e.Replay != "" {
 		what := "line"

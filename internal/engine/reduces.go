@@ -1,19 +1,25 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
 func (s *stepRun) reducePhase() error {
 	r := s.run
 	input, err := s.mapOutput()
+	if err == nil {
+		err = cmp.Or(input.conflict, s.checkFields(input.fields))
+	}
 	if err == nil {
 		err = s.reviewReduces(input.fingerprint)
 	}
@@ -42,7 +48,7 @@ func (s *stepRun) reducePhase() error {
 				return nil, nil
 			}
 			spec := p.newSpec(task.Reduce, partition)
-			spec.Maps, spec.Runs = input.tasks, runs
+			spec.Maps, spec.Runs, spec.Header = input.tasks, runs, input.header
 			spec.From, spec.To = bounds.of(partition)
 			if !r.ledger.Has(spec.ID) {
 				defer p.endSource(partition)
@@ -62,6 +68,11 @@ func (s *stepRun) reducePhase() error {
 type mapOutput struct {
 	tasks, runs int
 	bytes       int64
+	fields      tally.Fields
+	// header is that of CSV, and headerFrom the first input that had it. conflict tells of one that differs.
+	header     fields.Header
+	headerFrom string
+	conflict   error
 	// fingerprint rests on the runs' content. So a map that was run again to the same effect
 	// costs no reducer its work, and one that came out differently costs them all.
 	fingerprint ledger.Fingerprint
@@ -70,6 +81,8 @@ type mapOutput struct {
 func (s *stepRun) mapOutput() (mapOutput, error) {
 	out := mapOutput{tasks: s.run.ledger.Count(s.maps()), fingerprint: s.run.programs[reducerOf(s.step)].fingerprint}
 	err := s.run.ledger.Each(s.maps(), func(e *ledger.Entry) error {
+		out.fields.Add(e.Result.Fields...)
+		out.conflict = cmp.Or(out.conflict, s.takeHeader(&out, e))
 		out.runs += len(e.Result.Runs)
 		out.bytes += e.Result.Totals.SpilledBytes
 		for _, run := range e.Result.Runs {
@@ -77,6 +90,9 @@ func (s *stepRun) mapOutput() (mapOutput, error) {
 		}
 		return nil
 	})
+	if out.header.IsSet() {
+		out.fingerprint.Input = ledger.Digest(out.fingerprint.Input, out.header)
+	}
 	return out, err
 }
 

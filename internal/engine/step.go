@@ -179,10 +179,10 @@ func (s *stepRun) eachEntry(visit func(*ledger.Entry)) error {
 func (s *stepRun) takeInput() error {
 	var files []format.File
 	err := s.previous.eachPart(func(name string, part task.File) {
-		files = append(files, format.File{
+		files = append(files, s.step.Input.Settle(format.File{
 			Name: fmt.Sprintf("step %d's %s", s.step.Number-1, name),
 			Path: part.Path, Size: part.Size, Version: fmt.Sprint(part.Sum), Format: s.step.Input.Format,
-		})
+		}))
 	})
 	if err == nil {
 		s.sources, err = plan.Sources(files, plan.Splitting{})

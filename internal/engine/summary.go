@@ -103,7 +103,9 @@ func (r *run) addAttempt(spec task.Spec, outcome attempts.Outcome) {
 type remarks struct {
 	warnings tally.Warnings
 	skipped  []task.BadRecord
-	mapped   int64 // records
+	// mapFields and reduceFields count the missing fields of the two phases.
+	mapFields, reduceFields tally.Fields
+	mapped                  int64 // records
 }
 
 // summarize adds the step's accepted tasks to the job's summary.
@@ -126,6 +128,11 @@ func (s *stepRun) summarize() (said remarks, err error) {
 			summary.Partitions = append(summary.Partitions, Partition{result.Totals.ReduceIn, result.Totals.ReduceBytes, result.HotKeys})
 		}
 		said.warnings.Add(result.Warnings)
+		if e.ID.Reduce {
+			said.reduceFields.Add(result.Fields...)
+		} else {
+			said.mapFields.Add(result.Fields...)
+		}
 		said.skipped = append(said.skipped, result.Skipped...)
 		for _, file := range result.Files {
 			if !file.IsPart() && r.Target.Path == "" {
@@ -149,6 +156,12 @@ func (s *stepRun) summarize() (said remarks, err error) {
 // tell passes on a finished step's warnings, and finds the lines of its bad records for the list of them.
 func (s *stepRun) tell(said remarks) error {
 	r := s.run
+	for _, counts := range []tally.Fields{said.mapFields, said.reduceFields} {
+		if err := s.checkFields(counts); err != nil {
+			return err
+		}
+		s.warnOfMissing(counts)
+	}
 	for _, w := range said.warnings {
 		r.console.warnf("%s%s", r.console.stepPrefix(s.step.Number), describe(w, s.step))
 	}

@@ -144,3 +144,9 @@ func (r Reader) Suspect(files iter.Seq[File]) (warnings []string) {
 	}
 	return warnings
 }
+
+// Settle completes the description of an uncompressed file whose format is known without probing it.
+func (o Options) Settle(file File) File {
+	Reader{Options: o}.settleFormat(&file)
+	return file
+}

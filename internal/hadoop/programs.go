@@ -97,7 +97,7 @@ func (b *builder) reducer(option string, fallback *property) program {
 	switch {
 	case option == "reducer" && strings.EqualFold(text, "aggregate"):
 		p := identity
-		p.Command, p.Fold, p.prints = text, fold.Spec{Op: fold.Aggregate}, &textTypes
+		p.Command, p.Fold, p.prints = text, fold.Spec{Op: fold.HadoopAggregate}, &textTypes
 		if b.isSet(maxUnique) {
 			p.Fold.MaxUnique = int(min(b.number(maxUnique, 0, math.MaxInt64), math.MaxInt32))
 		}
@@ -146,7 +146,7 @@ func (b *builder) connectPrograms(d *shape, in inputFormat, pairs []types) {
 	hash := choose(b, "-partitioner", b.text(partitionerClass), partitioners)
 	mapper, combiner, reducer := b.mapper(in == textInput), identity, identity
 	if partitions > 0 {
-		if reducer = b.reducer("reducer", reducerClass); reducer.Fold.Op != fold.Aggregate {
+		if reducer = b.reducer("reducer", reducerClass); reducer.Fold.Op != fold.HadoopAggregate {
 			combiner = b.reducer("combiner", combinerClass)
 		}
 	}

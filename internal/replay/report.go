@@ -77,7 +77,9 @@ func (r *reporter) records(found *task.Finding) error {
 
 func (r *reporter) groups(found *task.Finding) {
 	first, last := found.Groups[0], found.Groups[1]
-	key := func(lines []string) string { return text.Excerpt(r.Spec.Step.Shuffle.KeyOf([]byte(lines[0]))) }
+	spec := *r.Spec.Step.Shuffle
+	spec.Header = found.Header
+	key := func(lines []string) string { return text.Excerpt(spec.KeyOf([]byte(lines[0]))) }
 	if found.To-found.From == 1 {
 		r.headline("key %s: this group breaks the %s", key(first), r.Role)
 		r.field("records", first...)

@@ -1,11 +1,13 @@
 package shuffle
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -24,22 +26,31 @@ type Collector struct {
 	// afresh, so a combiner that changes keys or their order cannot split a group.
 	Combine func(each func(sortspill.Visit) error) error
 
+	// Limits bound a record of several lines.
+	Limits record.Limits
+
+	// Mapped reads the mapper's records, if the step picks fields.
+	Mapped *fields.Reader
+
 	// last takes what is spilled: the combiner's output if there is one, or else the mapper's.
 	last    *intake
 	spiller sortspill.Spiller
+	// combined reads what the combiner that is running prints, if the step picks fields.
+	combined *fields.Reader
 }
 
-// Start returns the functions that take blocks of whole records from the mapper and the combiner.
+// Start returns the functions that take blocks of whole records, or of whole lines, from the
+// mapper and the combiner. The collector needs a Free at the end.
 func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(block []byte) error) {
 	c.Arenas.spill.Reset()
 	c.spiller = sortspill.Spiller{Buffer: c.Arenas.spill, Create: c.Create, Compress: c.Compress}
+	var first *intake
 	if c.Arenas.combine == nil {
-		c.last = c.newIntake(mapper, c.Warnings, c.spiller.Add)
-		mapped = c.last.addBlock
+		first = c.newIntake(mapper, c.Warnings, c.spiller.Add)
+		c.last = first
 	} else {
 		c.Arenas.combine.Reset()
-		c.last = c.newIntake(combiner, &tally.Warnings{}, c.spiller.Add)
-		mapped, combined = c.newIntake(mapper, c.Warnings, c.addToCombine).addBlock, c.last.addBlock
+		first, c.last = c.newIntake(mapper, c.Warnings, c.addToCombine), c.newIntake(combiner, &tally.Warnings{}, c.spiller.Add)
 		if c.Spec.CombineByPartition {
 			c.last.keeper = &orderKeeper{warnings: c.Warnings, unpacker: NewUnpacker(c.Spec, c.Room)}
 		}
@@ -47,12 +58,31 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 	if c.Spec.IsRanged() {
 		c.last.sampler, c.spiller.Ranges = newSampler(c.Spec), c.Spec.Partitions
 	}
-	return mapped, combined
+	if !c.Spec.Picks() {
+		return first.addBlock, c.last.addBlock
+	}
+	handler := &pickedIntake{intake: first, begun: func(fields.Header) error { return nil }}
+	if c.Spec.Summary.IsSet() {
+		handler.tallier = c.Spec.Summary.NewTallier()
+		c.Arenas.spill.Combine = handler.tallier.Combine
+	}
+	c.Mapped = fields.NewReader(c.Spec.Fields, c.Limits, c.Room, handler)
+	return c.Mapped.Add, func(block []byte) error { return c.combined.Add(block) }
+}
+
+// Free releases the collector's memory.
+func (c *Collector) Free() {
+	if c.Mapped != nil {
+		c.Mapped.Free()
+	}
 }
 
 // Finish writes out what is still in memory, and returns all the runs.
 func (c *Collector) Finish() (runs []sortspill.Run, err error) {
-	if c.Arenas.combine != nil {
+	if c.Mapped != nil {
+		err = c.Mapped.Finish()
+	}
+	if err == nil && c.Arenas.combine != nil {
 		err = c.combine()
 	}
 	if err == nil {
@@ -97,9 +127,27 @@ func (c *Collector) combine() error {
 			continue
 		}
 		c.last.keeper.restart(partition)
-		if err := c.Combine(each); err != nil {
+		if err := c.runCombiner(each); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *Collector) runCombiner(each func(sortspill.Visit) error) error {
+	if c.Mapped == nil {
+		return c.Combine(each)
+	}
+	given, spec := c.Mapped.Header(), c.Spec.Fields
+	if given.IsSet() {
+		spec.Separator = string([]byte{given.Separator})
+	}
+	c.combined = fields.NewReader(spec, c.Limits, c.Room, &pickedIntake{intake: c.last, begun: func(printed fields.Header) error {
+		if !printed.Equal(given) {
+			return record.Faultf("the first line is %s, and not the header %s that it was given", printed, given)
+		}
+		return nil
+	}})
+	defer c.combined.Free()
+	return cmp.Or(c.Combine(each), c.combined.Finish())
 }

@@ -8,6 +8,8 @@ import (
 // Counts are what a reducer or combiner has been given.
 type Counts struct {
 	Records, Groups, Bytes int64
+	// Results is how many records @top or a summary has made of them.
+	Results int64
 
 	spec    Spec
 	grouper *Grouper
@@ -48,6 +50,15 @@ func (c *Counts) Add(key, head, tail []byte, count int, newKey bool) {
 	c.Bytes += int64((len(head) + len(tail)) * count)
 	if c.group.Records += int64(count); c.group.Records > c.floor && !c.named {
 		c.nameGroup(key, head, tail)
+	}
+}
+
+// AddGroup counts a whole group.
+func (c *Counts) AddGroup(key []byte, records int64) {
+	c.Groups, c.Records = c.Groups+1, c.Records+records
+	if records > c.floor {
+		c.group = HotKey{string(key[:min(len(key), hotKeyLength)]), records}
+		c.endGroup()
 	}
 }
 

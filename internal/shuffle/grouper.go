@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
@@ -12,6 +13,9 @@ import (
 type Grouper struct {
 	groupOf func(sortKey []byte) []byte // nil if the whole sort key makes the group
 	current []byte
+	// compared is how much of a key tells groups apart.
+	compared int
+	started  bool
 }
 
 // comparedKey is how much of a key tells groups apart. It is for counts and diagnosis,
@@ -22,9 +26,13 @@ const comparedKey = 64 << 10
 func NewGrouper(spec Spec) *Grouper {
 	switch {
 	case spec.Aggregates:
-		return &Grouper{groupOf: func(key []byte) []byte { return key[:bytes.IndexByte(key, 0)+1] }}
+		return &Grouper{compared: comparedKey, groupOf: func(key []byte) []byte { return key[:bytes.IndexByte(key, 0)+1] }}
 	case spec.Wire.Framing == record.Lines && spec.Order.SortsWithinGroups():
-		return &Grouper{groupOf: order.NewEncoder(spec.Order).Group}
+		g := &Grouper{compared: comparedKey, groupOf: order.NewEncoder(spec.Order).Group}
+		if spec.Top > 0 {
+			g.compared = math.MaxInt // The result depends on it.
+		}
+		return g
 	}
 	return &Grouper{}
 }
@@ -36,11 +44,11 @@ func (g *Grouper) Starts(key []byte, newKey bool) bool {
 
 // leaves relies on no encoded group being a prefix of another.
 func (g *Grouper) leaves(key []byte) bool {
-	if g.current != nil && bytes.HasPrefix(key, g.current) {
+	if g.started && bytes.HasPrefix(key, g.current) {
 		return false
 	}
 	group := g.groupOf(key)
-	g.current = append(g.current[:0], group[:min(len(group), comparedKey)]...)
+	g.current, g.started = append(g.current[:0], group[:min(len(group), g.compared)]...), true
 	return true
 }
 
@@ -48,6 +56,9 @@ func (g *Grouper) leaves(key []byte) bool {
 func (s Spec) KeyOf(framed []byte) (key []byte) {
 	if s.Wire.IsText() {
 		framed = bytes.TrimSuffix(framed, []byte{'\n'})
+	}
+	if s.Picks() {
+		return s.pickedKeyOf(framed)
 	}
 	switch s.Wire.Framing {
 	case record.Lines:

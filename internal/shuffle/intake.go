@@ -27,6 +27,8 @@ type intake struct {
 	// The batch's keys and values that had to be made are in encoded, and a long one in long.
 	encoded []byte
 	long    *memory.Buffer
+
+	upToPartition [][]byte // a line's fields
 }
 
 const batchSize = 64

@@ -3,9 +3,9 @@ package shuffle
 import (
 	"bytes"
 	"slices"
-	"strconv"
 
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
@@ -110,17 +110,11 @@ func (in *intake) partitionOfLine(content []byte) (int, error) {
 		room, err := in.reserve(in.encoder.JoinedKeyLen())
 		return partitioner.Hash(in.encoder.GroupKey(room), spec.Partitions), err
 	}
-	separator, rest := []byte(spec.Order.Separator), content
-	var field []byte
-	for range spec.PartitionField {
-		field, rest, _ = bytes.Cut(rest, separator)
+	if in.upToPartition == nil {
+		in.upToPartition = make([][]byte, spec.PartitionField)
 	}
-	partition, err := strconv.Atoi(string(bytes.TrimSpace(field)))
-	if err != nil || partition < 0 || partition >= spec.Partitions {
-		return 0, record.Faultf("field %d of the record %s is not a partition: with --reducers %d it must be a number from 0 to %d",
-			spec.PartitionField, text.Excerpt(content), spec.Partitions, spec.Partitions-1)
-	}
-	return partition, nil
+	fields.Split(in.upToPartition, content, []byte(spec.Order.Separator))
+	return spec.namedPartition(in.upToPartition[spec.PartitionField-1], fields.Ref{Number: spec.PartitionField}, content)
 }
 
 func (in *intake) noteFlaws(line []byte, whole bool, flaws order.Flaws) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -93,6 +94,9 @@ func (s *sampler) settle() {
 
 func (in *intake) sample(r *sortspill.Record) {
 	r.Partition = recordsPartition
+	if in.Spec.Summary.IsSet() && !fold.IsTally(r.Value) {
+		return
+	}
 	group := in.encoder.Group(r.Key)
 	if hash := xxhash.Sum64(group); in.sampler.offer(hash) {
 		in.batch = append(in.batch, sortspill.Record{Key: group, Partition: levelOf(hash)})

@@ -9,6 +9,12 @@ import (
 
 // A Renderer writes sorted records as the bytes that a reducer or combiner reads.
 type Renderer struct {
+	// Kept counts the records that were among the top ones.
+	Kept int64
+	// groups is nil unless only the top records of each group are written, of which so many are left.
+	groups    *Grouper
+	top, left int
+
 	counts   *Counts
 	behind   *writeBehind
 	out      io.Writer
@@ -24,6 +30,9 @@ type Renderer struct {
 func NewRenderer(spec Spec, room *memory.Room, out io.Writer, counts *Counts) *Renderer {
 	r := &Renderer{counts: counts, out: out, unpacker: NewUnpacker(spec, room), block: memory.TakeBlock()}
 	r.pending, r.plain = r.block[:0], r.unpacker.packing == keyPrefix && !r.unpacker.mayBeWhole
+	if spec.Top > 0 {
+		r.groups, r.top = NewGrouper(spec), spec.Top
+	}
 	return r
 }
 
@@ -38,6 +47,9 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 	}
 	if r.counts != nil {
 		r.counts.Add(key, head, tail, count, newKey)
+	}
+	if r.groups != nil {
+		count = r.keepTop(key, count, newKey)
 	}
 	size := len(head) + len(tail)
 	if count == 1 && size <= cap(r.pending)-len(r.pending) {
@@ -67,6 +79,19 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 	}
 	return nil
 }
+
+// keepTop returns how many of a record's copies are among its group's first.
+func (r *Renderer) keepTop(key []byte, count int, newKey bool) int {
+	if r.groups.Starts(key, newKey) {
+		r.left = r.top
+	}
+	count = min(count, r.left)
+	r.left, r.Kept = r.left-count, r.Kept+int64(count)
+	return count
+}
+
+// Header writes a line before any record.
+func (r *Renderer) Header(line []byte) error { return r.write(line) }
 
 // repeat appends a record count times, by doubling.
 func (r *Renderer) repeat(head, tail []byte, count int) {

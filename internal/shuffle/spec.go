@@ -8,6 +8,8 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/internal/shuffle/keyfield"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/partitioner"
@@ -27,6 +29,16 @@ type Spec struct {
 	PartitionField int  `json:",omitempty"`
 	KeysOnly       bool `json:",omitempty"`
 
+	// Fields, if it has any, picks fields from the records, and the numbers in Order,
+	// PartitionField and Summary then count among those. Otherwise they are a line's own, and
+	// the faster ways of plain lines apply.
+	Fields fields.Spec `json:",omitzero"`
+	// Header is that of the CSV records, which only a task knows.
+	Header fields.Header `json:",omitzero"`
+	// Summary and Top are the built-in reducers for picked fields. Top is how many records of each group are kept.
+	Summary fold.Summary `json:",omitzero"`
+	Top     int          `json:",omitempty"`
+
 	// KeyClass is that of the pairs' keys. HashFields are what KeyFieldHash reads of a
 	// key, and OrderFields, if there are any, what orders it.
 	KeyClass                writable.Class  `json:",omitempty"`
@@ -36,6 +48,11 @@ type Spec struct {
 	CombineByPartition bool `json:",omitempty"`
 	// Aggregates also sorts pairs by what fold.SortValue takes from them.
 	Aggregates bool `json:",omitempty"`
+}
+
+// Picks reports whether records go through a fields.Picker.
+func (s Spec) Picks() bool {
+	return s.Fields.Refs != nil || s.Fields.Syntax != fields.Numbered || s.Top > 0
 }
 
 // A Hash is a way to give each record its partition.

@@ -18,6 +18,8 @@ const (
 	keyPrefix
 	// lineRest makes the value the line's rest, as package order has it, if worthCutting.
 	lineRest
+	// pickedRest may leave out of the value the text that the sort key starts with.
+	pickedRest
 	// textPairRest makes the value what follows the key on a pair's line.
 	textPairRest
 	// binaryPairRest makes the value the length of the key's framing (1 byte), that framing,
@@ -28,6 +30,8 @@ const (
 func (s Spec) packing() packing {
 	ordered := len(s.OrderFields.List) > 0
 	switch framing := s.Wire.Framing; {
+	case s.Picks():
+		return pickedRest
 	case framing == record.Lines && s.Order.IsFirstField():
 		return keyPrefix
 	case framing == record.Lines:
@@ -93,6 +97,8 @@ func (u *Unpacker) pieces(key, value []byte) (head, tail []byte, err error) {
 		return nil, value[1:], nil
 	case u.packing == keyPrefix:
 		return key, value, nil
+	case u.packing == pickedRest:
+		return u.restorePicked(key, value)
 	case u.packing == wholeValue, u.packing == lineRest && !worthCutting(len(key), len(value)):
 		return nil, value, nil
 	case u.packing == lineRest:

@@ -5,7 +5,9 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/shuffle/fold"
 )
 
@@ -25,6 +27,31 @@ func (a *attempt) fold(folder *fold.Folder, records sorted, counts *shuffle.Coun
 		return err
 	}
 	return folder.Finish()
+}
+
+// summarize adds up the tallies of a summary, and writes its results.
+func (a *attempt) summarize(spec shuffle.Spec, records sorted, counts *shuffle.Counts, out io.Writer, allowance *memory.Allowance) error {
+	if spec.Fields.Syntax == fields.CSV && !spec.Header.IsSet() {
+		return nil // The input is empty, and so tells neither the columns nor their separator.
+	}
+	picker, err := fields.NewPicker(spec.Fields, spec.Header)
+	if err != nil {
+		return err
+	}
+	results := spec.Summary.NewResults(picker, out, allowance)
+	results.Done = counts.AddGroup
+	if spec.Header.IsSet() && a.writesHeader() {
+		results.Header()
+	}
+	err = records(func(key, value []byte, count int, newKey bool) error {
+		counts.Bytes += int64(len(key) + len(value))
+		return results.Visit(key, value, count, newKey)
+	})
+	if err == nil {
+		err = results.Finish(spec.Order.OneGroup && a.ID.Index == 0)
+	}
+	counts.Results = results.Groups
+	return err
 }
 
 // reframe passes the pairs that feed writes on one wire through change, to out on another.

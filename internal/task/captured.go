@@ -90,8 +90,11 @@ func (s *capturedInput) writeRecords(data io.Writer, mark func(unit)) (int64, er
 
 func (s *capturedInput) gatherGroups(records sorted) error {
 	return s.gather(func(data io.Writer, mark func(unit)) (int64, error) {
-		spec := *s.attempt.Step.Shuffle
+		spec := s.attempt.shuffleSpec()
 		renderer, groups := shuffle.NewRenderer(spec, s.attempt.room, data, nil), shuffle.NewGrouper(spec)
+		if err := renderer.Header(spec.Header.Line); err != nil {
+			return 0, renderer.Finish(err)
+		}
 		err := records(func(key, value []byte, count int, newKey bool) error {
 			if groups.Starts(key, newKey) {
 				mark(unit{start: renderer.Written()})
@@ -174,7 +177,16 @@ func (s *capturedInput) Try(from, to int64) (*ScriptError, error) {
 	s.attempt.scripts.mu.Lock()
 	s.attempt.result.Counters = nil // Trials would add up to the limit.
 	s.attempt.scripts.mu.Unlock()
-	err := s.attempt.run(s.role, func(stdin io.Writer) error { return s.Input(stdin, from, to) }, io.Discard)
+	feed := func(stdin io.Writer) error { return s.Input(stdin, from, to) }
+	var err error
+	if s.attempt.Kind == FindBadRecords {
+		err = s.attempt.runChecked(feed)
+	} else {
+		err = s.attempt.run(s.role, feed, io.Discard)
+	}
+	if isBadRecord(err) {
+		return &ScriptError{Role: s.role}, nil // To the search, it is as if the mapper had refused the record.
+	}
 	if failure, ok := errors.AsType[*ScriptError](err); ok {
 		return failure, nil
 	}

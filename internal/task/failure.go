@@ -26,6 +26,8 @@ const (
 	Script
 	// Input is a damaged file, or a record that is too long.
 	Input
+	// Record is one record that cannot be cut into fields or summed, and that the job could go without.
+	Record
 	// Resources is a full disk, or a limit that is too low.
 	Resources
 	// LostRun is a sorted run that is damaged or missing. Its map task can make it again.
@@ -107,6 +109,8 @@ func ClassOf(err error) Class {
 		return LostRun
 	case is[*record.TooLongError](err), is[*format.InputError](err) && !is[*fs.PathError](err):
 		return Input
+	case isBadRecord(err):
+		return Record
 	case is[*ScriptError](err):
 		return Script
 	}

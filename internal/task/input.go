@@ -7,6 +7,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/pipes"
 )
@@ -19,7 +20,10 @@ func (a *attempt) runMap() (err error) {
 		err = a.mapToRuns(a.combine)
 	}
 	if err != nil {
-		return err
+		return a.placeBadRecord(err)
+	}
+	if a.result.Fields != nil && !a.Program(Mapper).IsProcess() || a.Step.Input.Columns.Syntax == fields.CSV {
+		a.result.Totals.MapIn = a.result.Totals.MapOut // Reading counts lines, and those are not all records.
 	}
 	// Checked last, since a file that grew while its script ran was not read whole either.
 	for _, split := range a.Splits {

@@ -23,17 +23,30 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 		}
 	}
 	var warnings tally.Warnings
-	collector := shuffle.Collector{Spec: *a.Step.Shuffle, Arenas: a.arenas, Room: a.room, Warnings: &warnings, Create: a.createRun, Compress: a.CompressSpills}
+	collector := shuffle.Collector{
+		Spec: a.shuffleSpec(), Arenas: a.arenas, Room: a.room, Limits: a.Step.Limits,
+		Warnings: &warnings, Create: a.createRun, Compress: a.CompressSpills,
+	}
 	mapped, combined := collector.Start(a.Program(Mapper).Out, a.Step.Combiner.Out)
-	collector.Combine = func(each func(sortspill.Visit) error) error { return combine(each, combined) }
-	if a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, a.checkUncombined(mapped)); err == nil {
+	defer collector.Free()
+	collector.Combine = func(each func(sortspill.Visit) error) error {
+		if collector.Mapped != nil {
+			a.Header = collector.Mapped.Header()
+		}
+		return combine(each, combined)
+	}
+	a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, a.checkUncombined(mapped))
+	if err == nil {
 		a.result.Runs, err = collector.Finish()
+	}
+	if rows := collector.Mapped; rows != nil {
+		a.result.Totals.MapOut, a.result.Header, a.result.Fields = rows.Records, rows.Header(), rows.Tally(&warnings)
 	}
 	a.result.Warnings.Add(warnings)
 	for _, run := range a.result.Runs {
 		a.result.Totals.SpilledBytes += run.Size
 	}
-	return a.placeBadValue(err)
+	return err
 }
 
 func (a *attempt) combine(records sorted, into func(block []byte) error) error {

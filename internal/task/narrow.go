@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -25,6 +26,8 @@ type Finding struct {
 	// those of a combiner's or reducer's.
 	Records []BadRecord
 	Groups  [2][]string
+	// Header is that of the groups, if they are CSV.
+	Header fields.Header
 }
 
 func (a *attempt) narrow() error {
@@ -43,6 +46,7 @@ func (a *attempt) narrow() error {
 		return err
 	}
 	ends := []int64{found.From, found.To - 1}
+	found.Header = a.Header
 	if a.Role == Mapper {
 		found.Records, err = input.Records(ends)
 		return err

@@ -42,7 +42,7 @@ const runBuffers = 384 << 10
 // and its router have their buffers.
 func (a *attempt) newAllowance() *memory.Allowance {
 	buffers := int64(len(a.Runs)) * (runBuffers + stores.TraitsOf(a.Scratch).ReaderMemory)
-	if a.Step.Output.RouteBy > 0 {
+	if a.Step.Output.Routes() {
 		buffers = max(buffers, output.MaxRouteArena)
 	}
 	beyondLeast := a.Share.Memory - a.Share.Decoder - a.Step.LeastMemory(a.ID.Reduce)

@@ -7,6 +7,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
@@ -22,8 +23,9 @@ func (a *attempt) runToOutput(role Role, feed func(io.Writer) error) (int64, err
 
 // runToSink is runToOutput for a feed that shares the task's allowance.
 func (a *attempt) runToSink(role Role, feed func(io.Writer) error, allowance *memory.Allowance) (int64, error) {
-	sink := output.NewSink(a.Step.Output, output.Task{
-		Wire: a.Program(role).Out, Limits: a.Step.Limits, Room: a.room, Create: a.createPart,
+	sink := output.NewSink(a.outputSpec(), output.Task{
+		OmitHeader: !a.writesHeader(),
+		Wire:       a.Program(role).Out, Limits: a.Step.Limits, Room: a.room, Create: a.createPart,
 		Scratch: a.routeScratch(), Allowance: allowance, PartMemory: a.partMemory(),
 	})
 	defer sink.Free()
@@ -37,6 +39,9 @@ func (a *attempt) runToSink(role Role, feed func(io.Writer) error, allowance *me
 	}
 	if err == nil {
 		err = printedBy(role, sink.Finish())
+	}
+	if sink.Rows != nil && a.Step.Output.Fields.Syntax != fields.Numbered {
+		a.result.Fields = sink.Rows.Tally(&tally.Warnings{})
 	}
 	a.note(tally.LongRecords, sink.Skipped, "printed by the "+string(role))
 	return sink.Records, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -18,6 +19,11 @@ func (a *attempt) runReduce() (err error) {
 	defer allowance.Free()
 	totals.ReduceOut, err = a.runToSink(Reducer, a.feedSorted(Reducer, a.merge, &read, allowance), allowance)
 	totals.ReduceIn, totals.Groups, totals.ReduceBytes = read.Records, read.Groups, read.Bytes
+	if op := a.Step.Reducer.Fold.Op; op == fold.Top || op == fold.Summarize {
+		totals.ReduceOut = read.Results
+	} else if a.Step.Shuffle.Picks() && a.Step.Reducer.Command == "" {
+		totals.ReduceOut = read.Records // The output counts lines, and those are not all records.
+	}
 	a.result.HotKeys = read.HotKeys()
 	return err
 }
@@ -25,16 +31,27 @@ func (a *attempt) runReduce() (err error) {
 // feedSorted returns the feed of a combiner or reducer. For a built-in one it is the program itself.
 func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts, allowance *memory.Allowance) func(io.Writer) error {
 	return func(out io.Writer) error {
-		spec := *a.Step.Shuffle
+		spec, program := a.shuffleSpec(), a.Program(role)
 		counts.Start(spec)
-		if program := a.Program(role); program.Fold.Op != "" {
+		switch program.Fold.Op {
+		case "", fold.Top:
+		case fold.Summarize:
+			return a.summarize(spec, records, counts, out, allowance)
+		default:
 			return a.fold(program.Fold.New(out, role == Combiner, allowance), records, counts)
 		}
 		renderer := shuffle.NewRenderer(spec, a.room, out, counts)
+		if program.IsProcess() || a.writesHeader() {
+			if err := renderer.Header(spec.Header.Line); err != nil {
+				return renderer.Finish(err)
+			}
+		}
 		if role == Reducer && spec.Partitions == 1 && a.spare >= 4*leastArena { // Its buffers come out of the slack in a share.
 			renderer.WriteBehind()
 		}
-		return renderer.Finish(records(renderer.Visit))
+		err := renderer.Finish(records(renderer.Visit))
+		counts.Results = renderer.Kept
+		return err
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -33,15 +34,18 @@ func (f File) IsPart() bool { return f.Name == "" }
 
 // A Result is what an attempt did. Only that of a successful one has files.
 type Result struct {
-	Runs    []sortspill.Run  `json:",omitempty"`
-	Files   []File           `json:",omitempty"`
-	Skipped []BadRecord      `json:",omitempty"`
-	Bounds  [][]byte         `json:",omitempty"`
-	Finding *Finding         `json:",omitempty"`
+	Runs    []sortspill.Run `json:",omitempty"`
+	Files   []File          `json:",omitempty"`
+	Skipped []BadRecord     `json:",omitempty"`
+	Bounds  [][]byte        `json:",omitempty"`
+	Finding *Finding        `json:",omitempty"`
+	// Header is that of the CSV that a map task has sorted.
+	Header  fields.Header    `json:",omitzero"`
 	HotKeys []shuffle.HotKey `json:",omitempty"`
 
 	Totals   tally.Totals
 	Counters tally.Counters `json:",omitempty"`
+	Fields   tally.Fields   `json:",omitempty"`
 	Warnings tally.Warnings `json:",omitempty"`
 	// PeakMemory is the most that one of its scripts had resident.
 	PeakMemory int64         `json:",omitempty"`

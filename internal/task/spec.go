@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -69,6 +70,8 @@ type Spec struct {
 	Mapper int             `json:",omitempty"`
 	Runs   []sortspill.Run `json:",omitempty"`
 
+	// Header is that of the CSV that a reduce task reads.
+	Header fields.Header `json:",omitzero"`
 	// From and To bound a reducer's keys under range partitioning; nil is no bound.
 	From, To []byte `json:",omitempty"`
 

@@ -21,6 +21,12 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
 
+// ByInputRecord reports whether the task might succeed without some of its input records.
+func (f *Failure) ByInputRecord() bool {
+	script, byScript := errors.AsType[*task.ScriptError](f.Err)
+	return byScript && script.Role == task.Mapper || f.Spec.Kind == task.Map && task.ClassOf(f.Err) == task.Record
+}
+
 // Skips counts the bad records that a job leaves out, over all its loops.
 type Skips struct{ Allowed, Used int }
 
@@ -117,7 +123,6 @@ func (l *loop) accept(t *taskState, a *attempt) {
 
 func (l *loop) afterFailure(t *taskState, failure *Failure) {
 	t.failures++
-	script, _ := errors.AsType[*task.ScriptError](failure.Err)
 	switch {
 	case t.attempts > 0: // The other one may yet succeed.
 	case t.failures < l.Attempts && task.ClassOf(failure.Err).WorthRetrying():
@@ -125,7 +130,7 @@ func (l *loop) afterFailure(t *taskState, failure *Failure) {
 			l.Hooks.Retry(failure.Spec, failure.Err, t.failures+1)
 		}
 		l.start(t)
-	case l.Skips == nil || l.Skips.Allowed == 0 || script == nil || script.Role != task.Mapper:
+	case l.Skips == nil || l.Skips.Allowed == 0 || !failure.ByInputRecord():
 		l.fail(t, failure, nil)
 	case t.Spec.Skip != nil:
 		l.fail(t, failure, fmt.Errorf("it still fails without the %s found", text.Count(len(t.Spec.Skip), "bad record")))

@@ -4,8 +4,6 @@ import (
 	"io"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
-	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/format/writable"
 )
 
 // A part is one file, which is created when it is first needed.
@@ -27,11 +25,8 @@ func (p *part) start() error {
 	if err != nil {
 		return err
 	}
-	if p.file = file; p.spec.Format == SeqFile {
-		p.encoder = newSeqEncoder(p.spec, p.codec, p.task, file)
-		return nil
-	}
-	p.encoder, err = newTextEncoder(p.spec, p.codec, p.task.Wire, file)
+	p.file = file
+	p.encoder, err = p.spec.kind().newEncoder(p.spec, p.codec, p.task, file)
 	return err
 }
 
@@ -69,39 +64,3 @@ func (p *part) free() {
 		p.file = nil
 	}
 }
-
-// A textEncoder copies lines, and prints any other records as lines.
-type textEncoder struct {
-	wire       record.Wire
-	out        *record.Writer
-	compressor io.WriteCloser
-}
-
-func newTextEncoder(spec Spec, c *codec.Codec, wire record.Wire, file io.Writer) (_ target, err error) {
-	e := &textEncoder{wire: wire}
-	if c != nil {
-		if e.compressor, err = c.NewWriter(file); err != nil {
-			return nil, err
-		}
-		file = e.compressor
-	}
-	e.out = record.NewWriter(file, record.Wire{Framing: record.Printed, Separator: spec.Separator, Escape: spec.OneLine})
-	return e, nil
-}
-
-func (e *textEncoder) add(block []byte) error {
-	if e.wire.Framing == record.Lines {
-		_, err := e.out.Write(block)
-		return err
-	}
-	return e.wire.Each(block, func(key, value writable.Value) error { return e.out.Pair(0, key, value) })
-}
-
-func (e *textEncoder) finish() error {
-	if err := e.out.Flush(); err != nil || e.compressor == nil {
-		return err
-	}
-	return e.compressor.Close()
-}
-
-func (e *textEncoder) free() {}

@@ -9,6 +9,8 @@ import (
 	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -36,10 +38,10 @@ const (
 // each, and then writes one part at a time. So any number of values takes the buffers
 // and the descriptors of one.
 type router struct {
-	spec      Spec
-	task      Task
-	codec     *codec.Codec
-	separator []byte
+	spec   Spec
+	task   Task
+	codec  *codec.Codec
+	picker *fields.Picker
 
 	sorted sortspill.Spiller
 	batch  []sortspill.Record
@@ -52,7 +54,7 @@ type router struct {
 }
 
 func newRouter(spec Spec, task Task) *router {
-	r := &router{spec: spec, task: task, separator: []byte(task.Wire.Separator), seen: map[uint64]struct{}{}, pending: task.Room.NewBuffer(0)}
+	r := &router{spec: spec, task: task, seen: map[uint64]struct{}{}, pending: task.Room.NewBuffer(0)}
 	r.sorted.Create = task.Scratch.Merge.Create
 	if c := spec.codec(); c != nil {
 		r.codec = c.Serial()
@@ -62,28 +64,39 @@ func newRouter(spec Spec, task Task) *router {
 
 func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spare, MaxRouteArena)) }
 
-func (r *router) add(block []byte) (err error) {
-	if r.sorted.Buffer == nil && len(block) > 0 {
-		if r.sorted.Buffer, err = sortspill.NewBuffer(r.arena(), 1, nil); err != nil {
-			return err
-		}
-	}
-	for len(block) > 0 {
-		next, err := r.nextLine(block)
-		if err == nil {
-			err = r.count(next.Key)
-		}
+// Begin makes the router a fields.Handler, as do Record and Flush.
+func (r *router) Begin(picker *fields.Picker) error {
+	r.picker = picker
+	return nil
+}
+
+func (r *router) Record(line []byte) (err error) {
+	if r.sorted.Buffer == nil {
+		r.sorted.Buffer, err = sortspill.NewBuffer(r.arena(), 1, nil)
 		if err != nil {
 			return err
 		}
-		if r.batch, block = append(r.batch, next), block[len(next.Value):]; len(r.batch) == routeBatch || len(block) == 0 {
-			if err := r.sorted.Add(r.batch); err != nil {
-				return err
-			}
-			r.batch = r.batch[:0]
-		}
 	}
-	return nil
+	route, err := r.routeOf(line)
+	if err == nil {
+		err = r.count(route)
+	}
+	if err != nil {
+		return err
+	}
+	r.batch = append(r.batch, sortspill.Record{Key: route, Value: line})
+	if len(r.batch) < routeBatch {
+		return nil
+	}
+	return r.Flush()
+}
+
+func (r *router) Flush() error {
+	if len(r.batch) == 0 {
+		return nil
+	}
+	defer func() { r.batch = r.batch[:0] }()
+	return r.sorted.Add(r.batch)
 }
 
 // count takes the memory for a new value's part now, so that a task with too many fails
@@ -104,33 +117,22 @@ func (r *router) count(value []byte) error {
 	return nil
 }
 
-func (r *router) nextLine(block []byte) (sortspill.Record, error) {
-	line := block[:bytes.IndexByte(block, '\n')+1]
-	start, end := r.findField(line)
-	if start < 0 {
-		return sortspill.Record{}, record.Faultf("the record %s has no field %d for --route-by", text.Excerpt(line[:len(line)-1]), r.spec.RouteBy)
-	}
-	// A script that ends its lines with CRLF does not mean the CR as part of a name.
-	if end == len(line)-1 && end > start && line[end-1] == '\r' {
-		end--
-	}
-	return sortspill.Record{Key: line[start:end], Value: line}, nil
-}
-
-// findField returns where the routing field lies in a line with its LF, or -1.
-func (r *router) findField(line []byte) (start, end int) {
-	line = line[:len(line)-1]
-	for field := 1; ; field++ {
-		length := bytes.Index(line[start:], r.separator)
-		switch {
-		case length < 0 && field < r.spec.RouteBy:
-			return -1, -1
-		case length < 0:
-			return start, len(line)
-		case field == r.spec.RouteBy:
-			return start, start + length
-		}
-		start += length + len(r.separator)
+// routeOf returns the value that names the folder of the loaded record. It lasts as long as the batch.
+func (r *router) routeOf(line []byte) ([]byte, error) {
+	switch v := &r.picker.Values[0]; {
+	case v.Kind == fields.Missing && r.picker.Syntax == fields.Numbered:
+		return nil, record.Faultf("the record %s has no field %s for --route-by", text.Excerpt(line[:len(line)-1]), r.picker.Refs[0])
+	case v.Kind == fields.Missing && r.picker.Syntax == fields.JSON:
+		return []byte("null"), nil
+	case v.Kind == fields.Number:
+		return order.Canonical(v.Raw), nil
+	case v.TextStart() < 0:
+		return bytes.Clone(v.Text()), nil
+	case v.Start+len(v.Raw) == len(line)-1:
+		// A script that ends its lines with CRLF does not mean the CR as part of a name.
+		return bytes.TrimSuffix(v.Text(), []byte{'\r'}), nil
+	default:
+		return v.Text(), nil
 	}
 }
 
@@ -181,9 +183,14 @@ func (r *router) write(route, line []byte, count int, newRoute bool) error {
 			return err
 		}
 		r.part = &part{spec: r.spec, task: r.task, codec: r.codec, folder: folderName(route)}
+		if header := r.picker.Header; header.IsSet() {
+			if err := r.appendRecord(header.Line); err != nil {
+				return err
+			}
+		}
 	}
 	for range count {
-		if err := r.appendWithoutRoute(line); err != nil {
+		if err := r.appendRecord(line); err != nil {
 			return err
 		}
 		if r.pending.Len() >= routeBlock {
@@ -195,13 +202,21 @@ func (r *router) write(route, line []byte, count int, newRoute bool) error {
 	return nil
 }
 
-// appendWithoutRoute drops the routing field, with one separator.
-func (r *router) appendWithoutRoute(line []byte) error {
-	start, end := r.findField(line)
-	if end < len(line)-1 {
-		end += len(r.separator)
-	} else {
-		start = max(start-len(r.separator), 0)
+// appendRecord drops a routing field that was given by number, with one separator.
+func (r *router) appendRecord(line []byte) error {
+	if r.picker.Refs[0].IsNamed() {
+		return r.pending.Append(line)
+	}
+	_ = r.picker.Load(line[:len(line)-1]) // It has been loaded before.
+	v, separator := &r.picker.Values[0], r.picker.Between()
+	start, end := v.Start, v.Start+len(v.Raw)
+	switch {
+	case v.Kind == fields.Missing:
+		start, end = 0, 0
+	case bytes.HasPrefix(line[end:], separator):
+		end += len(separator)
+	default:
+		start = max(start-len(separator), 0)
 	}
 	if err := r.pending.Append(line[:start]); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 func TestFolderNames(t *testing.T) {
@@ -54,7 +55,7 @@ func TestRoutingDropsTheField(t *testing.T) {
 		{3, "a::b::c\r\nx::::c\n", "c", "a::b\nx::\n"},
 		{2, "a::\n", "%empty", "a\n"},
 	} {
-		parts := mustWrite(t, Spec{RouteBy: c.field}, colons, c.stream)
+		parts := mustWrite(t, Spec{Fields: fields.Spec{Separator: "::", Refs: []fields.Ref{{Number: c.field}}}}, colons, c.stream)
 		if len(parts) != 1 || parts[c.folder].String() != c.want {
 			t.Errorf("%q by %d: %q, want %q in %s", c.stream, c.field, parts, c.want, c.folder)
 		}
@@ -76,17 +77,17 @@ func routedLines(values int) (stream []byte, want map[string][]byte) {
 }
 
 func TestRoutingKeepsOrderWithFewFiles(t *testing.T) {
-	for spec, values := range map[Spec]int{{RouteBy: 2}: 3000, {RouteBy: 2, Codec: "zstd"}: 5, {RouteBy: 2, Format: SeqFile, Codec: "snappy", BlockCompress: true}: 100} {
+	for spec, values := range map[*Spec]int{{Fields: routeBy(2)}: 3000, {Fields: routeBy(2), Codec: "zstd"}: 5, {Fields: routeBy(2), Format: SeqFile, Codec: "snappy", BlockCompress: true}: 100} {
 		var d disk
 		stream, want := routedLines(values)
-		if err := d.write(t, spec, lines, stream, 100_003); err != nil {
+		if err := d.write(t, *spec, lines, stream, 100_003); err != nil {
 			t.Fatal(err)
 		}
 		if d.runsMade <= fanIn || d.mostOpen > fanIn+1 || len(d.runs) > 0 || len(d.parts) != len(want) {
 			t.Fatalf("%+v: %d runs made and %d left, %d files open at once, %d parts", spec, d.runsMade, len(d.runs), d.mostOpen, len(d.parts))
 		}
 		for value, content := range want {
-			if readBack(t, spec, lines, d.parts[value]) != string(content) {
+			if readBack(t, *spec, lines, d.parts[value]) != string(content) {
 				t.Fatalf("%+v: the part of %s differs", spec, value)
 			}
 		}
@@ -95,7 +96,7 @@ func TestRoutingKeepsOrderWithFewFiles(t *testing.T) {
 
 func TestNoDiskFaultIsLost(t *testing.T) {
 	stream, _ := routedLines(2)
-	for _, spec := range []Spec{{}, {Codec: "snappy"}, {Format: SeqFile}, {RouteBy: 2}} {
+	for _, spec := range []Spec{{}, {Codec: "snappy"}, {Format: SeqFile}, {Fields: routeBy(2)}} {
 		var sound disk
 		if err := sound.write(t, spec, lines, stream, 1<<20); err != nil {
 			t.Fatal(err)
@@ -107,4 +108,8 @@ func TestNoDiskFaultIsLost(t *testing.T) {
 			}
 		}
 	}
+}
+
+func routeBy(field int) fields.Spec {
+	return fields.Spec{Separator: "\t", Refs: []fields.Ref{{Number: field}}}
 }

@@ -25,11 +25,20 @@ type seqEncoder struct {
 	key, value converter
 }
 
-func newSeqEncoder(spec Spec, c *codec.Codec, task Task, file io.Writer) *seqEncoder {
+func newSeqEncoder(spec Spec, c *codec.Codec, task Task, file io.Writer) (target, error) {
 	half := func() converter {
 		return converter{unescape: spec.Unescape && task.Wire.Framing == record.Lines, scratch: task.Room.NewBuffer(0)}
 	}
-	return &seqEncoder{spec: spec, codec: c, wire: task.Wire, file: file, key: half(), value: half()}
+	return &seqEncoder{spec: spec, codec: c, wire: task.Wire, file: file, key: half(), value: half()}, nil
+}
+
+func seqMemory(s Spec, c *codec.Codec) int64 { return s.seqOptions(c).Memory() }
+
+func checkSeqFile(s Spec, c *codec.Codec) error {
+	if c != nil && c.HadoopClass() == "" {
+		return fmt.Errorf("--output-format seqfile cannot take --compress %s, since Hadoop has no such codec; try zstd, gzip or bzip2", s.Codec)
+	}
+	return nil
 }
 
 func (s Spec) seqOptions(c *codec.Codec) seqfile.WriterOptions {

@@ -181,8 +181,8 @@ func TestEveryFormatAndCodecReadsBack(t *testing.T) {
 }
 
 func TestNoPart(t *testing.T) {
-	for spec, stream := range map[Spec]string{{Lazy: true}: "", {Format: SeqFile, Lazy: true}: "", {RouteBy: 1}: "", {Format: Null, Codec: "gzip"}: "a\n"} {
-		if parts := mustWrite(t, spec, lines, stream); len(parts) > 0 {
+	for spec, stream := range map[*Spec]string{{Lazy: true}: "", {Format: SeqFile, Lazy: true}: "", {Fields: routeBy(1)}: "", {Format: Null, Codec: "gzip"}: "a\n"} {
+		if parts := mustWrite(t, *spec, lines, stream); len(parts) > 0 {
 			t.Errorf("%+v wrote a part", spec)
 		}
 	}
@@ -266,12 +266,12 @@ func TestConversions(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	for spec, want := range map[Spec]string{
+	for spec, want := range map[*Spec]string{
 		{Format: "avro"}:               "--output-format",
 		{Codec: "utf-16"}:              "--compress",
 		{Format: SeqFile, Codec: "xz"}: "Hadoop has no such codec",
 		{KeyClass: "a.B"}:              "--output-types",
-		{RouteBy: -1}:                  "--route-by",
+		{Fields: routeBy(1000000)}:     "--route-by",
 	} {
 		if err := spec.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v, want %s", spec, err, want)

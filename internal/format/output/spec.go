@@ -3,24 +3,13 @@ package output
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
-	"github.com/mrstream/mrstream/internal/shuffle/order"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
-
-// The output formats. An empty name means Text.
-const (
-	Text    = "text"
-	SeqFile = "seqfile"
-	Null    = "null"
-)
-
-// Names lists the output formats.
-func Names() []string { return []string{Text, SeqFile, Null} }
 
 // A Spec says how parts are written.
 type Spec struct {
@@ -33,8 +22,11 @@ type Spec struct {
 	OneLine bool `json:",omitempty"`
 	// Lazy leaves out a part without records.
 	Lazy bool `json:",omitempty"`
-	// RouteBy, if set, is the field whose value names the folder of each line. It needs a text wire.
-	RouteBy int `json:",omitempty"`
+	// Fields says how lines are cut, if they are. Its one field, if it has one, names each record's
+	// folder. Without one, CSV is only passed on. It needs a text wire.
+	Fields fields.Spec `json:",omitzero"`
+	// Joined is set if the parts follow one another on stdout.
+	Joined bool `json:",omitempty"`
 
 	// KeyClass and ValueClass are the Java names of a SequenceFile's classes. An empty
 	// one is the class that the script's wire carries.
@@ -49,52 +41,44 @@ type Spec struct {
 	BlockSize     int  `json:",omitempty"`
 }
 
+// Routes reports whether records go to folders by the value of a field.
+func (s Spec) Routes() bool { return s.Fields.Refs != nil }
+
 // Check reports settings that are unknown or don't go together.
 func (s Spec) Check() error {
-	c := s.codec()
-	switch {
-	case !slices.Contains(Names(), cmp.Or(s.Format, Text)):
+	switch k := s.kind(); {
+	case k.name == "":
 		return fmt.Errorf("--output-format %q is unknown; the formats are %s", s.Format, strings.Join(Names(), ", "))
 	case !slices.Contains(append(codec.WritableNames(), "none", ""), s.Codec):
 		return fmt.Errorf("--compress %q is not a codec that can be written; those are %s", s.Codec, strings.Join(codec.WritableNames(), ", "))
-	case s.Format == SeqFile && c != nil && c.HadoopClass() == "":
-		return fmt.Errorf("--output-format seqfile cannot take --compress %s, since Hadoop has no such codec; try zstd, gzip or bzip2", s.Codec)
-	case cmp.Or(s.Format, Text) == Text && s.KeyClass+s.ValueClass != "" && !s.StrictClasses:
-		return errors.New("--output-types needs --output-format seqfile")
-	case s.RouteBy < 0 || s.RouteBy > order.MaxField:
-		return fmt.Errorf("--route-by %d names no field; fields count from 1 to %d", s.RouteBy, order.MaxField)
+	case s.Routes() && s.Fields.Refs[0].Number > fields.MaxNumber:
+		return fmt.Errorf("--route-by %s names no field; fields count from 1 to %d", s.Fields.Refs[0], fields.MaxNumber)
+	case k.check != nil:
+		return k.check(s, s.codec())
 	}
 	return nil
 }
 
 func (s Spec) codec() *codec.Codec {
-	name := cmp.Or(s.Codec, "none")
-	if s.Format == SeqFile && name == "lz4" {
-		name = "hadoop-lz4" // the only LZ4 that a SequenceFile can name
-	}
-	c, _ := codec.Named(name)
+	c, _ := codec.Named(cmp.Or(s.kind().codecs[s.Codec], s.Codec, "none"))
 	return c
 }
 
 // Suffix returns what follows a part's number in its name.
 func (s Spec) Suffix() string {
-	if c := s.codec(); c != nil && cmp.Or(s.Format, Text) == Text {
+	if c := s.codec(); c != nil && s.Container() == "" {
 		return c.Suffix
 	}
 	return ""
 }
 
 // Memory returns what writing the output of one task holds.
-func (s Spec) Memory() (bytes int64) {
-	switch c := s.codec(); {
-	case s.Format == Null:
+func (s Spec) Memory() int64 {
+	if s.kind().newEncoder == nil {
 		return 0
-	case s.Format == SeqFile:
-		bytes = s.seqOptions(c).Memory()
-	case c != nil:
-		bytes = c.WriteMemory()
 	}
-	if s.RouteBy > 0 {
+	bytes := s.kind().memory(s, s.codec())
+	if s.Routes() {
 		bytes += leastRouteArena
 	}
 	return bytes

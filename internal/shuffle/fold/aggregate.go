@@ -10,6 +10,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/format/writable"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -38,7 +39,7 @@ func typeOf(key []byte) int {
 	})
 }
 
-// SortValue returns the part of an Aggregate value by which a group must be sorted, so
+// SortValue returns the part of an HadoopAggregate value by which a group must be sorted, so
 // that its distinct values need not be held. It is nil for types that take any order.
 func SortValue(key, value []byte) []byte {
 	switch typeOf(key) {
@@ -51,7 +52,7 @@ func SortValue(key, value []byte) []byte {
 	return nil
 }
 
-// pairLayout is that of Aggregate.
+// pairLayout is that of HadoopAggregate.
 type pairLayout struct {
 	folder       *Folder
 	accumulators [len(typeNames)]accumulator
@@ -101,7 +102,7 @@ func (p *pairLayout) putResult(result []byte) {
 
 func (p *pairLayout) reject(record []byte, complaint error) error {
 	key, value := p.cut(record)
-	return badRecord(slices.Concat(key, []byte("\t"), value), "aggregate's %s %v", typeNames[typeOf(key)], complaint)
+	return fields.Reject(slices.Concat(key, []byte("\t"), value), "aggregate's %s %v", typeNames[typeOf(key)], complaint)
 }
 
 var errNotLong = errors.New("needs a whole number of up to 64 bits")

@@ -38,7 +38,7 @@ func comparePairs(a, b string) int {
 }
 
 func aggregate(maxUnique int, records []string) (string, error) {
-	out, err := foldAll(Spec{Op: Aggregate, MaxUnique: maxUnique}, false, slices.SortedStableFunc(slices.Values(records), comparePairs))
+	out, err := foldAll(Spec{Op: HadoopAggregate, MaxUnique: maxUnique}, false, slices.SortedStableFunc(slices.Values(records), comparePairs))
 	var shown []string
 	for _, r := range splitPairs(out) {
 		key, value, _ := classed.Next([]byte(r))
@@ -138,12 +138,12 @@ func TestCombiningChangesNoAggregate(t *testing.T) {
 			}
 			records = append(records, pairs(typeNames[kind]+":k", value)...)
 		}
-		checkCombining(t, rng, Spec{Op: Aggregate, MaxUnique: rng.IntN(4)}, records, splitPairs, comparePairs)
+		checkCombining(t, rng, Spec{Op: HadoopAggregate, MaxUnique: rng.IntN(4)}, records, splitPairs, comparePairs)
 	}
 }
 
 func TestAggregateDoesNotAllocate(t *testing.T) {
 	for _, name := range typeNames {
-		checkNoAllocation(t, Spec{Op: Aggregate}, slices.Concat(pairs(name+":a", "1", "25"), pairs(name+":b", "-3")))
+		checkNoAllocation(t, Spec{Op: HadoopAggregate}, slices.Concat(pairs(name+":a", "1", "25"), pairs(name+":b", "-3")))
 	}
 }

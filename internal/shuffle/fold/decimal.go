@@ -130,15 +130,18 @@ func (s *decimalSum) extend(limbs int) {
 	}
 }
 
-func (s *decimalSum) end() {
+func (s *decimalSum) end() { s.folder.emit(s.take()) }
+
+// take returns the sum, which lasts until the next call, and starts again from zero.
+func (s *decimalSum) take() []byte {
 	if len(s.limbs) == 0 {
 		s.text = strconv.AppendInt(s.text[:0], s.small, 10)
 	} else {
 		s.addAt(s.point, s.small)
 		s.text = s.appendLimbs(slices.Grow(s.text[:0], (len(s.limbs)+2)*limbDigits))
 	}
-	s.folder.emit(s.text)
 	s.small, s.limbs, s.point, s.decimals = 0, s.limbs[:0], 0, 0
+	return s.text
 }
 
 func (s *decimalSum) appendLimbs(dst []byte) []byte {

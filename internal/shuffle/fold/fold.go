@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/text"
@@ -15,16 +14,20 @@ import (
 
 // The operations.
 const (
-	Count     = "count"
-	Sum       = "sum"
-	Min       = "min"
-	Max       = "max"
-	First     = "first"
-	Aggregate = "aggregate"
-)
+	Count           = "count"
+	Sum             = "sum"
+	Min             = "min"
+	Max             = "max"
+	First           = "first"
+	HadoopAggregate = "aggregate"
 
-// Names lists the built-in reducers, which a user writes with an @ before them.
-func Names() []string { return []string{Count, Sum, Min, Max, First} }
+	// Mean and Distinct are only ever part of a Summary.
+	Mean     = "mean"
+	Distinct = "distinct"
+	// Top and Summarize have no Folder: package shuffle has all that they need.
+	Top       = "top"
+	Summarize = "summary"
+)
 
 // A Spec says how each group of records is folded.
 type Spec struct {
@@ -61,10 +64,11 @@ type accumulator interface {
 
 // A Folder folds one sorted stream.
 type Folder struct {
-	layout  layout
-	partial bool
-	key     []byte
-	group   accumulator // nil between groups
+	layout     layout
+	partial    bool
+	skipsBlank bool
+	key        []byte
+	group      accumulator // nil between groups
 
 	allowance *memory.Allowance
 	longest   int // the most that has been taken from it for one record
@@ -82,12 +86,12 @@ const (
 	copies    = 3
 )
 
-// New returns a folder that writes lines to out or, for Aggregate, Text pairs in the
+// New returns a folder that writes lines to out or, for HadoopAggregate, Text pairs in the
 // Classed framing. A partial folder is a combiner, whose output is valid input for the
 // same operation. It leaves long values to the reducer, and so needs no allowance.
 func (s Spec) New(out io.Writer, partial bool, allowance *memory.Allowance) *Folder {
-	f := &Folder{out: out, partial: partial, allowance: allowance}
-	if s.Op == Aggregate {
+	f := &Folder{out: out, partial: partial, skipsBlank: s.takesNumbers(), allowance: allowance}
+	if s.Op == HadoopAggregate {
 		f.layout = newPairLayout(f, s.MaxUnique)
 	} else {
 		f.layout = newLineLayout(f, s)
@@ -98,6 +102,9 @@ func (s Spec) New(out io.Writer, partial bool, allowance *memory.Allowance) *Fol
 // Add takes one whole record, framed as the output is, that occurs count times.
 // Records come in sorted order.
 func (f *Folder) Add(record []byte, count int) (err error) {
+	if f.skipsBlank && isBlank(record) {
+		return nil
+	}
 	key, value := f.layout.cut(record)
 	if len(record) > longValue {
 		held := f.layout.held(key, value)
@@ -193,11 +200,4 @@ func (f *Folder) write(block []byte) {
 	}
 }
 
-// A BadValue is the complaint about a record that cannot be folded.
-type BadValue string
-
-func (b BadValue) Error() string { return string(b) }
-
-func badRecord(shown []byte, format string, args ...any) error {
-	return record.Fault{Err: BadValue(fmt.Sprintf(format, args...) + ", in the record " + text.Excerpt(shown))}
-}
+func isBlank(line []byte) bool { return line[0] <= ' ' && len(bytes.TrimLeft(line, " \r\n")) == 0 }

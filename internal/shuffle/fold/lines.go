@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -64,7 +66,7 @@ func (s Spec) NewCheck() func(line []byte) error {
 	l := newLineLayout(&Folder{}, s)
 	return func(line []byte) error {
 		_, value := l.cut(line)
-		if _, ok := shortInteger(value); ok {
+		if _, ok := shortInteger(value); ok || isBlank(line) {
 			return nil
 		}
 		_, written, err := parseNumber(value)
@@ -89,11 +91,7 @@ func (l *lineLayout) held(_, value []byte) int {
 
 func (l *lineLayout) cut(record []byte) (key, value []byte) {
 	l.line = record[:len(record)-1]
-	rest, more := l.line, true
-	for l.found = 0; more && l.found < len(l.fields); l.found++ {
-		l.fields[l.found], rest, more = bytes.Cut(rest, l.separator)
-	}
-	clear(l.fields[l.found:])
+	l.found = fields.Split(l.fields, l.line, l.separator)
 	value = l.fields[len(l.isKey)]
 	if len(l.line) >= longKey && l.keyLen() >= longKey {
 		return l.keyDigest(), value
@@ -171,9 +169,12 @@ func (l *lineLayout) putResult(result []byte) {
 func (l *lineLayout) reject(_ []byte, complaint error) error {
 	field := len(l.fields)
 	if l.found < field {
-		return badRecord(l.line, "@%s needs a number in field %d, but there is no such field", l.op, field)
+		return fields.Reject(l.line, "@%s needs a number in field %d, but there is no such field", l.op, field)
 	}
-	return badRecord(l.line, "@%s needs a number in field %d, but %s %v", l.op, field, text.Excerpt(l.fields[field-1]), complaint)
+	if hasDecimalComma(l.fields[field-1]) {
+		complaint = fmt.Errorf("%w (%s)", complaint, commaAdvice)
+	}
+	return fields.Reject(l.line, "@%s needs a number in field %d, but %s %v", l.op, field, text.Excerpt(l.fields[field-1]), complaint)
 }
 
 type counter struct {

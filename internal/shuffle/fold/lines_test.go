@@ -199,7 +199,7 @@ func checkNoAllocation(t *testing.T, spec Spec, records []string) {
 }
 
 func TestBuiltinsDoNotAllocate(t *testing.T) {
-	for _, op := range Names() {
+	for _, op := range []string{Count, Sum, Min, Max, First} {
 		checkNoAllocation(t, lineSpec(op, 1, 2), lines("a,a,1\na,a,2.5e3\nb,b,-123456789012345678901234567890.25\n"))
 	}
 }

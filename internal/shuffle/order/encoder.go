@@ -1,9 +1,10 @@
 package order
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 // An Encoder makes the keys of one line after another.
@@ -15,6 +16,7 @@ type Encoder struct {
 	columns   []Field
 	group     int
 	keyFields []int
+	ofJSON    bool
 	fields    [][]byte
 
 	sources []source // for each field
@@ -32,32 +34,16 @@ type Flaws struct {
 
 // NewEncoder returns an encoder, which is not safe for concurrent use.
 func NewEncoder(spec Spec) *Encoder {
-	e := &Encoder{separator: []byte(spec.Separator), keyFields: spec.KeyFields()}
+	e := &Encoder{separator: []byte(spec.Separator), keyFields: spec.KeyFields(), ofJSON: spec.OfJSON}
 	e.columns, e.group = spec.columns()
-	e.fields = make([][]byte, slices.Max(numbers(e.columns)))
+	e.fields = make([][]byte, slices.Max(append(numbers(e.columns), 0)))
 	e.findSources()
 	return e
 }
 
 // Load takes a line without its LF, and reports whether it has all the fields needed.
 func (e *Encoder) Load(line []byte) bool {
-	for i := range e.fields {
-		end := e.index(line)
-		if end < 0 {
-			e.fields[i] = line
-			clear(e.fields[i+1:])
-			return i == len(e.fields)-1
-		}
-		e.fields[i], line = line[:end], line[end+len(e.separator):]
-	}
-	return true
-}
-
-func (e *Encoder) index(line []byte) int {
-	if len(e.separator) == 1 {
-		return bytes.IndexByte(line, e.separator[0])
-	}
-	return bytes.Index(line, e.separator)
+	return fields.Split(e.fields, line, e.separator) == len(e.fields)
 }
 
 // MaxSortKeyLen bounds the length of the loaded line's sort key.

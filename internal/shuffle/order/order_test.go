@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 func sortKey(spec Spec, line string) []byte {
@@ -46,7 +48,7 @@ func checkNumbers(t *testing.T, a, b string) {
 	}
 	for _, reverse := range []bool{false, true} {
 		// The second field must matter only in a tie.
-		spec := Spec{Separator: "\n", Sort: []Field{{1, true, reverse}, {Number: 2}}}
+		spec := Spec{Separator: "\n", Sort: []Field{{Number: 1, Numeric: true, Reverse: reverse}, {Number: 2}}}
 		if got := bytes.Compare(sortKey(spec, a+"\n\xff"), sortKey(spec, b+"\n")); got != cmp.Or(want, 1) {
 			t.Fatalf("%q and %q, reversed %v, compare as %d, want %d", a, b, reverse, got, want)
 		}
@@ -115,47 +117,24 @@ func TestFieldsCompareAsBytesAndGroupByKey(t *testing.T) {
 }
 
 func FuzzParseSort(f *testing.F) {
-	for _, list := range []string{"3nr,4", "1rn, 02", "0", "1,1", "1,", "1nn", "99999999999999999999"} {
-		f.Add(list)
+	for _, seed := range []string{"3nr,4", " 1 , 0V", `amount:nr,"a,b":r,.x[1]."y":V`} {
+		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, list string) {
-		fields, err := ParseSort(list)
+		columns, err := ParseSort(list)
 		if err != nil {
 			return
 		}
 		var items []string
-		for _, field := range fields {
-			if field.Number < 1 || field.Number > MaxField {
-				t.Fatalf("field %d", field.Number)
+		for _, c := range columns {
+			if c.Number > fields.MaxNumber {
+				t.Fatalf("field %d", c.Number)
 			}
-			items = append(items, fmt.Sprint(field.Number, map[bool]string{true: "n"}[field.Numeric], map[bool]string{true: "r"}[field.Reverse]))
+			letters := map[bool]string{true: "n"}[c.Numeric] + map[bool]string{true: "V"}[c.Natural] + map[bool]string{true: "r"}[c.Reverse]
+			items = append(items, strings.TrimSuffix(c.String()+":"+letters, ":"))
 		}
-		if again, err := ParseSort(strings.Join(items, ",")); err != nil || !slices.Equal(again, fields) {
-			t.Fatalf("%v reads back as %v, error %v", fields, again, err)
+		if again, err := ParseSort(strings.Join(items, ",")); err != nil || !slices.Equal(again, columns) {
+			t.Fatalf("%v came back as %v, %v", columns, again, err)
 		}
 	})
-}
-
-// The fast paths must make the very keys that the general ones do.
-func TestFastPathsAgree(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 3))
-	field := func(alphabet string, longest int) []byte {
-		text := make([]byte, random.IntN(longest))
-		for i := range text {
-			text[i] = alphabet[random.IntN(len(alphabet))]
-		}
-		return text
-	}
-	for range 5000 {
-		digits := field("000123456789", 55)
-		number, _, _ := ScanNumber(digits)
-		if fast, ok := appendShortInteger(nil, digits); ok && !bytes.Equal(fast, number.AppendColumn(nil)) {
-			t.Fatalf("%s is encoded as %x, want %x", digits, fast, number.AppendColumn(nil))
-		}
-		text := field("\x00\x01\x02\x80\x81\xff"+strings.Repeat("abc", 30), 40)
-		// Without room to spare, every byte takes the slow way.
-		if fast, slow := AppendBytes(make([]byte, 0, 100), text), AppendBytes(nil, text); !bytes.Equal(fast, slow) {
-			t.Fatalf("%q is encoded as %x, want %x", text, fast, slow)
-		}
-	}
 }

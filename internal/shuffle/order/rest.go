@@ -146,7 +146,7 @@ func (e *Encoder) Restore(dst, sortKey, rest []byte) (head, tail []byte) {
 			if i > 0 {
 				rest = bytes.TrimPrefix(rest, e.separator)
 			}
-			end := e.index(rest[:len(rest)-1])
+			end := bytes.Index(rest[:len(rest)-1], e.separator)
 			if end < 0 {
 				end = len(rest) - 1
 			}

@@ -20,7 +20,7 @@ func TestRestoreUndoesRest(t *testing.T) {
 			spec.Key = append(spec.Key, i+1)
 		}
 		for _, i := range random.Perm(4)[:random.IntN(3)] {
-			spec.Sort = append(spec.Sort, Field{i + 1, random.IntN(2) == 0, random.IntN(2) == 0})
+			spec.Sort = append(spec.Sort, Field{Number: i + 1, Numeric: random.IntN(2) == 0, Reverse: random.IntN(2) == 0})
 		}
 		encoder, decoder := NewEncoder(spec), NewEncoder(spec)
 		for range 50 {

@@ -3,11 +3,7 @@
 package order
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // A Field is one column of an order. Fields count from 1.
@@ -15,6 +11,8 @@ type Field struct {
 	Number  int
 	Numeric bool `json:",omitempty"`
 	Reverse bool `json:",omitempty"`
+	// Natural applies only to picked fields.
+	Natural bool `json:",omitempty"`
 }
 
 // A Spec says how lines group and sort. With neither Key nor Sort, both go by field 1.
@@ -22,40 +20,9 @@ type Spec struct {
 	Separator string
 	Key       []int   `json:",omitempty"`
 	Sort      []Field `json:",omitempty"`
-}
-
-// MaxField is the highest field number.
-const MaxField = 100_000
-
-var fieldPattern = regexp.MustCompile(`^([0-9]+)(|n|r|nr|rn)$`)
-
-// ParseSort reads "3nr,4".
-func ParseSort(list string) ([]Field, error) {
-	var fields []Field
-	for item := range strings.SplitSeq(list, ",") {
-		match := fieldPattern.FindStringSubmatch(strings.TrimSpace(item))
-		if match == nil {
-			return nil, fmt.Errorf("%q is not a field; give a number from 1, then n for numeric or r for reversed, as in 3nr,4", item)
-		}
-		number, err := strconv.Atoi(match[1])
-		if err != nil || number < 1 || number > MaxField {
-			return nil, fmt.Errorf("there is no field %s; fields count from 1 to %d", match[1], MaxField)
-		}
-		if slices.ContainsFunc(fields, func(f Field) bool { return f.Number == number }) {
-			return nil, fmt.Errorf("field %d is named twice; this is a list of fields, not a range as in sort -k", number)
-		}
-		fields = append(fields, Field{number, strings.Contains(match[2], "n"), strings.Contains(match[2], "r")})
-	}
-	return fields, nil
-}
-
-// ParseKey reads "1,2".
-func ParseKey(list string) ([]int, error) {
-	if strings.Trim(list, "0123456789, ") != "" {
-		return nil, fmt.Errorf("give field numbers from 1, as in 1,2; n and r belong in --sort")
-	}
-	fields, err := ParseSort(list)
-	return numbers(fields), err
+	// OneGroup puts all records in one group, which Sort orders. OfJSON says that the fields are
+	// values of JSON. Both apply only to picked fields.
+	OneGroup, OfJSON bool `json:",omitempty"`
 }
 
 func numbers(fields []Field) (list []int) {
@@ -68,7 +35,7 @@ func numbers(fields []Field) (list []int) {
 // KeyFields returns the fields that group and partition.
 func (s Spec) KeyFields() []int {
 	switch {
-	case len(s.Key) > 0:
+	case len(s.Key) > 0, s.OneGroup:
 		return s.Key
 	case len(s.Sort) > 0:
 		return numbers(s.Sort)
@@ -86,6 +53,9 @@ func (s Spec) IsFirstField() bool {
 // Groups are ordered by the key's fields that Sort names, then by the bytes of each
 // that could still differ; the rest of Sort orders the records of a group.
 func (s Spec) columns() (columns []Field, group int) {
+	if s.OneGroup {
+		return s.Sort, 0
+	}
 	if len(s.Key) == 0 && len(s.Sort) > 0 {
 		return s.Sort, len(s.Sort)
 	}
@@ -98,7 +68,7 @@ func (s Spec) columns() (columns []Field, group int) {
 		}
 	}
 	for _, number := range s.KeyFields() {
-		if !slices.ContainsFunc(columns, func(f Field) bool { return f.Number == number && !f.Numeric }) {
+		if !slices.ContainsFunc(columns, func(f Field) bool { return f.Number == number && !f.Numeric && !f.Natural }) {
 			columns = append(columns, Field{Number: number})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/printer"
 	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
@@ -38,6 +39,8 @@ type checker struct {
 	*report
 	// unsteady holds the steps with a script whose output varies, where a difference proves nothing.
 	unsteady map[*task.Step]bool
+	// partial is set unless the sample is all of the input.
+	partial bool
 }
 
 // Run checks a job, prints the report, and returns the number of proven faults. Its
@@ -53,7 +56,7 @@ func Run(ctx context.Context, job engine.Job, options Options) (faults int, err 
 	defer os.RemoveAll(folder)
 	files := stores.Open(ctx, job.Access)
 	c := checker{
-		runner:   &runner{ctx: ctx, job: job, folder: folder, stores: files, executor: executor.NewLocal(files)},
+		runner:   &runner{ctx: ctx, job: job, folder: folder, stores: files, executor: executor.NewLocal(files), headers: map[int]fields.Header{}},
 		report:   &report{out: options.Stdout, quiet: options.Quiet, steps: len(job.Steps)},
 		unsteady: map[*task.Step]bool{},
 	}
@@ -88,7 +91,7 @@ func (c *checker) end(err error) (faults int, _ error) {
 }
 
 func (c *checker) checkJob(pieces []piece) (err error) {
-	var result records
+	var result reduction
 	for i, step := range c.job.Steps {
 		if i > 0 {
 			if pieces, err = c.handOver(c.job.Steps[i-1], result); err != nil {
@@ -99,5 +102,8 @@ func (c *checker) checkJob(pieces []piece) (err error) {
 			return err
 		}
 	}
-	return c.tryOutput(result)
+	c.heard = remarks{}
+	err = c.tryOutput(result)
+	c.checkFields(c.heard.fields)
+	return err
 }

@@ -28,7 +28,7 @@ func (c *checker) showCombiner(t *trial) error {
 	if err != nil {
 		return err
 	}
-	c.stage("combiner output", program.Command, len(combined), show(t.step, combined, shownLines), c.heard.stderr)
+	c.stage("combiner output", program.Command, len(combined), c.showMapped(t.step, combined), c.heard.stderr)
 	c.note("a combiner may never run, so the next stages are shown without it")
 	c.checkPrinted(t.step, task.Combiner, program, mapped, combined)
 	return nil

@@ -20,7 +20,7 @@ func (c *checker) checkLastGroup(t *trial) error {
 			input, output = t.reduced.inputs[i], other
 		}
 	}
-	all := groups(t.step, input)
+	all := c.view(t.step).groups(input)
 	// A line or two at the end may be totals.
 	for trailing := range min(len(output), 3) {
 		body := output[:len(output)-trailing]
@@ -51,7 +51,7 @@ func (c *checker) checkLastGroup(t *trial) error {
 		c.add(finding{
 			title: "the reducer seems to drop its last group", command: t.step.Reducer.Command,
 			evidence: []row{
-				{"last input", show(t.step, input[len(input)-1:], 1)},
+				{"last input", c.view(t.step).show(input[len(input)-1:], 1)},
 				{"last printed", showPlain(t.step.Reducer.Out, body[len(body)-1:], 1)},
 				{"lost", []string{"that line too, when the input ends with its key"}},
 			},

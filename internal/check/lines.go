@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
@@ -24,7 +25,13 @@ func (c *checker) checkPrinted(step *task.Step, role task.Role, program task.Pro
 	readCR := slices.ContainsFunc(read, func(line string) bool { return strings.Contains(line, "\r") })
 	// CRLF is the standard line end of a CSV file.
 	isCSVFile := isFinal && printed.mostly(func(line string) bool { return strings.Contains(line, ",") && !strings.Contains(line, "\t") })
-	if len(crlf) > 0 && !readCR && !isCSVFile {
+	syntax := c.mappedFields(step).Syntax
+	if role == task.Reducer && (syntax != fields.CSV || !isFinal) {
+		syntax = c.resultFields(step).Syntax
+	}
+	// Where fields have names, a CR is no part of them, and tabs say nothing of what is a record.
+	isPlain := syntax == fields.Numbered
+	if len(crlf) > 0 && !readCR && !isCSVFile && isPlain {
 		c.add(finding{
 			title: "the " + string(role) + " ends lines with CRLF, and the CR becomes part of the last field", command: program.Command,
 			evidence: []row{{count(crlf), showPlain(program.Out, crlf, shownEvidence)}},
@@ -32,7 +39,7 @@ func (c *checker) checkPrinted(step *task.Step, role task.Role, program task.Pro
 		})
 	}
 	stray := messages(read, printed)
-	if len(stray) == 0 {
+	if len(stray) == 0 && isPlain {
 		stray = bareLines(program.Out.Separator, read, printed)
 		if isFinal {
 			stray = withoutLayout(program.Out.Separator, stray, outputs)
@@ -135,6 +142,23 @@ func absentFrom(all records) func(string) bool {
 			absences++
 		}
 		return absent
+	}
+}
+
+// checkFields finds a path that no record has, which fails a job.
+func (c *checker) checkFields(counts tally.Fields) {
+	for _, field := range counts {
+		if !field.Required || field.Records == 0 || field.Missing < field.Records {
+			continue
+		}
+		f := finding{fault: !c.partial, title: "no record has the field " + field.Name, fix: "see to the path's spelling; a job fails if none of its records has a field"}
+		if c.partial {
+			f.title = "no record of the sample has the field " + field.Name
+		}
+		if field.Seen != "" {
+			f.evidence = []row{{"fields seen", text.Fill(field.Seen, adviceWidth)}}
+		}
+		c.add(f)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -15,7 +16,7 @@ import (
 // twins are two runs of records whose keys differ as text in one field, but are the same
 // floating-point number there: 007 and 7, 1e3 and 1000, or two ids of 19 digits.
 type twins struct {
-	field         int
+	field         int // an index of the view's values
 	first, second records
 }
 
@@ -24,10 +25,12 @@ const twinsTried = 3
 
 // checkNumericKeys finds a reducer or combiner that takes twins for one key, as awk's $1 != key does.
 func (c *checker) checkNumericKeys(t *trial) error {
-	if t.step.Shuffle == nil || !t.step.Reducer.In.IsText() || c.unsteady[t.step] {
+	v := c.view(t.step)
+	// JSON says itself what is a number.
+	if v.picker == nil || v.picker.Syntax == fields.JSON || c.unsteady[t.step] {
 		return nil
 	}
-	all := findTwins(t.step, t.reduced.input())
+	all := v.findTwins(t.reduced.input(), t.step.Shuffle.Partitions)
 	for _, role := range []task.Role{task.Reducer, task.Combiner} {
 		program := t.step.Reducer
 		if role == task.Combiner {
@@ -44,8 +47,8 @@ func (c *checker) checkNumericKeys(t *trial) error {
 			if merges {
 				c.add(finding{
 					title: "the " + string(role) + " compares keys as numbers, and takes two different keys for one", command: program.Command,
-					evidence: []row{{"merged", show(t.step, records{pair.first[0], pair.second[0]}, 2)}},
-					fix:      fmt.Sprintf(`compare them as text; in awk, write ($%d "") != key`, pair.field),
+					evidence: []row{{"merged", v.show(records{pair.first[0], pair.second[0]}, 2)}},
+					fix:      fmt.Sprintf(`compare them as text; in awk, write ($%d "") != key`, v.column(pair.field)),
 				})
 				break
 			}
@@ -56,21 +59,20 @@ func (c *checker) checkNumericKeys(t *trial) error {
 
 // findTwins looks in each field that groups or sorts. With one reducer only neighbours can
 // be merged; with several, any two may become neighbours in a partition.
-func findTwins(step *task.Step, sorted records) (all []twins) {
-	spec := step.Shuffle.Order
-	fields := slices.Clone(spec.KeyFields())
-	for _, f := range spec.Sort {
-		if !slices.Contains(fields, f.Number) {
-			fields = append(fields, f.Number)
+func (v view) findTwins(sorted records, partitions int) (all []twins) {
+	ordering := slices.Clone(v.keys)
+	for _, f := range v.sorted {
+		if !slices.Contains(ordering, f.Number) {
+			ordering = append(ordering, f.Number)
 		}
 	}
 	type identity struct {
 		outer string // the fields before this one
 		value float64
 	}
-	for depth, field := range fields {
-		byValue := slices.ContainsFunc(spec.Sort, func(f order.Field) bool { return f.Number == field && f.Numeric })
-		latest, runs := map[identity]int{}, groupsBy(step, sorted, fields[:depth+1])
+	for depth, field := range ordering {
+		byValue := slices.ContainsFunc(v.sorted, func(f order.Field) bool { return f.Number == field && f.Numeric })
+		latest, runs := map[identity]int{}, v.groupsBy(sorted, ordering[:depth+1])
 		for i, run := range runs {
 			if len(run.key) <= depth {
 				continue
@@ -79,10 +81,10 @@ func findTwins(step *task.Step, sorted records) (all []twins) {
 			if !ok {
 				continue
 			}
-			id := identity{strings.Join(run.key[:depth], spec.Separator), value}
+			id := identity{strings.Join(run.key[:depth], "\x00"), value}
 			before, seen := latest[id]
 			latest[id] = i
-			if !seen || before != i-1 && step.Shuffle.Partitions == 1 {
+			if !seen || before != i-1 && partitions == 1 {
 				continue
 			}
 			// Whoever sorts by value means 1 and 1.0 to be the same.
@@ -102,10 +104,9 @@ func findTwins(step *task.Step, sorted records) (all []twins) {
 // a third key lies between them, although that makes no difference to keys that are no twins.
 // So head, which minds any order, passes, and so does a table that is indexed by number.
 func (c *checker) merges(step *task.Step, role task.Role, pair twins) (bool, error) {
-	separator := step.Shuffle.Order.Separator
-	key := strings.Split(strings.TrimSuffix(pair.second[0], "\n"), separator)[pair.field-1]
-	others := otherNumbers(key)
-	between := withField(pair.second, separator, pair.field, others[1])
+	v := c.view(step)
+	others := otherNumbers(string(v.values(pair.second[0])[pair.field].Text()))
+	between := v.withField(pair.second, pair.field, others[1])
 	mindsOrder := func(second records) (bool, error) {
 		together, err := c.reduceUnsorted(step, role, slices.Concat(pair.first, second, between))
 		if err != nil {
@@ -117,7 +118,7 @@ func (c *checker) merges(step *task.Step, role task.Role, pair twins) (bool, err
 	if minds, err := mindsOrder(pair.second); !minds {
 		return false, err
 	}
-	minds, err := mindsOrder(withField(pair.second, separator, pair.field, others[0]))
+	minds, err := mindsOrder(v.withField(pair.second, pair.field, others[0]))
 	return err == nil && !minds, err
 }
 
@@ -142,15 +143,6 @@ func otherNumbers(key string) (others [2]string) {
 	like, _ := asDouble(others[0])
 	others[1] = differing(plain, value, like)
 	return others
-}
-
-func withField(all records, separator string, field int, value string) (changed records) {
-	for _, one := range all {
-		fields := strings.Split(strings.TrimSuffix(one, "\n"), separator)
-		fields[field-1] = value
-		changed = append(changed, strings.Join(fields, separator)+"\n")
-	}
-	return changed
 }
 
 // asDouble reads a field as awk does, to which a hash such as 12e45678 is infinite.

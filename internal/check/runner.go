@@ -17,6 +17,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/tally"
@@ -33,12 +34,15 @@ type runner struct {
 	files, skipped int
 	sampleBytes    int64
 	heard          remarks
+	// headers has that of each step's map output, by the step's number.
+	headers map[int]fields.Header
 }
 
 // remarks are what tasks had to say beside their output.
 type remarks struct {
 	stderr   []string
 	warnings tally.Warnings
+	fields   tally.Fields
 }
 
 const (

@@ -28,13 +28,15 @@ const (
 
 // A piece is the input of one map task.
 type piece struct {
-	name, path string
-	mapper     int
+	file   format.File
+	mapper int
 	// header goes before the records of any part of the piece.
 	header  string
 	records records
 	// offsets are the records' places in their file.
 	offsets []int64
+	// partial is set if the file has more records.
+	partial bool
 }
 
 func (p piece) part(from, to int) piece {
@@ -51,10 +53,11 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 	step := c.job.Steps[0]
 	reader := c.reader(step)
 	reader.Stdin = options.Stdin
-	sources, err := c.chooseSources(reader)
+	sources, err := c.chooseSources(&reader)
 	if err != nil {
 		return nil, err
 	}
+	step.Input = reader.Options
 	files := make([]int, len(step.Mappers))
 	for _, source := range sources {
 		files[source.Mapper]++
@@ -81,7 +84,7 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 				fix: `if CR ends its lines, add --record-delimiter '\r'`,
 			})
 		}
-		p.mapper = source.Mapper
+		p.mapper, c.partial = source.Mapper, c.partial || p.partial
 		c.sampleBytes += p.records.size()
 		for splitLines > 0 && len(p.records) > splitLines {
 			pieces, p = append(pieces, p.part(0, splitLines)), p.part(splitLines, len(p.records))
@@ -95,20 +98,26 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 }
 
 // chooseSources plans the job for a few of its files, and returns one source for each.
-func (c *checker) chooseSources(reader format.Reader) ([]plan.Source, error) {
+func (c *checker) chooseSources(reader *format.Reader) ([]plan.Source, error) {
 	request := c.job.Request()
 	names, _, err := plan.Expand(reader.Store, request.Inputs)
 	if err != nil {
 		return nil, err
 	}
-	request.Inputs, request.Listed = choose(request, names), true
+	chosen := choose(request, names)
+	request.Inputs, request.Listed, c.partial = chosen, true, len(chosen) < len(names)
+	if reader.PicksColumns() || request.Numbered != nil {
+		request.Inputs = names // Any file's header can stop the job.
+	}
 	how := request.Splitting
 	request.Splitting = plan.Splitting{Size: how.Size, WholeFiles: how.WholeFiles || how.Lines > 0}
-	sources, warnings, err := request.Sources(&reader)
+	sources, warnings, err := request.Sources(reader)
 	for _, warning := range warnings {
 		c.add(finding{title: warning})
 	}
-	return slices.DeleteFunc(sources, func(source plan.Source) bool { return source.Splits[0].Start > 0 }), err
+	return slices.DeleteFunc(sources, func(source plan.Source) bool {
+		return source.Splits[0].Start > 0 || !slices.Contains(chosen, source.File().Path)
+	}), err
 }
 
 // choose spreads its picks over each mapper's files. It includes a file for every
@@ -177,7 +186,7 @@ func readStart(reader format.Reader, file format.File, wire record.Wire, most qu
 	defer stop(nil)
 	reader.Context = ctx
 
-	p := piece{name: file.Name, path: file.Path}
+	p := piece{file: file}
 	var framed strings.Builder
 	var starts []int64
 	out := record.NewWriter(&framed, wire)
@@ -196,6 +205,7 @@ func readStart(reader format.Reader, file format.File, wire record.Wire, most qu
 	if err != nil && !errors.Is(context.Cause(ctx), errEnough) {
 		return p, stats, err
 	}
+	p.partial = errors.Is(context.Cause(ctx), errEnough)
 	err = out.Flush()
 	all := framed.String()
 	starts = append(starts, int64(len(all)))

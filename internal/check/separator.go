@@ -8,13 +8,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
 // checkSeparator finds a mapper whose fields are all taken for one key.
 func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
-	if t.step.Shuffle == nil || !t.step.Reducer.In.IsText() {
+	v := c.view(t.step)
+	isNumbered := func(ref fields.Ref) bool { return ref.Number > 0 }
+	if v.picker == nil || v.picker.Syntax != fields.Numbered || !slices.ContainsFunc(v.picker.Refs, isNumbered) {
 		return
 	}
 	separator := t.step.Shuffle.Order.Separator
@@ -29,7 +32,7 @@ func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
 		if typo := mistypedTab(read, printed); typo != "" && separator == "\t" {
 			c.add(finding{
 				title:   "the mapper prints the two characters " + typo + " in place of a tab, so each whole line is a key",
-				command: program.Command, evidence: []row{{"prints", show(t.step, printed, shownEvidence)}},
+				command: program.Command, evidence: []row{{"prints", c.view(t.step).show(printed, shownEvidence)}},
 				fix: `write "\t" with one backslash, and not in a raw string; in a shell script, use printf and not echo`,
 			})
 			continue
@@ -38,7 +41,7 @@ func (c *checker) checkSeparator(t *trial, reducerFailed bool) {
 			if c.meansFields(t, printed, mark.text, reducerFailed) {
 				c.add(finding{
 					title:   fmt.Sprintf("the mapper seems to separate fields with %s, so each whole line is a key", mark.name),
-					command: program.Command, evidence: []row{{"prints", show(t.step, printed, shownEvidence)}},
+					command: program.Command, evidence: []row{{"prints", c.view(t.step).show(printed, shownEvidence)}},
 					fix: fmt.Sprintf("print %q between the key and the value, or give --separator '%s'", separator, strings.Trim(strconv.Quote(mark.text), `"`)),
 				})
 				break
@@ -69,20 +72,23 @@ func mistypedTab(read, printed records) string {
 // meansFields reports whether a job goes wrong because the mark in a mapper's lines is no separator.
 // It doesn't if the mark is part of the key, as in a pair of words, or if the reducer cuts the lines there itself.
 func (c *checker) meansFields(t *trial, printed records, mark string, reducerFailed bool) bool {
-	fields := func(line string) []string { return strings.Split(strings.TrimSpace(line), mark) }
+	split := func(line string) []string { return strings.Split(strings.TrimSpace(line), mark) }
 	last := func(line string) string { return strings.TrimSpace(line[strings.LastIndex(line, mark)+1:]) }
-	hasMark := func(line string) bool { return len(fields(line)) > 1 }
+	hasMark := func(line string) bool { return len(split(line)) > 1 }
 	if !printed.mostly(hasMark) {
 		return false
 	}
 	spec := t.step.Shuffle.Order
-	if slices.Max(spec.KeyFields()) > 1 || slices.ContainsFunc(spec.Sort, func(f order.Field) bool { return f.Number > 1 }) {
+	if slices.ContainsFunc(c.view(t.step).picker.Refs, func(ref fields.Ref) bool { return ref.Number > 1 }) {
 		return true
+	}
+	if spec.OneGroup {
+		return false
 	}
 	endInOne := printed.mostly(func(line string) bool { return last(line) == "1" }) &&
 		len(printed.where(func(line string) bool { return hasMark(line) && last(line) != "1" && isNumber(last(line)) })) == 0
-	width := len(fields(printed[len(printed)/2]))
-	isRegular := printed.mostly(func(line string) bool { return len(fields(line)) == width }) ||
+	width := len(split(printed[len(printed)/2]))
+	isRegular := printed.mostly(func(line string) bool { return len(split(line)) == width }) ||
 		printed.mostly(func(line string) bool { return isNumber(last(line)) })
 	if reducerFailed || !isRegular {
 		return isRegular
@@ -91,7 +97,7 @@ func (c *checker) meansFields(t *trial, printed records, mark string, reducerFai
 	// What is left is judged by the lines of the result that start with a first field.
 	lines, firsts := t.reduced.input().counts(), map[string]bool{}
 	for _, line := range printed {
-		firsts[fields(line)[0]] = true
+		firsts[split(line)[0]] = true
 	}
 	breaks := mark + spec.Separator + "\t"
 	words := func(line string) []string {

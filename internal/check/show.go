@@ -9,27 +9,23 @@ import (
 )
 
 // show is showPlain with brackets around the fields that a step groups by.
-func show(step *task.Step, all records, most int) (lines []string) {
-	wire := step.Reducer.In
-	if step.Shuffle == nil {
-		return showPlain(wire, all, most)
-	}
+func (v view) show(all records, most int) (lines []string) {
 	for _, one := range all[:min(len(all), most)] {
-		var fields []string
-		if wire.IsText() {
-			fields = strings.Split(asText(wire, one), wire.Separator)
-		} else {
-			key, value, _ := wire.Next([]byte(one))
-			fields = []string{string(key.AppendText(nil)), string(value.AppendText(nil))}
-		}
-		for _, n := range step.Shuffle.Order.KeyFields() {
-			if n <= len(fields) {
-				fields[n-1] = "[" + fields[n-1] + "]"
-			}
-		}
-		lines = append(lines, visible(strings.Join(fields, wire.Separator)))
+		lines = append(lines, visible(v.bracketed(one)))
 	}
 	return lines
+}
+
+// showMapped shows the first records of a step's map output, under any header.
+func (r *runner) showMapped(step *task.Step, all records) []string {
+	return headed(string(r.headers[step.Number].Line), r.view(step).show(all, shownLines))
+}
+
+func headed(header string, lines []string) []string {
+	if header == "" {
+		return lines
+	}
+	return append([]string{visible(strings.TrimSuffix(header, "\n")) + "   (header)"}, lines...)
 }
 
 func showPlain(wire record.Wire, all records, most int) (lines []string) {

@@ -42,7 +42,7 @@ func (c *checker) firstProductive(t *trial, index int) (int, error) {
 	for length := 1; printing-silent > 1; length = (silent + printing) / 2 {
 		mapped, err := c.mapParts(t, p, []int{0, length})
 		switch {
-		case isScriptFailure(err):
+		case isScriptFailure(err) || isRowError(err):
 			return length, nil // A cut here shows the failure.
 		case err != nil:
 			return 0, err
@@ -68,10 +68,10 @@ func (c *checker) checkSplit(t *trial, index int) error {
 	cut := func() (records, error) { return c.mapParts(t, p, bounds) }
 	fault := finding{
 		fault: true, command: t.step.Mappers[p.mapper].Command, fix: splitFix(t.step, p),
-		evidence: []row{{"input", []string{p.name + ", " + text.Count(len(p.records), "record") + ", whole and in " + text.Count(len(bounds)-1, "split")}}},
+		evidence: []row{{"input", []string{p.file.Name + ", " + text.Count(len(p.records), "record") + ", whole and in " + text.Count(len(bounds)-1, "split")}}},
 	}
 	parts, err := cut()
-	if isScriptFailure(err) {
+	if isScriptFailure(err) || isRowError(err) {
 		fault.title = "the mapper fails when its input is split"
 		c.add(fault)
 	}
@@ -144,6 +144,6 @@ func splitFix(step *task.Step, p piece) string {
 	if step.Number > 1 || p.header != "" {
 		return general
 	}
-	return "if it skips or reads a header, add --csv " + text.ShellWord(p.path) +
+	return "if it skips or reads a header, add --csv " + text.ShellWord(p.file.Path) +
 		", which gives every split one; otherwise " + general + ", or give --whole-files"
 }

@@ -19,36 +19,35 @@ type trial struct {
 	stray map[string]bool
 }
 
-func (c *checker) checkStep(step *task.Step, pieces []piece) (records, error) {
+func (c *checker) checkStep(step *task.Step, pieces []piece) (reduction, error) {
 	c.beginStep(step.Number)
 	t := &trial{step: step, pieces: pieces, mapped: make([]records, len(pieces)), began: time.Now(), stray: map[string]bool{}}
 	for mapper := range step.Mappers {
 		if err := c.showMapper(t, mapper); err != nil {
-			return nil, err
+			return reduction{}, err
 		}
 	}
 	err := c.showCombiner(t)
 	if err != nil {
 		c.checkSeparator(t, true)
-		return nil, err
+		return reduction{}, err
 	}
 	c.heard = remarks{}
 	t.reduced, err = c.reduce(step, slices.Concat(t.mapped...))
 	c.showReducer(t, err == nil)
 	c.checkSeparator(t, err != nil)
 	if err != nil {
-		return nil, err
+		return reduction{}, err
 	}
-	result := t.reduced.result()
 	if step.Reducer.IsProcess() {
 		c.checkPrinted(step, task.Reducer, step.Reducer, t.reduced.input(), t.reduced.outputs...)
 	}
-	for _, check := range []func(*trial) error{c.checkRepeats, c.checkSplits, c.checkCombiner, c.checkLastGroup, c.checkNumericKeys} {
+	for _, check := range []func(*trial) error{c.checkRepeats, c.checkSplits, c.checkCombiner, c.checkLastGroup, c.checkNumericKeys, c.checkSpellings} {
 		if err := check(t); err != nil {
-			return nil, err
+			return reduction{}, err
 		}
 	}
-	return result, nil
+	return t.reduced, nil
 }
 
 // showMapper runs one of a step's mappers on its pieces.
@@ -72,7 +71,7 @@ func (c *checker) showMapper(t *trial, mapper int) error {
 		return nil
 	}
 	read, printed := t.traffic(mapper)
-	c.stage("mapper output", program.Command, len(printed), show(t.step, printed, shownLines), c.heard.stderr)
+	c.stage("mapper output", program.Command, len(printed), c.showMapped(t.step, printed), c.heard.stderr)
 	if len(printed) == 0 && len(read) > 0 {
 		c.note("the mapper printed nothing, so what follows was not tried on its records; a larger --sample may help")
 	}
@@ -86,18 +85,14 @@ func (c *checker) showInput(t *trial, own []int) {
 	first, count := t.pieces[own[0]], 0
 	names := map[string]bool{}
 	for _, i := range own {
-		count, names[t.pieces[i].name] = count+len(t.pieces[i].records), true
+		count, names[t.pieces[i].file.Name] = count+len(t.pieces[i].records), true
 	}
-	source := first.name
+	source := first.file.Name
 	if len(names) > 1 {
 		source += " and " + text.Count(len(names)-1, "more file")
 	}
 	wire := t.step.Mappers[first.mapper].In
-	lines := showPlain(wire, first.records, shownLines)
-	if first.header != "" {
-		lines = slices.Insert(lines, 0, showPlain(wire, records{first.header}, 1)[0]+"   (header)")
-	}
-	c.stage("input", source, count, lines, nil)
+	c.stage("input", source, count, headed(first.header, showPlain(wire, first.records, shownLines)), nil)
 }
 
 func (c *checker) showReducer(t *trial, succeeded bool) {
@@ -106,12 +101,13 @@ func (c *checker) showReducer(t *trial, succeeded bool) {
 	}
 	input, result := t.reduced.input(), t.reduced.result()
 	if succeeded || len(input) > 0 {
-		c.stage("reducer input", text.Count(len(groups(t.step, input)), "key"), len(input), show(t.step, input, shownLines), nil)
+		c.stage("reducer input", text.Count(len(c.view(t.step).groups(input)), "key"), len(input), c.showMapped(t.step, input), nil)
 	}
 	if succeeded {
-		c.stage("result", t.step.Reducer.Command, len(result), showPlain(t.step.Reducer.Out, result, shownLines), c.heard.stderr)
+		c.stage("result", t.step.Reducer.Command, len(result), headed(string(t.reduced.header.Line), showPlain(t.step.Reducer.Out, result, shownLines)), c.heard.stderr)
 	}
 	c.checkWarnings(t.step, c.heard.warnings)
+	c.checkFields(c.heard.fields)
 }
 
 // piecesOf returns the indexes of a mapper's pieces.

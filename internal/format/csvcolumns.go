@@ -32,7 +32,7 @@ func (r Reader) judgeHeader(split *Split, separator string, rows []byte) error {
 	own := fields.NewHeader(split.Header, cmp.Or(separator, r.Columns.Separator), r.Columns.Refs)
 	split.Separators = string([]byte{own.Separator})
 	_, err := own.Find(r.Columns.Refs)
-	if _, unknown := errors.AsType[*fields.UnknownColumnError](err); unknown && !r.Verbatim {
+	if _, unknown := errors.AsType[*fields.UnknownColumnError](err); unknown {
 		return fmt.Errorf("%w%s", err, r.titleAdvice(split.Header, separator, rows))
 	}
 	return err

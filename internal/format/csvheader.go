@@ -66,10 +66,7 @@ func (r Reader) readPreamble(split *Split, in *span) error {
 	} else {
 		in.Reader = p.in
 		p.offset, p.lines = p.offset+int64(len(first)), p.lines+int64(bytes.Count(first, r.lineEnd()))
-		if !r.Verbatim {
-			first = bytes.ReplaceAll(appendWithLF(nil, first), r.lineEnd(), []byte{'\n'})
-		}
-		split.Header = bytes.TrimSuffix(first, []byte{'\n'})
+		split.Header = bytes.TrimSuffix(bytes.ReplaceAll(appendWithLF(nil, first), r.lineEnd(), []byte{'\n'}), []byte{'\n'})
 	}
 	in.start, split.LinesBefore = p.offset, p.lines
 	if r.PicksColumns() && split.Header != nil {

@@ -79,7 +79,6 @@ func Sources(files []format.File, how Splitting) ([]Source, error) {
 	inputs := make([]input, len(files))
 	for i, file := range files {
 		inputs[i].File = file
-		inputs[i].Sequential = file.Sequential || file.Format == format.CSV
 	}
 	return divide(inputs, how, format.Reader{})
 }

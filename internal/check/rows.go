@@ -156,7 +156,9 @@ func (r *runner) takeMapped(step *task.Step, lines records) (records, error) {
 	switch {
 	case step.Shuffle != nil && step.Shuffle.Picks():
 		summary = step.Shuffle.Summary
-	case step.Shuffle != nil || spec.Syntax == fields.Numbered:
+	case step.Shuffle != nil:
+		return lines, checkValues(step.Reducer.Fold, lines)
+	case spec.Syntax == fields.Numbered:
 		return lines, nil
 	}
 	spec.Separator = cmp.Or(step.Input.Columns.Separator, spec.Separator)
@@ -172,6 +174,20 @@ func (r *runner) takeMapped(step *task.Step, lines records) (records, error) {
 		return nil, otherHeader(known, t.header)
 	}
 	return t.rows, nil
+}
+
+// checkValues refuses the first plain line that a built-in reducer would.
+func checkValues(builtin fold.Spec, lines records) error {
+	check := builtin.NewCheck()
+	if check == nil {
+		return nil
+	}
+	for _, line := range lines {
+		if err := check([]byte(line)); err != nil {
+			return rowError{err}
+		}
+	}
+	return nil
 }
 
 // takeResult adds what one reduce task printed to a reduction.

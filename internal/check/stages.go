@@ -63,8 +63,9 @@ func (r *runner) mapPiece(step *task.Step, p piece) (records, error) {
 		split.Start = p.offsets[0]
 	}
 	printed, err := r.capture(spec, program.Out)
-	if err != nil {
-		return nil, err
+	// A bad value in numbered fields is best left to the sort, after which the separator is looked at.
+	if err != nil || r.mappedFields(step).Syntax == fields.Numbered && r.job.SkipBad == 0 {
+		return printed, err
 	}
 	mapped, err := r.takeMapped(step, printed)
 	if err != nil {

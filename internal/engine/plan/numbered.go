@@ -18,7 +18,7 @@ import (
 type FieldsInUse struct{ All, Keys []int }
 
 const (
-	// keySample is how much of all files' rows is searched for keys that are spelt in two ways.
+	// keySample is how much of all files' rows is searched, at their starts and ends, for keys that are spelt in two ways.
 	keySample = 2 << 20
 	// mostSampled bounds the rows that are held, as each file gives a few.
 	mostSampled = keySample / codec.HeadSize
@@ -35,17 +35,18 @@ type numberedFile struct {
 func (u FieldsInUse) checkNumbered(reader format.Reader, inputs []input) (warnings []string, err error) {
 	files := slices.DeleteFunc(slices.Collect(filesOf(inputs)), func(file format.File) bool { return file.Pipe || file.Format != format.CSV })
 	separator := reader.Fields.Separator
+	share := max(keySample/2/int64(max(len(files), 1)), codec.HeadSize)
 	var first numberedFile
 	var lacking, differing, respelt string
 	spellings := map[keyText]keySpelling{}
 	for batch := range slices.Chunk(files, mostSampled) {
 		tops := make([]numberedFile, len(batch))
 		// A task reports a file that cannot be read.
-		_ = eachHead(reader, batch, max(keySample/int64(len(files)), codec.HeadSize), func(i int, head format.CSVHead) {
+		_ = eachHead(reader, batch, share, func(i int, head format.CSVHead) {
 			if len(separator) == 1 && bytes.Contains(head.Header, []byte(separator)) {
 				head.Separators = separator
 			}
-			tops[i] = numberedFile{name: batch[i].Name, rows: head.Rows}
+			tops[i] = numberedFile{name: batch[i].Name, rows: slices.Concat(wholeLines(head.Rows, share), lastLines(reader, batch[i], share))}
 			if head.Header != nil {
 				tops[i].header = head.Columns()
 			}
@@ -68,6 +69,31 @@ func (u FieldsInUse) checkNumbered(reader format.Reader, inputs []input) (warnin
 		}
 	}
 	return slices.DeleteFunc([]string{lacking, differing, respelt}, func(warning string) bool { return warning == "" }), nil
+}
+
+// wholeLines drops a last line that the limit may have cut short.
+func wholeLines(rows []byte, limit int64) []byte {
+	if int64(len(rows)) < limit {
+		return append(rows, '\n')
+	}
+	return rows[:bytes.LastIndexByte(rows, '\n')+1]
+}
+
+// lastLines returns the end of a long plain file, where rows of another origin may have been added.
+func lastLines(reader format.Reader, file format.File, limit int64) []byte {
+	if !file.IsPlain() || file.Size <= limit {
+		return nil
+	}
+	stored, err := reader.Store.OpenVersion(file.Path, file.Version)
+	if err != nil {
+		return nil
+	}
+	defer stored.Close()
+	stored.Expect(file.Size-limit, file.Size)
+	end := make([]byte, limit)
+	n, _ := stored.ReadAt(end, file.Size-limit)
+	_, lines, _ := bytes.Cut(end[:n], []byte{'\n'})
+	return lines
 }
 
 // advice suggests the name of the first field in use.
@@ -115,8 +141,12 @@ func (u FieldsInUse) respeltKey(file numberedFile, separator string, seen map[ke
 		return ""
 	}
 	var cells []fields.Value
-	for row := range bytes.Lines(file.rows[:bytes.LastIndexByte(file.rows, '\n')+1]) {
-		cells = fields.Cells(cells, bytes.TrimRight(row, "\r\n"), separator[0])
+	for row := range bytes.Lines(file.rows) {
+		row = bytes.TrimRight(row, "\r\n")
+		if len(row) == 0 {
+			continue
+		}
+		cells = fields.Cells(cells, row, separator[0])
 		for _, field := range u.Keys {
 			if field > len(cells) {
 				continue

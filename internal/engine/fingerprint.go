@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
@@ -117,36 +116,6 @@ func addShipped(programs map[programKey]*program, shipped map[string]string) {
 			p.fingerprint.Scripts[name] = digest
 		}
 	}
-}
-
-// editedScripts returns the scripts of a program that have changed since the job began, and warns
-// once of each. A shipped script is not among them, since tasks run its copy.
-func (r *run) editedScripts(key programKey) (edited []string) {
-	for _, snapshot := range r.programs[key].scripts {
-		edited = append(edited, snapshot.Changed()...)
-	}
-	edited = slices.DeleteFunc(edited, func(name string) bool {
-		return slices.ContainsFunc(r.Ship, func(item stage.Item) bool {
-			return strings.HasPrefix(filepath.Clean(name)+"/", filepath.Clean(item.Name)+"/")
-		})
-	})
-	for _, name := range edited {
-		if _, told := r.toldEdits.LoadOrStore(name, true); !told {
-			r.console.warnf("%s changed while the job was running, so tasks may have run different versions of it; --resume will not reuse the work done since", name)
-		}
-	}
-	return edited
-}
-
-// withEdits returns a fingerprint that no version of the edited scripts will match.
-func withEdits(fingerprint ledger.Fingerprint, edited []string) ledger.Fingerprint {
-	if len(edited) > 0 {
-		fingerprint.Scripts = maps.Clone(fingerprint.Scripts)
-	}
-	for _, name := range edited {
-		fingerprint.Scripts[name] = "edited while the job ran"
-	}
-	return fingerprint
 }
 
 func (s *stepRun) mapFingerprint(source plan.Source) ledger.Fingerprint {

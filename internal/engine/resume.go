@@ -94,7 +94,8 @@ func (s *stepRun) dropStale() error {
 		reason := "the inputs changed"
 		if !e.ID.Reduce && e.ID.Index < len(s.sources) {
 			source := s.sources[e.ID.Index]
-			reason = e.Fingerprint.Difference(s.mapFingerprint(source), source.File().Name)
+			program := s.run.programs[mapperOf(s.step, source.Mapper)]
+			reason = cmp.Or(e.Fingerprint.Difference(s.mapFingerprint(source), source.File().Name), program.appeared(e.Fingerprint))
 		}
 		if reason == "" && s.skips.Used > s.skips.Allowed {
 			reason = "more records were skipped than --skip-bad-records now allows"
@@ -117,8 +118,9 @@ func (s *stepRun) dropStale() error {
 }
 
 func (s *stepRun) dropStaleReduces(now ledger.Fingerprint) error {
+	program := s.run.programs[reducerOf(s.step)]
 	return s.run.ledger.Each(s.reduces(), func(e *ledger.Entry) error {
-		if reason := e.Fingerprint.Difference(now, "the map output"); reason != "" {
+		if reason := cmp.Or(e.Fingerprint.Difference(now, "the map output"), program.appeared(e.Fingerprint)); reason != "" {
 			s.drop(e, reason)
 		}
 		return nil
@@ -144,7 +146,7 @@ func (s *stepRun) verify(phase ledger.Phase, needed needs) error {
 	err := s.run.ledger.Each(phase, func(e *ledger.Entry) error {
 		group.Go(func() error {
 			return bug.Catch(func() error {
-				reason, err := s.run.damage(e.Result, needed)
+				reason, err := s.run.damage(e, needed)
 				if reason != "" {
 					mu.Lock()
 					defer mu.Unlock()
@@ -158,12 +160,16 @@ func (s *stepRun) verify(phase ledger.Phase, needed needs) error {
 	return cmp.Or(group.Wait(), err)
 }
 
-func (r *run) damage(result task.Result, needed needs) (reason string, err error) {
-	for _, file := range result.Files {
+// damage says why a result's files will not do, or returns "".
+func (r *run) damage(e *ledger.Entry, needed needs) (reason string, err error) {
+	for _, file := range e.Result.Files {
 		if file.IsPart() && !needed.parts {
 			continue
 		}
 		err := cmp.Or(context.Cause(r.ctx), file.Verify(r.env.Store))
+		if errors.Is(err, fs.ErrNotExist) && file.IsPart() && r.ledger.WasFreed(e.ID, ledger.Freed{Step: e.ID.Step}) {
+			return "the output was removed to save disk once the next step had read it", nil
+		}
 		if errors.Is(err, task.ErrChanged) || errors.Is(err, fs.ErrNotExist) {
 			return "an output file is damaged or missing", nil
 		}
@@ -174,8 +180,11 @@ func (r *run) damage(result task.Result, needed needs) (reason string, err error
 	if !needed.runs {
 		return "", nil
 	}
-	for _, run := range result.Runs {
+	for _, run := range e.Result.Runs {
 		err := sortspill.Verify(run, task.OpenRun(r.ctx, r.env.Store))
+		if errors.Is(err, sortspill.ErrDamaged) && r.ledger.WasFreed(e.ID, ledger.Freed{Step: e.ID.Step, Runs: true}) {
+			return "the sorted runs were removed to save disk once the step had finished", nil
+		}
 		if errors.Is(err, sortspill.ErrDamaged) {
 			return "a sorted run is damaged or missing", nil
 		}

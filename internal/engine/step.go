@@ -80,7 +80,7 @@ func (s *stepRun) runPhases() error {
 		later.reviewed = false // Their input may come out differently.
 	}
 	for repairs := 0; ; repairs++ {
-		if err := s.mapPhase(); err != nil || s.step.Shuffle == nil {
+		if err := s.watchFiles(s.maps(), s.mapPhase); err != nil || s.step.Shuffle == nil {
 			return err
 		}
 		// If a reducer script fails, its user may well mend the mapper and resume, which needs the input.
@@ -89,7 +89,7 @@ func (s *stepRun) runPhases() error {
 				return err
 			}
 		}
-		err := s.reducePhase()
+		err := s.watchFiles(s.reduces(), s.reducePhase)
 		if task.ClassOf(err) != task.LostRun || repairs == maxRepairs || s.run.streamed || s.printed || s.inputGone {
 			return err
 		}
@@ -197,6 +197,7 @@ func (s *stepRun) removeInput() error {
 		return nil
 	}
 	s.inputGone = true
+	s.run.ledger.NoteFreed(ledger.Freed{Step: s.previous.step.Number})
 	var paths []string
 	for _, source := range s.sources {
 		paths = append(paths, source.File().Path)
@@ -206,6 +207,10 @@ func (s *stepRun) removeInput() error {
 
 // removeRuns frees the disk of what a finished step has no more use for, even on resume.
 func (s *stepRun) removeRuns() error {
+	if s.step.Shuffle == nil {
+		return nil
+	}
+	s.run.ledger.NoteFreed(ledger.Freed{Step: s.step.Number, Runs: true})
 	const batch = 1000
 	var paths []string
 	err := s.run.ledger.Each(s.maps(), func(e *ledger.Entry) (err error) {

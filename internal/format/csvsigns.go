@@ -45,7 +45,7 @@ func csvSignIn(head []byte) CSVSign {
 	if len(head) >= codec.HeadSize-len(byteOrderMark) {
 		head = head[:bytes.LastIndexByte(head, '\n')+1]
 	}
-	if firstRowDiffers(rowsOf(head)) {
+	if firstRowDiffers(withoutComments(rowsOf(head))) {
 		return HasHeader
 	}
 	var quotes quoteWatch
@@ -72,6 +72,20 @@ func rowsOf(lines []byte) [][]string {
 		}
 	}
 	rows, _ := reader.ReadAll() // With those settings, any text has rows.
+	return rows
+}
+
+// withoutComments drops the rows at the top that start with #, except for one that has a field
+// for each of several columns, as a header does.
+func withoutComments(rows [][]string) [][]string {
+	data := slices.IndexFunc(rows, func(row []string) bool { return !strings.HasPrefix(row[0], "#") })
+	if data <= 0 {
+		return rows
+	}
+	width := len(rows[data])
+	for width == 1 && data > 0 || len(rows[0]) != width {
+		rows, data = rows[1:], data-1
+	}
 	return rows
 }
 

@@ -17,7 +17,10 @@ func TestCSVSigns(t *testing.T) {
 		repeat("name,", 2000) + "\n" + repeat(repeat("1,", 2000)+"\n", 3): HasHeader,
 		"1,\"a\nb\"\n2,c\n":                                               HasQuotedLines,
 		"1,\"a \"\"b\"\"\r\n\"\"\"\r\n2,c\r\n":                            HasQuotedLines,
+		"# note\n#id\tn\n1\t2\n3\t4\n":                                    HasHeader,
+		"# note\nid\tn\n1\t2\n3\t4\n":                                     HasHeader,
 
+		"# note\n1\t2\n3\t4\n5\t6\n": "", "# a, b\n#\n1\t2\n3\t4\n5\t6\n": "", "# note\n1\n2\n3\n": "", "# a\n# b\n": "",
 		"": "", "id,name\n": "", "a\t1\nb\t2\n": "", "NA,x\n1,y\n2,z\n": "", "k1\tv1\nk2\tv2\nk3\tv3\nk4\tv4\n": "",
 		"al,rome\nbo,oslo\ncy,lima\ndi,bern\n":    "",
 		"a\t1\n" + repeat("b\t2\n", 2000):         "",

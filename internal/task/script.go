@@ -66,7 +66,7 @@ func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) erro
 	if err == nil && result.Unread && role == Combiner {
 		a.note(tally.UnreadInput, 1, "the combiner")
 	}
-	if err == nil && result.Unread && role == Mapper && !meansToStop(program.Command, a.Splits) {
+	if err == nil && result.Unread && role == Mapper && !meansToStop(program.Command, a.Splits) && !a.opensOwnInput() {
 		a.note(tally.UnreadInput, 1, "the mapper, on "+a.Splits[0].String())
 	}
 	if result.Abandoned {

@@ -22,13 +22,15 @@ type Fingerprint struct {
 	Command  string `json:",omitempty"`
 	// Scripts has a digest for each file and variable that the command depends on.
 	Scripts map[string]string `json:",omitempty"`
+	// Absent has the names in the command that were still no file's when the task ended.
+	Absent []string `json:",omitempty"`
 }
 
 // Difference says why work with this fingerprint will not do for a task that has another one
 // now, or returns "". It names the task's input as given.
 //
 // Only files that existed when the work was done count as its scripts, since a later one may be
-// its own log.
+// its own log. Absent is for the caller to check.
 func (was Fingerprint) Difference(now Fingerprint, input string) string {
 	switch {
 	case was.Settings != now.Settings:

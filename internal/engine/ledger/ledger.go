@@ -13,7 +13,8 @@ import (
 	"github.com/mrstream/mrstream/internal/task"
 )
 
-// An Entry is a line of the journal: a finished task, the end of a stream, or a staged output.
+// An Entry is a line of the journal: a finished task, the end of a stream, a staged output, or
+// files that were freed.
 type Entry struct {
 	ID          task.ID `json:",omitzero"`
 	Fingerprint Fingerprint
@@ -22,6 +23,7 @@ type Entry struct {
 	Chunks int `json:",omitempty"`
 	// Staged is the identity of the folder that is about to become the output.
 	Staged string `json:",omitempty"`
+	Freed  Freed  `json:",omitzero"`
 	// Elapsed is how long the job had run, over all its starts.
 	Elapsed time.Duration `json:",omitempty"`
 }
@@ -54,11 +56,13 @@ type Ledger struct {
 	positions map[Phase][][]position
 	cache     map[task.ID]*Entry
 	cached    int // bytes
+	// freed has the position of the latest note of each kind.
+	freed map[Freed]position
 }
 
 // New returns an empty ledger whose journal is the file at path. It needs a Close.
 func New(files stores.Set, path string) *Ledger {
-	return &Ledger{journal: journal{store: files, path: path}, positions: map[Phase][][]position{}, cache: map[task.ID]*Entry{}}
+	return &Ledger{journal: journal{store: files, path: path}, positions: map[Phase][][]position{}, cache: map[task.ID]*Entry{}, freed: map[Freed]position{}}
 }
 
 // Load enters what the journal holds, and visits it all, oldest first. A later entry of a task
@@ -67,6 +71,10 @@ func (l *Ledger) Load(visit func(*Entry)) error {
 	return l.journal.each(func(at position, content []byte) {
 		var e Entry
 		if json.Unmarshal(content, &e) != nil {
+			return
+		}
+		if e.Freed != (Freed{}) {
+			l.freed[e.Freed] = at
 			return
 		}
 		if e.Staged == "" {

@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -33,10 +36,51 @@ func (f *Folder) checkOurs() error {
 		names = append(names, entry.Name())
 	}
 	manifest, _ := os.ReadFile(f.file(manifestName))
-	if name := firstForeign(names, manifest); name != "" {
+	name := firstForeign(names, manifest)
+	if name == "" && !isLaterVersion(manifest) {
+		name = f.foreignAmongTaskFiles()
+	}
+	if name != "" {
 		return fmt.Errorf("%s is needed as the work folder, but holds other files, such as %s; move them, or choose another output", f.Name, text.Printable(name))
 	}
 	return nil
+}
+
+func isLaterVersion(content []byte) bool {
+	var m manifest
+	return json.Unmarshal(content, &m) == nil && m.Version > version
+}
+
+// taskFiles matches what a job puts in the folders that its tasks write in.
+var taskFiles = []struct {
+	folder string
+	names  *regexp.Regexp
+}{
+	{"logs", regexp.MustCompile(`^step\d+-.*\.log$`)},
+	{"parts", regexp.MustCompile(`^(step\d+-|_skipped(\.new)?$)`)},
+	{scratchName, regexp.MustCompile(`^(step\d+-|held-\d)`)},
+}
+
+// foreignAmongTaskFiles returns a path in those folders that is not a job's, or "". They can be
+// large, so it reads only names, a batch at a time.
+func (f *Folder) foreignAmongTaskFiles() string {
+	for _, ours := range taskFiles {
+		folder, err := os.OpenFile(f.file(ours.folder), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+		if err != nil {
+			continue
+		}
+		defer folder.Close()
+		for err == nil {
+			var names []string
+			names, err = folder.Readdirnames(1024)
+			for _, name := range names {
+				if !ours.names.MatchString(name) && !isIncidental(name) {
+					return filepath.Join(ours.folder, name)
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // firstForeign returns a name in a work folder that is not a job's, or "".

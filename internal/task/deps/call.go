@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ func (s *scope) call(words []string) {
 		s.report(words[0])
 	}
 	s.nested(func() {
-		s.noteWrites(words)
+		s.noteAccess(words)
 		s.program(words[0], words[1:])
 		if inner, ok := program.Unwrap(words); ok {
 			s.wrapped(words, inner)
@@ -61,24 +60,6 @@ func (s *scope) wrapped(words []string, inner program.Wrapped) {
 	s.call(inner.Words)
 }
 
-var logOption = regexp.MustCompile(`^--?log(-?file)?$`)
-
-// noteWrites finds the arguments that are known to be written to.
-func (s *scope) noteWrites(words []string) {
-	name := filepath.Base(words[0])
-	for i, word := range words[1:] {
-		option, value, _ := strings.Cut(word, "=")
-		switch {
-		case name == "tee" || logOption.MatchString(words[i]):
-			s.writes(word)
-		case logOption.MatchString(option):
-			s.writes(value)
-		case name == "chmod" || name == "chown" || name == "chgrp" || name == "ln":
-			s.file(under(s.folder(), word)).touched = true
-		}
-	}
-}
-
 // onPath searches the command's own PATH, which exec.LookPath cannot do.
 func (s *scope) onPath(name string) string {
 	for _, folder := range s.pathList("PATH") {
@@ -100,6 +81,8 @@ func (s *scope) program(name string, args []string) {
 	onPath := !strings.Contains(name, "/")
 	if onPath {
 		paths = []string{s.onPath(name)}
+	} else {
+		s.mayAppear(name)
 	}
 	for _, path := range paths {
 		system := program.IsSystem(path)
@@ -147,13 +130,7 @@ func (s *scope) arguments(args []string) {
 		if isUnknown(word) || !s.spend(1) {
 			continue
 		}
-		names := []string{word}
-		if _, value, ok := strings.Cut(word, "="); ok {
-			names = append(names, value)
-		} else if len(word) > 2 && word[0] == '-' {
-			names = append(names, word[2:])
-		}
-		for _, name := range names {
+		for _, name := range namesIn(word) {
 			s.data(name)
 			s.guess(name)
 		}
@@ -164,7 +141,7 @@ func (s *scope) arguments(args []string) {
 }
 
 // guess follows a word in case the program that gets it runs it: a script, a program on PATH,
-// or a quoted command. What it finds counts for a resumed job, but never for Changed.
+// or a quoted command. What it finds counts for a resumed job, but is never warned of.
 func (s *scope) guess(word string) {
 	if word == "" || word[0] == '-' || isUnknown(word) || !s.firstTime("word", s.folder(), word) {
 		return

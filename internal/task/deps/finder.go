@@ -32,20 +32,25 @@ type finder struct {
 
 	steps, hashed, read int
 	followed            map[string]bool
+	// handedOn has the base names that are given to programs which may write to them.
+	handedOn map[string]bool
 }
 
 type file struct {
 	names   []string // its keys in Digests
 	use     use
-	script  *script
-	certain bool // it is named or run, and not just guessed at
-	written bool
-	touched bool
+	script  *watched
+	stat    unix.Stat_t // from before its digest
+	certain bool        // it is named or run, and not just guessed at
+
+	read, written, truncated, touched bool
+	// writtenAs is the name that it is written by, if that lies below the current folder.
+	writtenAs string
 }
 
 func newFinder() *finder {
 	cwd, _ := os.Getwd() // Without it, paths stay relative.
-	return &finder{Snapshot: Snapshot{Digests: map[string]string{}}, cwd: cwd, files: map[string]*file{}, followed: map[string]bool{}}
+	return &finder{Snapshot: Snapshot{Digests: map[string]string{}}, cwd: cwd, files: map[string]*file{}, followed: map[string]bool{}, handedOn: map[string]bool{}}
 }
 
 func (f *finder) finish() Snapshot {
@@ -56,16 +61,13 @@ func (f *finder) finish() Snapshot {
 		if !file.certain {
 			f.guesses = append(f.guesses, file.names...)
 		}
-		if file.script != nil {
-			file.script.touched = file.touched
-			f.scripts = append(f.scripts, file.script)
-		} else if file.written {
+		if file.written && file.script == nil {
 			for _, name := range file.names {
 				delete(f.Digests, name)
 			}
 		}
 	}
-	slices.SortFunc(f.scripts, func(a, b *script) int { return strings.Compare(a.name, b.name) })
+	f.watch()
 	return f.Snapshot
 }
 
@@ -157,8 +159,9 @@ func (f *finder) add(name, path string, how use) bool {
 	if file.written && file.script == nil {
 		return false // A log, or a script that the command makes for itself.
 	}
-	var stat unix.Stat_t
-	_ = unix.Stat(path, &stat) // Before the digest, so that no edit falls between them unseen.
+	if len(file.names) == 0 {
+		file.stat = statOf(path) // Before the digest, so that no edit falls between them unseen.
+	}
 	if len(file.names) == 0 || how == named && !slices.Contains(file.names, name) {
 		if _, taken := f.Digests[name]; taken {
 			name = under(f.cwd, path) // A program on PATH and a file here share a name.
@@ -174,7 +177,7 @@ func (f *finder) add(name, path string, how use) bool {
 	file.certain = file.certain || how != perhapsRun
 	if how == run && file.script == nil {
 		name = file.names[0]
-		file.script = &script{name: name, path: under(f.cwd, path), digest: f.Digests[name], stat: stat}
+		file.script = &watched{name: name, path: under(f.cwd, path), digest: f.Digests[name], stat: file.stat, compared: true}
 	}
 	return true
 }

@@ -127,13 +127,7 @@ func (s *scope) data(name string) {
 	for _, path := range s.paths(name) {
 		s.add(path, path, named)
 	}
-}
-
-// writes notes a file that is no input of the command.
-func (s *scope) writes(name string) {
-	if !s.guessing {
-		s.file(under(s.folder(), name)).written = true
-	}
+	s.mayAppear(name)
 }
 
 func (s *scope) runs() use {

@@ -24,7 +24,10 @@ type Snapshot struct {
 	// Unchecked has a short phrase for each thing that could not be followed.
 	Unchecked []string
 
-	scripts []*script
+	scripts []*watched // what it runs
+	data    []*watched // the other files in Digests, and those that it would read if they were there
+	scratch []*watched // what it truncates, or both writes and reads
+	absent  []string
 	guesses []string // the names in Digests that the command may have nothing to do with
 	code    []string // the scripts' paths, and those of files that may be run too
 	texts   []string // code that is in no file
@@ -51,17 +54,6 @@ func Named(line string, words, env []string) map[string]string {
 		return digest == unset || strings.HasPrefix(digest, globPrefix) || slices.Contains(s.guesses, name)
 	})
 	return s.Digests
-}
-
-// Changed returns the files that are run as code and are no longer as [Take] saw them, even
-// if an edit has been undone since. It is safe for concurrent use.
-func (s Snapshot) Changed() (names []string) {
-	for _, script := range s.scripts {
-		if script.changed() {
-			names = append(names, script.name)
-		}
-	}
-	return names
 }
 
 // maxSearched is how much of a compiled program Mentions reads.
@@ -105,9 +97,13 @@ func sizeAndTime(info fs.FileInfo) string {
 
 func digestText(text string) string { return fmt.Sprintf("%016x", xxhash.Sum64String(text)) }
 
-// statFile leaves out names such as /dev/stdin, which mean another file to each process.
+// isPerProcess reports names such as /dev/stdin, which mean another file to each process.
+func isPerProcess(path string) bool {
+	return strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/")
+}
+
 func statFile(path string) (fs.FileInfo, bool) {
-	if strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") {
+	if isPerProcess(path) {
 		return nil, false
 	}
 	info, err := os.Stat(path)

@@ -89,9 +89,10 @@ func (s *scope) redirect(node *syntax.Redirect) {
 	if node.Op == syntax.RdrIn {
 		for _, name := range s.fields(node.Word) {
 			s.data(name)
+			s.reads(name)
 		}
 	} else if strings.Contains(node.Op.String(), ">") {
-		s.writes(s.literal(node.Word))
+		s.writes(s.literal(node.Word), node.Op == syntax.RdrOut || node.Op == syntax.RdrAll || node.Op.String() == ">|")
 	}
 }
 
@@ -241,6 +242,7 @@ func (s *scope) sourceFile(name string, args []string) {
 
 // shellScripts adds a script that a shell is given, which it also looks for on PATH.
 func (s *scope) shellScripts(name string) []string {
+	s.mayAppear(name)
 	if strings.Contains(name, "/") {
 		return s.addCode(name, s.folders)
 	}

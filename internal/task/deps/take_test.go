@@ -181,7 +181,6 @@ func TestChanged(t *testing.T) {
 		"link":  {func(t *testing.T, _ time.Time) { must(t, os.Link(name, "link")) }, false},
 		"the command's own doing": {func(t *testing.T, _ time.Time) {
 			must(t, os.Chmod("bin/mymap", 0o700))
-			must(t, os.WriteFile("table", []byte("row"), 0o666))
 			must(t, os.WriteFile("log", []byte("line"), 0o666))
 		}, false},
 	} {
@@ -196,8 +195,8 @@ func TestChanged(t *testing.T) {
 			var callers sync.WaitGroup
 			for range 3 {
 				callers.Go(func() {
-					if got := s.Changed(); c.changed && !slices.Equal(got, []string{name}) || !c.changed && got != nil {
-						t.Errorf("changed: %q", got)
+					if got := s.Changed(); c.changed && (len(got) != 1 || got[0].Name != name) || !c.changed && got != nil {
+						t.Errorf("changed: %v", got)
 					}
 				})
 			}
@@ -234,7 +233,7 @@ func FuzzTake(f *testing.F) {
 			Take("./text; sh text; python3 text; awk -f text; perl text", nil, env),
 		} {
 			if changed := s.Changed(); len(changed) > 0 || len(s.Unchecked) > maxUnchecked+1 {
-				t.Errorf("changed %q, unchecked %q", changed, s.Unchecked)
+				t.Errorf("changed %v, unchecked %q", changed, s.Unchecked)
 			}
 		}
 	})

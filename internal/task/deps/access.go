@@ -130,7 +130,7 @@ func (f *finder) watch() {
 		case file.script != nil:
 			file.script.touched = file.touched
 			f.scripts = append(f.scripts, file.script)
-		case file.writtenAs != "" && (file.truncated || file.read || f.handedOn[filepath.Base(path)]):
+		case file.writtenAs != "" && (file.truncated || file.read || f.handedOn[filepath.Base(path)] && !file.touched):
 			f.scratch = append(f.scratch, &watched{name: file.writtenAs, path: path, stat: statOf(path)})
 		case !file.written && len(file.names) > 0:
 			name := file.names[0]

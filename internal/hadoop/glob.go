@@ -1,12 +1,15 @@
 package hadoop
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
@@ -61,44 +64,52 @@ func expandBraces(list []string, pattern string) (_ []string, err error) {
 	return append(list, pattern), nil
 }
 
-// glob returns the paths that match, each once, by name. Unlike filepath.Glob, it fails
+// A match is a file or folder, with the tree that it was found in.
+type match struct {
+	store.Entry
+	tree stores.Tree
+}
+
+// glob returns what matches, each once, by name. Unlike filepath.Glob, it fails
 // on a folder that it cannot list, whose files would go missing from the job.
-func (l *listing) glob(pattern string) (paths []string, err error) {
+func (l *listing) glob(pattern string) (matches []match, err error) {
 	patterns, err := expandBraces(nil, pattern)
 	if err != nil {
 		return nil, err
 	}
 	for _, pattern := range patterns {
-		found := []string{"."}
-		if filepath.IsAbs(pattern) {
-			found = []string{"/"}
+		tree, err := l.store.Tree(pattern)
+		if err != nil {
+			return nil, err
 		}
-		for element := range strings.SplitSeq(filepath.Clean(pattern), "/") {
-			if found, err = l.descend(found, element); err != nil {
-				return nil, err
-			}
+		folder, elements, err := tree.Start(pattern)
+		found := []match{{store.Entry{Name: folder}, tree}}
+		for i := 0; i < len(elements) && err == nil; i++ {
+			found, err = descend(tree, found, elements[i])
 		}
-		paths = append(paths, found...)
+		if err != nil {
+			return nil, err
+		}
+		matches = append(matches, found...)
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), nil
+	slices.SortFunc(matches, func(a, b match) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type)) })
+	return slices.CompactFunc(matches, func(a, b match) bool { return a.Name == b.Name }), nil
 }
 
 // Hadoop negates a class with ! as well as with ^.
 var negations = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^")
 
-func (l *listing) descend(folders []string, element string) (paths []string, err error) {
+func descend(tree stores.Tree, folders []match, element string) (found []match, err error) {
 	for _, folder := range folders {
 		if !strings.ContainsAny(element, `*?[\`) {
-			path := filepath.Join(folder, element)
-			if _, err := l.store.Disk().Lstat(path); err == nil {
-				paths = append(paths, path)
+			if entry, err := tree.Lookup(tree.Join(folder.Name, element)); err == nil {
+				found = append(found, match{entry, tree})
 			} else if !isAbsent(err) {
 				return nil, err
 			}
 			continue
 		}
-		entries, err := l.store.List(folder)
+		entries, err := tree.List(folder.Name)
 		if err != nil && !isAbsent(err) {
 			return nil, err
 		}
@@ -109,9 +120,10 @@ func (l *listing) descend(folders []string, element string) (paths []string, err
 				return nil, err
 			}
 			if matches && !stage.IsWorkFolder(entry.Name, entry.Type) {
-				paths = append(paths, filepath.Join(folder, entry.Name))
+				entry.Name = tree.Join(folder.Name, entry.Name)
+				found = append(found, match{entry, tree})
 			}
 		}
 	}
-	return paths, nil
+	return found, nil
 }

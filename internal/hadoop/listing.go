@@ -1,10 +1,11 @@
 package hadoop
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -49,81 +50,79 @@ func (b *builder) listInputs(folderIsMapFile bool) listing {
 	return l
 }
 
+// hasSwitch reports whether -D mrstream.NAME=true was given. The inputs are listed before such flags reach the job.
+func (b *builder) hasSwitch(name string) bool {
+	return slices.ContainsFunc(b.Flags, func(f Flag) bool { return f.Name == name && strings.EqualFold(f.Value, "true") })
+}
+
 // addInput lists the files of one path or pattern, and returns it as scripts see it.
 func (b *builder) addInput(l *listing, input string) (uri string, err error) {
-	if b.isObject(input) {
-		return input, l.addObjects(input)
+	pattern, uri, err := b.resolve(input)
+	if err == nil {
+		err = l.addPattern(pattern)
 	}
-	pattern, err := localPath(input)
-	if err != nil {
-		return "", err
-	}
-	return fileURI(pattern), l.addPattern(pattern)
+	return uri, err
 }
+
+// flagsAsProperties respells the advice that comes with a refusal.
+var flagsAsProperties = strings.NewReplacer(
+	"--no-sign-request", "-D mrstream.no-sign-request=true", "--request-payer", "-D mrstream.request-payer=true")
 
 func (l *listing) addPattern(pattern string) error {
 	matches, err := l.glob(pattern)
-	if err != nil {
-		return err
+	visible := slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return stores.IsHidden(path.Base(m.Name)) })
+	if err == nil && len(visible) == 0 {
+		return l.whyMissing(pattern, len(matches) > 0)
 	}
-	if !slices.ContainsFunc(matches, func(path string) bool { return !isHidden(path) }) {
-		return whyMissing(pattern, len(matches) > 0)
+	for i := 0; i < len(visible) && err == nil; i++ {
+		err = l.addMatch(visible[i].tree, visible[i].Entry)
 	}
-	for _, path := range slices.DeleteFunc(matches, isHidden) {
-		if err := l.add(path, nil); err != nil {
-			return err
+	if failure, ok := errors.AsType[*stores.InputError](err); ok {
+		if err = failure.Reason; errors.Is(err, fs.ErrPermission) { // The caller names the input.
+			return errors.New(flagsAsProperties.Replace(err.Error()))
 		}
 	}
-	return nil
+	return err
 }
 
-// add takes a match, or an entry of the last of the folders that it is inside.
-func (l *listing) add(path string, inside []store.Info) error {
-	info, err := l.store.Stat(path)
-	switch {
-	case err != nil:
-		return err
-	case !info.Mode.IsDir():
-		if path == "-" {
-			path = "./-" // not the standard input
+func (l *listing) addMatch(tree stores.Tree, root store.Entry) error {
+	if root.Name == "." {
+		root.Name = "" // Hadoop's names have no "./".
+	}
+	return tree.Walk(root, func(at stores.Visit) error {
+		switch {
+		case !at.Type.IsDir():
+			return l.addFile(tree, at.Entry)
+		case !at.IsRoot && !l.recursive:
+			return cmp.Or(l.addInnerFolder(tree, at.Name), fs.SkipDir)
+		case at.Loops:
+			return fmt.Errorf("%s is a link to a folder that holds it", at.Name)
 		}
-		l.files, l.bytes = append(l.files, path), l.bytes+info.Size
 		return nil
-	case len(inside) > 0 && !l.recursive:
-		return l.addInnerFolder(path)
-	case slices.ContainsFunc(inside, info.SameFile):
-		return fmt.Errorf("%s is a link to a folder that holds it", path)
-	}
-	entries, err := l.store.List(path)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if isHidden(entry.Name) {
-			continue
-		}
-		if err := l.add(filepath.Join(path, entry.Name), append(inside, info)); err != nil {
-			return err
-		}
-	}
-	return nil
+	})
 }
 
-func (l *listing) addInnerFolder(path string) error {
-	data := filepath.Join(path, "data")
-	if info, err := l.store.Stat(data); l.folderIsMapFile && err == nil && !info.Mode.IsDir() {
-		return l.add(data, nil)
+func (l *listing) addFile(tree stores.Tree, file store.Entry) error {
+	size, err := tree.Size(file)
+	if file.Name == "-" {
+		file.Name = "./-" // not the standard input
+	}
+	l.files, l.bytes = append(l.files, file.Name), l.bytes+size
+	return err
+}
+
+func (l *listing) addInnerFolder(tree stores.Tree, folder string) error {
+	if data, err := tree.Find(tree.Join(folder, "data")); l.folderIsMapFile && err == nil && !data.Type.IsDir() {
+		return l.addFile(tree, data)
 	}
 	if l.ignoreFolders {
 		return nil
 	}
-	return errInnerFolder(path)
+	return fmt.Errorf("%s is a folder; read it with -D %s=true, or skip it with -D %s=true", folder, recursive, ignoreSubdirs)
 }
 
-func isHidden(path string) bool { return stores.IsHidden(filepath.Base(path)) }
-
-func whyMissing(pattern string, hidden bool) error {
-	_, err := os.Lstat(pattern)
+func (l *listing) whyMissing(pattern string, hidden bool) error {
+	_, err := l.store.Disk().Lstat(pattern)
 	switch {
 	case hidden:
 		return errors.New("names that start with _ or . are never read; rename it, or link to it under another name")
@@ -133,8 +132,4 @@ func whyMissing(pattern string, hidden bool) error {
 		return errors.New("it matches nothing")
 	}
 	return errors.New("it does not exist")
-}
-
-func errInnerFolder(path string) error {
-	return fmt.Errorf("%s is a folder; read it with -D %s=true, or skip it with -D %s=true", path, recursive, ignoreSubdirs)
 }

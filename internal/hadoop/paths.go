@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 const supportedPaths = "use local paths or file: URIs, after copying or mounting the data; -input and -output also take s3a:// URLs"
@@ -34,18 +36,35 @@ type pathError struct{ error }
 
 func (e pathError) Unwrap() error { return e.error }
 
-func (b *builder) outputPath() string {
-	uri := b.expand(b.args.value("output"))
-	if b.isObject(uri) {
-		b.set(outputDir.name, uri)
-		return uri
+// resolve returns the name that the stores have for a path of -input or -output, and the
+// URI that scripts see. It fails one that is malformed.
+func (b *builder) resolve(given string) (name, uri string, err error) {
+	check := stores.CheckName // An input's spelling is checked as it is listed.
+	if given == b.expand(b.args.value("output")) {
+		check = stores.CheckDestination
 	}
-	path, err := localPath(uri)
+	if err := check(given); err != nil {
+		b.fail(pathError{err})
+	}
+	if stores.TraitsOf(given).OnThisMachine {
+		name, err = localPath(given)
+		return name, fileURI(name), err
+	}
+	for _, name := range []string{"fs.s3a.endpoint", "fs.s3a.access.key"} {
+		if _, ok := b.settings[name]; ok {
+			b.warnf("the fs.s3a.* properties are ignored; the server and keys come from AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and the other AWS variables")
+		}
+	}
+	return given, given, nil
+}
+
+func (b *builder) outputPath() string {
+	name, uri, err := b.resolve(b.expand(b.args.value("output")))
 	if err != nil {
 		b.fail(pathError{fmt.Errorf("output %s: %w", b.args.value("output"), err)})
 	}
-	b.set(outputDir.name, fileURI(path))
-	return path
+	b.set(outputDir.name, uri)
+	return name
 }
 
 func fileURI(path string) string { return "file:" + absolute(path) }

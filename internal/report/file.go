@@ -17,6 +17,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
@@ -56,7 +57,7 @@ func (f *File) settle(job compile.Job, shipped []stage.Item) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return cause(err)
+		return store.Reason(err)
 	case !info.Mode().IsRegular():
 		return errors.New("it exists and is not a file; choose another name")
 	case uses(job, shipped, info):
@@ -66,7 +67,7 @@ func (f *File) settle(job compile.Job, shipped []stage.Item) error {
 	}
 	draft, err := f.createDraft()
 	if err != nil {
-		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(f.path), cause(err))
+		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(f.path), store.Reason(err))
 	}
 	return errors.Join(draft.Close(), os.Remove(draft.Name()))
 }
@@ -99,14 +100,6 @@ func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	return same(os.Stdin.Stat()) || same(os.Stdout.Stat()) || slices.ContainsFunc(paths, func(path string) bool { return same(os.Stat(path)) })
 }
 
-// cause leaves out the name of the draft, which the user never gave.
-func cause(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
-}
-
 func (f File) createDraft() (*os.File, error) {
 	folder, _ := filepath.Split(f.path)
 	return os.OpenFile(folder+".mrstream-report-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -124,7 +117,7 @@ func (f File) Write(r *Report) error {
 		err = os.Rename(draft.Name(), f.path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the report %s: %w", f.name, cause(err))
+		return fmt.Errorf("cannot write the report %s: %w", f.name, store.Reason(err))
 	}
 	return nil
 }

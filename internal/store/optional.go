@@ -42,6 +42,8 @@ type Syncer interface {
 type Disk interface {
 	// Lstat is Stat, but describes a symbolic link itself.
 	Lstat(name string) (Info, error)
+	// Readlink returns what a symbolic link holds.
+	Readlink(name string) (string, error)
 	// Append opens a file for writing at its end, and creates it if need be.
 	Append(name string) (Writer, error)
 	// Exchange swaps two folders in one step, or returns errors.ErrUnsupported.

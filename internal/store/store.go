@@ -80,9 +80,9 @@ type Info struct {
 	Status Status
 }
 
-// SameFile reports whether two local names lead to one file.
+// SameFile reports whether two names are known to lead to one file.
 func (i Info) SameFile(other Info) bool {
-	return i.Device == other.Device && i.Status.Inode == other.Status.Inode
+	return i.Status.Inode != 0 && i.Device == other.Device && i.Status.Inode == other.Status.Inode
 }
 
 // Status is what a local file's inode says, beside its size and its time of change.

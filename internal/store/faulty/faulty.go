@@ -59,6 +59,13 @@ func (w wrapper) Lstat(name string) (store.Info, error) {
 	return w.inner.(store.Disk).Lstat(name)
 }
 
+func (w wrapper) Readlink(name string) (string, error) {
+	if err := w.ask("stat", name); err != nil {
+		return "", err
+	}
+	return w.inner.(store.Disk).Readlink(name)
+}
+
 func (w wrapper) List(ctx context.Context, folder string) iter.Seq2[store.Entry, error] {
 	if err := w.ask("list", folder); err != nil {
 		return func(yield func(store.Entry, error) bool) { yield(store.Entry{}, err) }

@@ -27,6 +27,7 @@ type disk struct{}
 
 func (disk) Stat(_ context.Context, path string) (store.Info, error) { return describe(os.Stat(path)) }
 func (disk) Lstat(path string) (store.Info, error)                   { return describe(os.Lstat(path)) }
+func (disk) Readlink(path string) (string, error)                    { return os.Readlink(path) }
 
 func describe(info fs.FileInfo, err error) (store.Info, error) {
 	if err != nil {

@@ -32,6 +32,9 @@ func kindOf(name string) int {
 // TraitsOf describes the store that a name belongs to.
 func TraitsOf(name string) store.Traits { return kinds[kindOf(name)].Traits }
 
+// HasUnknownScheme reports whether a name looks like a URL, but belongs to no store that takes URLs.
+func HasUnknownScheme(name string) bool { return kindOf(name) == 0 && strings.Contains(name, "://") }
+
 // Schemes lists the URLs that mrstream takes, for a message: "s3://".
 func Schemes() string {
 	var schemes []string

@@ -15,8 +15,12 @@ To cover a new feature, add to the file for its kind:
     values.py     random fields and records
     inputs.py     input formats, and packers.py their codecs
     outputs.py    where the result goes, and how it is read back
-    cases.py      how all these are drawn and combined
+    line_cases.py how all these are drawn and combined
+    cases.py      splits, codecs and resources, for every case
     runner.py     runs the binary, and judges what it did
+
+Cases with odd numbers are jobs on the fields of JSON Lines, CSV and tab-separated lines.
+tables.py has those syntaxes, and the table_*.py files match the ones above.
 
 A seed's cases depend on the order of the random draws, so a new draw changes them all.
 """
@@ -30,8 +34,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from cases import Case
+from line_cases import LineCase
 from runner import Mismatch, check
+from table_cases import TableCase
+from values import Dice
 
 
 def keep(folder: Path, to: Path, mismatch: Mismatch) -> None:
@@ -51,7 +57,8 @@ def main() -> int:
     mismatches = 0
     seen: Counter[str] = Counter()
     for index in range(options.first, options.first + options.cases):
-        case = Case(options.seed, index)
+        dice = Dice(f"{options.seed}/{index}")
+        case = TableCase(dice) if index % 2 else LineCase(dice)
         with tempfile.TemporaryDirectory(prefix="differential-") as folder:
             if mismatch := check(options.bin, case, Path(folder)):
                 mismatches += 1

@@ -25,6 +25,16 @@ assert next(rows, ["h1"])[0] == "h1"
 for row in rows:
     sys.stdout.buffer.write("\\t".join(row).replace("\\n", "~").encode("latin-1") + b"\\n")
 """
+# This reverses the order of the columns.
+COLUMN_MAPPER = """import csv, sys
+sys.stdin.reconfigure(encoding="utf-8")
+sys.stdout.reconfigure(encoding="utf-8")
+rows = csv.DictReader(sys.stdin, delimiter=sys.argv[1])
+if rows.fieldnames:
+    out = csv.DictWriter(sys.stdout, rows.fieldnames[::-1], delimiter=sys.argv[1])
+    out.writeheader()
+    out.writerows(rows)
+"""
 # These treat each line by itself, so they may be mappers.
 LINE_SCRIPTS: dict[str, Script] = {
     "cat": list,

@@ -61,7 +61,8 @@ class TableCase(Case):
         count = dice.choice([1, 1, 2, 3])
         piped = dice.randrange(count) if dice.chance(0.2) else None
         for n in range(count):
-            lines, records = source.file(may_differ=n > 0 and not has_mapper)
+            # Stdin would take the layout of the file after it.
+            lines, records = source.file(may_differ=n > 0 and not has_mapper and piped != 0)
             if self.trouble != "no trouble" and n == 0 and records and source.bad_records:
                 lines.insert(dice.randint(1, len(lines)), dice.choice(source.bad_records))
                 self.has_bad_record = True

@@ -82,7 +82,7 @@ func (l *listing) glob(pattern string) (matches []match, err error) {
 		if err != nil {
 			return nil, err
 		}
-		folder, elements, err := tree.Start(pattern)
+		folder, elements, err := tree.Start(negations.Replace(pattern))
 		found := []match{{store.Entry{Name: folder}, tree}}
 		for i := 0; i < len(elements) && err == nil; i++ {
 			found, err = descend(tree, found, elements[i])
@@ -113,9 +113,8 @@ func descend(tree stores.Tree, folders []match, element string) (found []match, 
 		if err != nil && !isAbsent(err) {
 			return nil, err
 		}
-		pattern := negations.Replace(element)
 		for _, entry := range entries {
-			matches, err := filepath.Match(pattern, entry.Name)
+			matches, err := filepath.Match(element, entry.Name)
 			if err != nil {
 				return nil, err
 			}

@@ -29,19 +29,24 @@ func errUnreadable(name string, err error) *InputError {
 	return &InputError{fmt.Sprintf("cannot read input %s: %v", name, store.Reason(err)), store.Reason(err)}
 }
 
-func (p *prefixes) load(prefix string) error {
+// load keeps only the wanted objects, since a pattern may match a few among millions.
+func (p *prefixes) load(prefix string, wanted func(url string) bool) error {
 	// This comes first, or a commit could end between the listing and the question.
 	if err := p.files.checkParents(prefix); err != nil {
 		return errUnreadable(prefix, err)
 	}
 	*p = prefixes{files: p.files, listed: prefix, folders: map[string][]store.Entry{}}
+	complete := map[string]bool{}
 	for object, err := range p.files.Scan(prefix) {
 		if err != nil {
 			return errUnreadable(prefix, err)
 		}
 		object.Name = prefix + object.Name
 		p.addFolders(object.Name)
-		if !object.Type.IsDir() {
+		if folder, name := path.Split(object.Name); name == successName {
+			complete[folder] = true
+		}
+		if !object.Type.IsDir() && wanted(object.Name) {
 			p.objects = append(p.objects, object)
 		}
 	}
@@ -50,10 +55,7 @@ func (p *prefixes) load(prefix string) error {
 	for _, object := range p.objects {
 		p.addEntry(object)
 	}
-	p.unfinished = slices.DeleteFunc(p.unfinished, func(folder string) bool {
-		_, complete := p.recall(folder + successName)
-		return complete
-	})
+	p.unfinished = slices.DeleteFunc(p.unfinished, func(folder string) bool { return complete[folder] })
 	slices.Sort(p.unfinished)
 	return p.refuseUnfinished(func(folder string) bool { return strings.HasPrefix(prefix, folder) })
 }
@@ -84,19 +86,15 @@ func (p *prefixes) refuseUnfinished(isRead func(folder string) bool) error {
 	return nil
 }
 
-// recall prefers an object to a folder of the same name.
-func (p *prefixes) recall(url string) (store.Entry, bool) {
-	if i, ok := slices.BinarySearchFunc(p.objects, store.Entry{Name: url}, inWalkOrder); ok {
-		return p.objects[i], true
-	}
-	return store.Entry{Name: url, Type: fs.ModeDir}, p.folders[url+"/"] != nil
-}
-
+// Find prefers an object to a folder of the same name.
 func (p *prefixes) Find(url string) (store.Entry, error) {
 	missing := &InputError{fmt.Sprintf("input %s does not exist, as an object or as a folder; check the name", url), fs.ErrNotExist}
 	if p.listed != "" {
-		if entry, ok := p.recall(url); ok {
-			return entry, nil
+		if i, ok := slices.BinarySearchFunc(p.objects, store.Entry{Name: url}, inWalkOrder); ok {
+			return p.objects[i], nil
+		}
+		if p.folders[url+"/"] != nil {
+			return store.Entry{Name: url, Type: fs.ModeDir}, nil
 		}
 		return store.Entry{}, missing
 	}
@@ -111,7 +109,7 @@ func (p *prefixes) Find(url string) (store.Entry, error) {
 		}
 	}
 	folder := strings.TrimRight(url, "/")
-	err := p.load(folder + "/")
+	err := p.load(folder+"/", func(url string) bool { return isVisible(url[len(folder):]) })
 	if _, key := store.Split(url); err == nil && len(p.folders) == 0 && key != "" {
 		err = missing
 	}
@@ -130,7 +128,12 @@ func (p *prefixes) Start(pattern string) (folder string, elements []string, err 
 	if wild := strings.IndexAny(pattern, `*?[\`); wild >= 0 {
 		literal = pattern[:wild]
 		if _, err = path.Match(pattern, ""); err == nil {
-			err = p.load(literal)
+			depth := strings.Count(pattern, "/") + 1
+			err = p.load(literal, func(url string) bool {
+				names := strings.Split(url, "/")
+				matches, _ := path.Match(pattern, strings.Join(names[:min(depth, len(names))], "/"))
+				return matches
+			})
 		}
 	}
 	end := strings.LastIndexByte(literal, '/')
@@ -138,26 +141,23 @@ func (p *prefixes) Start(pattern string) (folder string, elements []string, err 
 }
 
 // Glob gives the objects that the pattern matches, and those in the folders that it matches.
-func (p *prefixes) Glob(url string) (matches []store.Entry, _ error) {
+func (p *prefixes) Glob(url string) ([]store.Entry, error) {
 	literal := url[:strings.IndexAny(url+"*", `*?[{\`)]
 	start := strings.LastIndexByte(literal, '/') + 1
 	pattern, onlyFolders := strings.TrimRight(url[start:], "/"), strings.HasSuffix(url, "/")
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, path.ErrBadPattern
 	}
-	if err := p.load(literal); err != nil {
-		return nil, err
-	}
-	for _, object := range p.objects {
-		name := object.Name[start:]
+	err := p.load(literal, func(url string) bool {
+		name := url[start:]
 		for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
 			if (end < len(name) || !onlyFolders) && doublestar.MatchUnvalidated(pattern, name[:end]) && !hidesFrom(pattern, name[:end]) && isVisible(name[end:]) {
-				matches = append(matches, object)
-				break
+				return true
 			}
 		}
-	}
-	return matches, nil
+		return false
+	})
+	return p.objects, err
 }
 
 // Walk refuses to give the files of an unfinished output, and passes over folders without files.

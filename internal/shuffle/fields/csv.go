@@ -1,6 +1,10 @@
 package fields
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // As in Python's csv module, a quote opens a cell only at its start. Elsewhere it is text, and
 // so is whatever follows the closing quote.
@@ -15,11 +19,23 @@ func cellEnd(row []byte, start int, separator byte) (end int, escaped, open bool
 			return len(row), true, true
 		}
 	}
-	length := bytes.IndexByte(row[at:], separator)
-	if length < 0 {
-		length = len(row) - at
+	end = nextSeparator(row, at, separator)
+	return end, escaped || quoted && end > at, false
+}
+
+// nextSeparator returns the position of the next separator, or the row's end. Cells are mostly
+// so short that bytes.IndexByte would cost more to call than to run.
+func nextSeparator(row []byte, at int, separator byte) int {
+	for ; at+8 <= len(row); at += 8 {
+		word := binary.LittleEndian.Uint64(row[at:]) ^ lowBits*uint64(separator)
+		if found := (word - lowBits) &^ word & highBits; found != 0 {
+			return at + bits.TrailingZeros64(found)>>3
+		}
 	}
-	return at + length, escaped || quoted && length > 0, false
+	for at < len(row) && row[at] != separator {
+		at++
+	}
+	return at
 }
 
 // closingQuote returns the position after the quote that ends quoted text, or -1, and whether

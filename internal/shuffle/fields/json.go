@@ -14,6 +14,8 @@ const MaxDepth = 1000
 type node struct {
 	step
 	children []*node
+	// lengths has a bit for the length, modulo 64, of each child's name. It rules out most names at once.
+	lengths uint64
 	// own are the values of the paths that end here, and below those of the paths that go on.
 	own, below []*Value
 }
@@ -23,7 +25,7 @@ func (n *node) add(steps []step, value *Value) {
 		n.own = append(n.own, value)
 		return
 	}
-	n.below = append(n.below, value)
+	n.below, n.lengths = append(n.below, value), n.lengths|1<<(len(steps[0].name)%64)
 	for _, child := range n.children {
 		if child.step == steps[0] {
 			child.add(steps[1:], value)
@@ -92,13 +94,18 @@ func (s *scanner) value(at int, n *node, depth int) (end int) {
 		}
 	}
 	var kind Kind
-	switch s.peek(at) {
+	first := s.peek(at)
+	if depth == MaxDepth && (first == '{' || first == '[') {
+		s.tooDeep = true
+		return invalid
+	}
+	switch first {
 	case '"':
 		kind, end = String, s.string(at)
 	case '{':
-		kind, end = Object, s.container(at, '}', n, depth+1)
+		kind, end = Object, s.object(at, n, depth+1)
 	case '[':
-		kind, end = Array, s.container(at, ']', n, depth+1)
+		kind, end = Array, s.array(at, n, depth+1)
 	case 't':
 		kind, end = True, s.word(at, "true")
 	case 'f':
@@ -116,41 +123,94 @@ func (s *scanner) value(at int, n *node, depth int) (end int) {
 	return end
 }
 
-func (s *scanner) container(at int, closer byte, n *node, depth int) int {
-	if depth > MaxDepth {
-		s.tooDeep = true
-		return invalid
-	}
+func (s *scanner) array(at int, n *node, depth int) int {
 	at = s.blanks(at + 1)
-	if s.peek(at) == closer {
+	if s.peek(at) == ']' {
 		return at + 1
 	}
 	for index := 0; ; index++ {
-		var child *node
-		if closer == '}' {
-			at, child = s.member(at, n)
-		} else if n != nil {
-			child = n.element(index)
-		}
-		if at != invalid {
-			at = s.value(at, child, depth)
-		}
+		at = s.value(at, n.element(index), depth)
 		if at == invalid {
 			return invalid
 		}
 		at = s.blanks(at)
-		switch s.peek(at) {
-		case ',':
-			at = s.blanks(at + 1)
-		case closer:
-			return at + 1
-		default:
-			return s.fail(at)
+		if s.peek(at) != ',' {
+			return s.closer(at, ']')
 		}
+		at = s.blanks(at + 1)
 	}
 }
 
+func (s *scanner) closer(at int, closer byte) int {
+	if s.peek(at) != closer {
+		return s.fail(at)
+	}
+	return at + 1
+}
+
+// object is where the time goes, so it passes the usual name, and the usual string that no path
+// leads to, by itself.
+func (s *scanner) object(at int, n *node, depth int) int {
+	line := s.line
+	at = s.blanks(at + 1)
+	if s.peek(at) == '}' {
+		return at + 1
+	}
+	for {
+		if s.peek(at) != '"' {
+			return s.fail(at)
+		}
+		var child *node
+		if end := plainEnd(line, at+1); end+1 < len(line) && line[end] == '"' && line[end+1] == ':' {
+			at, child = end+2, n.member(line[at+1:end])
+		} else if at, child = s.anyName(at, n); at == invalid {
+			return invalid
+		}
+		at = s.blanks(at)
+		end := at
+		if child == nil && s.peek(at) == '"' {
+			end = plainEnd(line, at+1)
+		}
+		if end > at && s.peek(end) == '"' {
+			at = end + 1
+		} else if at = s.value(at, child, depth); at == invalid {
+			return invalid
+		}
+		at = s.blanks(at)
+		if s.peek(at) != ',' {
+			return s.closer(at, '}')
+		}
+		at = s.blanks(at + 1)
+	}
+}
+
+// anyName passes a name and its colon, and returns the child of n that has that name.
+func (s *scanner) anyName(at int, n *node) (int, *node) {
+	end := s.string(at)
+	if end == invalid {
+		return invalid, nil
+	}
+	s.name = AppendUnescaped(s.name[:0], s.line[at+1:end-1])
+	return s.closer(s.blanks(end), ':'), n.member(s.name)
+}
+
+// member and element return a child of n, which may itself be nil.
+func (n *node) member(name []byte) *node {
+	if n == nil || n.lengths>>(len(name)%64)&1 == 0 {
+		return nil
+	}
+	for _, child := range n.children {
+		if child.name == string(name) && child.index < 0 {
+			return child
+		}
+	}
+	return nil
+}
+
 func (n *node) element(index int) *node {
+	if n == nil {
+		return nil
+	}
 	for _, child := range n.children {
 		if child.index == index {
 			return child
@@ -159,49 +219,24 @@ func (n *node) element(index int) *node {
 	return nil
 }
 
-// member passes a name and its colon, and returns the child of n that has that name.
-func (s *scanner) member(at int, n *node) (int, *node) {
-	if s.peek(at) != '"' {
-		return s.fail(at), nil
-	}
-	end := s.string(at)
-	if end == invalid {
-		return invalid, nil
-	}
-	colon := s.blanks(end)
-	if s.peek(colon) != ':' {
-		return s.fail(colon), nil
-	}
-	if n != nil && n.children != nil {
-		name := s.line[at+1 : end-1]
-		if s.escaped {
-			s.name = AppendUnescaped(s.name[:0], name)
-			name = s.name
-		}
-		for _, child := range n.children {
-			if child.name == string(name) && child.index < 0 {
-				return s.blanks(colon + 1), child
-			}
-		}
-	}
-	return s.blanks(colon + 1), nil
-}
-
 const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
 
-func (s *scanner) string(at int) int {
-	line := s.line
-	s.escaped = false
-	for at++; at < len(line); at++ {
-		// Eight bytes at a time, up to a quote, a backslash or a control character.
-		for ; at+8 <= len(line); at += 8 {
-			word := binary.LittleEndian.Uint64(line[at:])
-			found := (((word ^ lowBits*2) - lowBits*0x21) | ((word ^ lowBits*'\\') - lowBits)) &^ word & highBits
-			if found != 0 {
-				at += bits.TrailingZeros64(found) / 8
-				break
-			}
+// plainEnd goes eight bytes at a time, up to a quote, a backslash, a control character, or the
+// last few bytes of the line.
+func plainEnd(line []byte, at int) int {
+	for ; at+8 <= len(line); at += 8 {
+		word := binary.LittleEndian.Uint64(line[at:])
+		if found := ((word ^ lowBits*2 - lowBits*0x21) | (word ^ lowBits*'\\' - lowBits)) &^ word & highBits; found != 0 {
+			return at + bits.TrailingZeros64(found)>>3
 		}
+	}
+	return at
+}
+
+func (s *scanner) string(at int) int {
+	s.escaped = false
+	for {
+		at = plainEnd(s.line, at+1)
 		switch c := s.peek(at); {
 		case c == '"':
 			return at + 1
@@ -210,13 +245,12 @@ func (s *scanner) string(at int) int {
 		case c != '\\':
 		case escapes[s.peek(at+1)] != 0:
 			at, s.escaped = at+1, true
-		case s.peek(at+1) == 'u' && hexRune(line[at+2:]) >= 0:
+		case s.peek(at+1) == 'u' && hexRune(s.line[at+2:]) >= 0:
 			at, s.escaped = at+5, true
 		default:
 			return s.fail(at + 1)
 		}
 	}
-	return s.fail(at)
 }
 
 func (s *scanner) word(at int, word string) int {

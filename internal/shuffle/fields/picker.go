@@ -146,13 +146,19 @@ func (p *Picker) Load(record []byte) (err error) {
 func (p *Picker) loadRow(row []byte) error {
 	separator, column := p.separator[0], 0
 	for start := 0; start <= len(row); column++ {
-		end, escaped, open := cellEnd(row, start, separator)
-		if open {
-			return errOpenQuote
+		quoted, escaped := start < len(row) && row[start] == '"', false
+		end := start
+		if quoted {
+			var open bool
+			if end, escaped, open = cellEnd(row, start, separator); open {
+				return errOpenQuote
+			}
+		} else {
+			end = nextSeparator(row, start, separator)
 		}
 		if column < len(p.byColumn) {
 			for _, v := range p.byColumn[column] {
-				v.set(Text, row, start, end, end > start && row[start] == '"', escaped)
+				v.set(Text, row, start, end, quoted, escaped)
 			}
 		}
 		start = end + 1

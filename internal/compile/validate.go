@@ -47,7 +47,7 @@ func (j Job) validate() error {
 }
 
 func checkDestination(path string) error {
-	if stores.TraitsOf(path).OnThisMachine && strings.Contains(path, "://") {
+	if stores.HasUnknownScheme(path) {
 		return fmt.Errorf("-o and --tmp-dir take paths on this machine and %s URLs, not other URLs", stores.Schemes())
 	}
 	return stores.CheckDestination(path)

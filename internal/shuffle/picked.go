@@ -3,6 +3,7 @@ package shuffle
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strconv"
 
 	"github.com/mrstream/mrstream/internal/format/record"
@@ -27,7 +28,31 @@ type pickedIntake struct {
 
 func (in *pickedIntake) Begin(picker *fields.Picker) error {
 	in.picker, in.keyFields = picker, in.Spec.Order.KeyFields()
+	if err := in.refuseTwoSpellings(); err != nil {
+		return err
+	}
 	return in.begun(picker.Header)
+}
+
+// refuseTwoSpellings is for a column that --key and --sort name differently. The order was settled
+// before the header was known, with the column as two fields, so the sort would have no effect.
+func (in *pickedIntake) refuseTwoSpellings() error {
+	refs := in.picker.Refs
+	if in.picker.Syntax != fields.CSV {
+		return nil
+	}
+	columns, err := in.picker.Header.Find(refs)
+	if err != nil {
+		return err
+	}
+	for _, sorted := range in.Spec.Order.Sort {
+		for _, key := range in.keyFields {
+			if columns[key-1] == columns[sorted.Number-1] && !slices.Contains(in.keyFields, sorted.Number) {
+				return record.Faultf("--key %s and --sort %s are one column; name it the same way in both", refs[key-1], refs[sorted.Number-1])
+			}
+		}
+	}
+	return nil
 }
 
 func (in *pickedIntake) Flush() error {

@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 
 	"github.com/cespare/xxhash/v2"
@@ -126,6 +127,10 @@ func (r *router) routeOf(line []byte) ([]byte, error) {
 		return []byte("null"), nil
 	case v.Kind == fields.Number:
 		return order.Canonical(v.Raw), nil
+	case v.Kind == fields.Array || v.Kind == fields.Object:
+		var compact bytes.Buffer
+		err := json.Compact(&compact, v.Raw)
+		return compact.Bytes(), err
 	case v.TextStart() < 0:
 		return bytes.Clone(v.Text()), nil
 	case v.Start+len(v.Raw) == len(line)-1:

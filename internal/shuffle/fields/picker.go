@@ -29,10 +29,10 @@ type Spec struct {
 
 // Add returns a field's place among the Refs, from 1, and adds it if it is new.
 func (s *Spec) Add(ref Ref) int {
-	if !slices.Contains(s.Refs, ref) {
+	if !slices.ContainsFunc(s.Refs, ref.equal) {
 		s.Refs = append(s.Refs, ref)
 	}
-	return slices.Index(s.Refs, ref) + 1
+	return slices.IndexFunc(s.Refs, ref.equal) + 1
 }
 
 // Split cuts the first len(dst) fields off a line, and returns how many it has. The others are nil.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,6 +33,16 @@ func (r Ref) String() string {
 		return `"` + strings.ReplaceAll(r.Name, `"`, `""`) + `"`
 	}
 	return r.Name
+}
+
+// equal takes two spellings of one path, such as .a and ."a", for one field.
+func (r Ref) equal(other Ref) bool {
+	if r.Path == "" || other.Path == "" {
+		return r == other
+	}
+	steps, _, _ := parsePath(r.Path)
+	otherSteps, _, _ := parsePath(other.Path)
+	return slices.Equal(steps, otherSteps)
 }
 
 // IsNamed reports whether the field has a name or a path.

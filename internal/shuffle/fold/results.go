@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/mrstream/mrstream/internal/format/record"
@@ -71,6 +72,12 @@ func (s Summary) Titles(picker *fields.Picker) (titles []string) {
 			titles = append(titles, Count)
 		} else {
 			titles = append(titles, picker.Title(a.Field-1)+"_"+a.Op)
+		}
+	}
+	// Readers would lose one of two fields with the same name.
+	for i, title := range titles {
+		for n := 2; slices.Contains(titles[:i], titles[i]); n++ {
+			titles[i] = title + "_" + strconv.Itoa(n)
 		}
 	}
 	return titles

@@ -3,6 +3,7 @@ package fold
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -31,7 +32,7 @@ type Summary struct {
 type Aggregate struct {
 	Op    string
 	Field int `json:",omitempty"`
-	// NumbersOnly makes min and max refuse text.
+	// NumbersOnly refuses text in min and max, and empty values.
 	NumbersOnly bool `json:",omitempty"`
 }
 
@@ -64,15 +65,15 @@ type Tallier struct {
 func (s Summary) NewTallier() *Tallier { return &Tallier{Summary: s} }
 
 // hasValue is false for what is left out, as SQL leaves out NULL.
-func (s *Summary) hasValue(v *fields.Value) bool {
-	if v.Kind <= fields.Null {
+func (s *Summary) hasValue(a *Aggregate, v *fields.Value) bool {
+	if v.Kind <= fields.Null && !a.NumbersOnly {
 		return false
 	}
 	content := v.Text()
 	if len(content) > 0 && (content[0] <= ' ' || content[len(content)-1] <= ' ') {
 		content = trimBlanks(content)
 	}
-	return len(content) > 0 && !slices.ContainsFunc(s.NA, func(na string) bool { return na == string(content) })
+	return (len(content) > 0 || a.NumbersOnly) && !slices.ContainsFunc(s.NA, func(na string) bool { return na == string(content) })
 }
 
 // AppendTally appends the tally of the record that the picker has loaded.
@@ -83,9 +84,9 @@ func (t *Tallier) AppendTally(dst []byte, p *fields.Picker, line []byte) (_ []by
 			continue
 		}
 		switch v := &p.Values[a.Field-1]; {
-		case !t.hasValue(v) && (a.Op == Min || a.Op == Max):
+		case !t.hasValue(&a, v) && (a.Op == Min || a.Op == Max):
 			dst = append(dst, 0, 0)
-		case !t.hasValue(v):
+		case !t.hasValue(&a, v):
 			dst = append(dst, 0)
 		case a.Op == Min || a.Op == Max:
 			dst, err = t.appendExtreme(dst, v, a.NumbersOnly)
@@ -114,8 +115,11 @@ func hasDecimalComma(content []byte) bool {
 
 func reject(a Aggregate, p *fields.Picker, line []byte, complaint error) error {
 	content, advice := p.Values[a.Field-1].Text(), "if it stands for no value, name it with --na"
-	if hasDecimalComma(content) {
+	switch {
+	case hasDecimalComma(content):
 		advice = commaAdvice
+	case len(trimBlanks(content)) == 0:
+		advice = fmt.Sprintf("@%s:%s leaves out empty values", a.Op, p.Refs[a.Field-1])
 	}
 	return fields.Reject(line, "@%s needs a number in field %s, but %s %v (%s)", a.Op, p.Refs[a.Field-1], text.Excerpt(content), complaint, advice)
 }
@@ -124,7 +128,7 @@ func reject(a Aggregate, p *fields.Picker, line []byte, complaint error) error {
 // value, and below all other text.
 func (t *Tallier) appendExtreme(dst []byte, v *fields.Value, numbersOnly bool) ([]byte, error) {
 	const number, other = 1, 2
-	if v.Kind != fields.Text {
+	if v.Kind != fields.Text && !numbersOnly {
 		t.rank = order.AppendValue(t.rank[:0], v)
 		return appendText(appendText(dst, t.rank), v.Raw), nil
 	}
@@ -145,7 +149,7 @@ func (t *Tallier) appendExtreme(dst []byte, v *fields.Value, numbersOnly bool) (
 // aggregate with that index, and returns that record's value. That is nil if there is no record.
 func (t *Tallier) AppendDistinct(dst []byte, p *fields.Picker, index int) (key, value []byte) {
 	a := &t.Aggregates[index]
-	if !t.hasValue(&p.Values[a.Field-1]) {
+	if !t.hasValue(a, &p.Values[a.Field-1]) {
 		return nil, nil
 	}
 	return order.AppendValue(append(dst, byte(index)), &p.Values[a.Field-1]), distinctMark

@@ -63,12 +63,18 @@ func (d *disk) options(memory, fanIn int) sortspill.MergeOptions {
 
 func spill(t *testing.T, records []record, size, partitions int) (*disk, []sortspill.Run) {
 	t.Helper()
+	return spillCombining(t, records, size, partitions, nil)
+}
+
+func spillCombining(t *testing.T, records []record, size, partitions int, combine func(kept, added []byte) []byte) (*disk, []sortspill.Run) {
+	t.Helper()
 	d := &disk{files: map[string]*bytes.Buffer{}}
 	buffer, err := sortspill.NewBuffer(size, partitions, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer buffer.Close()
+	buffer.Combine = combine
 	spiller := sortspill.Spiller{Buffer: buffer, Create: d.Create, Compress: len(records)%2 == 1}
 	for piece := range slices.Chunk(records, 100) {
 		var batch []sortspill.Record

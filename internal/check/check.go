@@ -55,6 +55,7 @@ func Run(ctx context.Context, job engine.Job, options Options) (faults int, err 
 	}
 	defer os.RemoveAll(folder)
 	files := stores.Open(ctx, job.Access)
+	job = job.WithOwnSteps()
 	c := checker{
 		runner:   &runner{ctx: ctx, job: job, folder: folder, stores: files, executor: executor.NewLocal(files), headers: map[int]fields.Header{}},
 		report:   &report{out: options.Stdout, quiet: options.Quiet, steps: len(job.Steps)},

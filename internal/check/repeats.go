@@ -53,7 +53,7 @@ func (c *checker) reportUnsteady(step *task.Step, title, command string, evidenc
 // is not its cause. It waits for the clock's next second, by which awk seeds and dates are told.
 func (c *checker) reproduces(t *trial, wire record.Wire, d difference, before, after rerun) (bool, error) {
 	const clockTick = 20 * time.Millisecond
-	time.Sleep(time.Until(t.began.Truncate(time.Second).Add(time.Second + clockTick)))
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + clockTick)))
 	for range 2 {
 		first, err := before()
 		if err != nil {

@@ -208,6 +208,7 @@ func (r *runner) handOver(step *task.Step, reduced reduction) ([]piece, error) {
 		return nil, err
 	}
 	next := r.job.Steps[step.Number]
+	next.Inherit(r.headers[step.Number])
 	file.Name, file.Format = fmt.Sprintf("step %d's result", step.Number), next.Input.Format
 	p, _, err := readStart(r.reader(next), file, next.Mappers[0].In, quota{})
 	return []piece{p}, err

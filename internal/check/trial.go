@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"time"
 
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
@@ -14,14 +13,13 @@ type trial struct {
 	pieces  []piece
 	mapped  []records // for each piece
 	reduced reduction
-	began   time.Time
 	// stray has the skeletons of the lines of the mappers' output that have been reported as no records.
 	stray map[string]bool
 }
 
 func (c *checker) checkStep(step *task.Step, pieces []piece) (reduction, error) {
 	c.beginStep(step.Number)
-	t := &trial{step: step, pieces: pieces, mapped: make([]records, len(pieces)), began: time.Now(), stray: map[string]bool{}}
+	t := &trial{step: step, pieces: pieces, mapped: make([]records, len(pieces)), stray: map[string]bool{}}
 	for mapper := range step.Mappers {
 		if err := c.showMapper(t, mapper); err != nil {
 			return reduction{}, err

@@ -41,11 +41,12 @@ func (s Step) parse() (p *parsedStep, err error) {
 			return nil, fmt.Errorf("--sort %s: %w", s.Sort, err)
 		}
 	}
-	switch field, named := strings.CutPrefix(s.Partition, "field:"); {
-	case s.Partition == "" || s.Partition == "hash":
-	case s.Partition == "range":
+	switch s.Partition {
+	case "", "hash":
+	case "range":
 		p.hash = shuffle.Ranges
 	default:
+		field, named := strings.CutPrefix(s.Partition, "field:")
 		p.hash = shuffle.Named
 		if p.partition, err = fields.Parse(field); !named || err != nil {
 			return nil, fmt.Errorf("--partition %s is not one of hash, range, field:N (fields count from 1)", s.Partition)
@@ -238,6 +239,13 @@ func (p *parsedStep) compileColumns(step *task.Step) {
 		}
 	}
 	step.Input.Format, step.Input.Columns = format.CSV, columns
+}
+
+// follow has a step keep to the headers in the parts of the one before.
+func (p *parsedStep) follow(before *parsedStep, step *task.Step) {
+	step.InheritsSeparator = before.written() == fields.CSV && before.shuffles() && p.Separator == ""
+	// A script's first line may or may not be a header. Either way, an uncut part reads right.
+	step.WholeParts = step.Input.Format != format.CSV && (before.syntax == fields.CSV || p.syntax == fields.CSV)
 }
 
 // compileRows has the step's output find the header and the records in what it is given, if it

@@ -99,6 +99,7 @@ func (j Job) compileSteps() (steps []*task.Step, err error) {
 		if i > 0 {
 			link(steps[i-1], step, parsed[i-1].written() == fields.CSV)
 			p.compileColumns(step)
+			p.follow(parsed[i-1], step)
 			step.Input.Verbatim = step.Input.Format != format.CSV
 		}
 		steps = append(steps, step)

@@ -110,17 +110,25 @@ func Run(ctx context.Context, job Job, env Env) (Summary, error) {
 }
 
 func newRun(job Job, env Env) *run {
-	r := &run{Job: job, env: env, console: newConsole(env, len(job.Steps))}
+	r := &run{Job: job.WithOwnSteps(), env: env, console: newConsole(env, len(job.Steps))}
 	r.summary = Summary{Start: time.Now(), Phases: map[ledger.Phase]PhaseTime{}}
 	r.id = r.summary.Start.Format("200601021504") + strings.ToLower(rand.Text()[:6])
-	r.Steps = nil
 	var previous *stepRun
-	for _, given := range job.Steps {
-		own := *given
-		previous = &stepRun{run: r, step: &own, previous: previous, mapReasons: reasons{}, reduceReasons: reasons{}}
-		r.Steps, r.steps = append(r.Steps, &own), append(r.steps, previous)
+	for _, step := range r.Steps {
+		previous = &stepRun{run: r, step: step, previous: previous, mapReasons: reasons{}, reduceReasons: reasons{}}
+		r.steps = append(r.steps, previous)
 	}
 	return r
+}
+
+// WithOwnSteps returns a copy whose steps can take what a run finds out, such as a separator.
+func (j Job) WithOwnSteps() Job {
+	given := j.Steps
+	j.Steps = nil
+	for _, step := range given {
+		j.Steps = append(j.Steps, new(*step))
+	}
+	return j
 }
 
 // resumable reports whether another run could carry on from this one's work.

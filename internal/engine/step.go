@@ -177,6 +177,13 @@ func (s *stepRun) eachEntry(visit func(*ledger.Entry)) error {
 
 // takeInput makes the step's sources of the parts of the step before, which has finished.
 func (s *stepRun) takeInput() error {
+	if s.step.InheritsSeparator {
+		sorted, err := s.previous.mapOutput()
+		if err != nil {
+			return err
+		}
+		s.step.Inherit(sorted.header)
+	}
 	var files []format.File
 	err := s.previous.eachPart(func(name string, part task.File) {
 		files = append(files, s.step.Input.Settle(format.File{
@@ -185,7 +192,7 @@ func (s *stepRun) takeInput() error {
 		}))
 	})
 	if err == nil {
-		s.sources, err = plan.Sources(files, plan.Splitting{})
+		s.sources, err = plan.Sources(files, plan.Splitting{WholeFiles: s.step.WholeParts})
 	}
 	return err
 }

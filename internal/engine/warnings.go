@@ -31,6 +31,14 @@ func describe(w tally.Warning, step *task.Step) string {
 		return fmt.Sprintf("%s had other text right after the number in a numeric --sort field, such as %s; only the number counts", count("line"), w.Example)
 	case tally.EmptyRows:
 		return fmt.Sprintf("%s had only empty cells, and %s; if that is a spreadsheet's blank row, remove it", count("row"), number("counts as a record", "count as records"))
+	case tally.RepeatedHeaders:
+		return fmt.Sprintf("%s repeated the header, and %s; if files were joined with cat, give them as separate inputs",
+			count("row"), number("counts as a record", "count as records"))
+	case tally.SwallowedRows:
+		return fmt.Sprintf("%s inside a quoted cell had as many tabs as a row%s; a quote at a cell's start opens it, so if quotes are plain text in this file, give fields by number",
+			count("line"), example)
+	case tally.TextAmongNumbers:
+		return fmt.Sprintf("min or max met %s among numbers%s, and text ranks above them; if it stands for no value, name it with --na", count("text"), example)
 	case tally.LongRecords:
 		return fmt.Sprintf("skipped %s%s %s", count("long record"), number("", ", the first"), w.Example)
 	case tally.OnlyCR:

@@ -8,6 +8,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
+	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -32,6 +33,7 @@ type Collector struct {
 	// Mapped reads the mapper's records, if the step picks fields.
 	Mapped *fields.Reader
 
+	tallier *fold.Tallier
 	// last takes what is spilled: the combiner's output if there is one, or else the mapper's.
 	last    *intake
 	spiller sortspill.Spiller
@@ -63,8 +65,8 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 	}
 	handler := &pickedIntake{intake: first, begun: func(fields.Header) error { return nil }}
 	if c.Spec.Summary.IsSet() {
-		handler.tallier = c.Spec.Summary.NewTallier()
-		c.Arenas.spill.Combine = handler.tallier.Combine
+		c.tallier = c.Spec.Summary.NewTallier()
+		handler.tallier, c.Arenas.spill.Combine = c.tallier, c.tallier.Combine
 	}
 	c.Mapped = fields.NewReader(c.Spec.Fields, c.Limits, c.Room, handler)
 	return c.Mapped.Add, func(block []byte) error { return c.combined.Add(block) }
@@ -81,6 +83,10 @@ func (c *Collector) Free() {
 func (c *Collector) Finish() (runs []sortspill.Run, err error) {
 	if c.Mapped != nil {
 		err = c.Mapped.Finish()
+	}
+	if c.tallier != nil {
+		texts, example := c.tallier.Mixed()
+		c.Warnings.Note(tally.TextAmongNumbers, texts, func() string { return example })
 	}
 	if err == nil && c.Arenas.combine != nil {
 		err = c.combine()

@@ -5,6 +5,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/shuffle/fieldsel"
 	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/pipes"
@@ -70,6 +71,22 @@ type Step struct {
 	RunUploadMemory, PartUploadMemory int64 `json:",omitempty"`
 	// StagesParts has the parts wait in Spec.Staging, in the output's store, and not in the work folder.
 	StagesParts bool `json:",omitempty"`
+	// WholeParts gives each part of the step before to one map task.
+	WholeParts bool `json:",omitempty"`
+	// InheritsSeparator is set if the input is CSV with the separator that the step before found.
+	InheritsSeparator bool `json:",omitempty"`
+}
+
+// Inherit takes the separator from the header that the step before sorted. Another guess could
+// differ, since a result's header may have other columns, or only one.
+func (s *Step) Inherit(header fields.Header) {
+	if !s.InheritsSeparator || !header.IsSet() {
+		return
+	}
+	s.Input.CSVSeparator = string([]byte{header.Separator})
+	if s.Input.PicksColumns() {
+		s.Input.Columns.Separator = s.Input.CSVSeparator
+	}
 }
 
 // Reducers returns the step's count of reduce tasks.

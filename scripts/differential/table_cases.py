@@ -44,8 +44,6 @@ class TableCase(Case):
         self.add_splitting(dice.choice([1, 2, 3, 8]))
         last = self.add_step(has_mapper, may_only_map=True)
         for _ in range(0 if skips or not last.shuffles() else dice.choice([0, 0, 0, 1, 1, 2])):
-            if isinstance(self.syntax, Csv) and len(self.fields) == 1 and self.syntax.sep != ",":
-                break  # A header of one column cannot tell the next step its separator.
             if last.partition == "hash" and last.reducers > 1:
                 last = self.add_total_order()
             self.add_then()

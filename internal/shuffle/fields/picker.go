@@ -147,7 +147,7 @@ func (p *Picker) loadRow(row []byte) error {
 	separator, column := p.separator[0], 0
 	for start := 0; start <= len(row); column++ {
 		quoted, escaped := start < len(row) && row[start] == '"', false
-		end := start
+		var end int
 		if quoted {
 			var open bool
 			if end, escaped, open = cellEnd(row, start, separator); open {

@@ -43,10 +43,12 @@ type Reader struct {
 	picker  *Picker // nil until the header has been read
 	// open holds the lines so far of a row whose quotes are open.
 	open *memory.Buffer
+	// rowTabs counts the tabs in the first of those lines, if it has as many as a header of TSV.
+	rowTabs int
 
 	missing   []int64
 	firstSeen []string
-	emptyRows int64
+	warnings  tally.Warnings
 }
 
 // NewReader returns a reader, which needs a Free at the end.
@@ -112,24 +114,48 @@ func (r *Reader) take(line []byte) error {
 			r.noteMissing(i, line)
 		}
 	}
-	if r.spec.Syntax == CSV && line[0] == r.picker.Header.Separator && len(bytes.TrimLeft(line, string(line[:1])+"\r\n")) == 0 {
-		r.emptyRows++
+	if r.spec.Syntax == CSV {
+		r.noteOddRow(line)
 	}
 	r.Records++
 	return r.handler.Record(line)
+}
+
+func (r *Reader) noteOddRow(line []byte) {
+	switch header := &r.picker.Header; {
+	case line[0] == header.Separator && len(bytes.TrimLeft(line, string(line[:1])+"\r\n")) == 0:
+		r.warnings.Note(tally.EmptyRows, 1, func() string { return "" })
+	case line[0] == header.Line[0] && bytes.Equal(line, header.Line):
+		r.warnings.Note(tally.RepeatedHeaders, 1, header.String)
+	}
+}
+
+// noteSwallowed looks at a line inside quotes. Many tab-separated files have no quoting, and a
+// stray quote in one joins rows. Commas are too common in text to prove that.
+func (r *Reader) noteSwallowed(line []byte) {
+	if r.rowTabs > 0 && bytes.Count(line, tab) == r.rowTabs {
+		r.warnings.Note(tally.SwallowedRows, 1, func() string { return text.Excerpt(withoutLineEnd(line)) })
+	}
 }
 
 func (r *Reader) keepOpen(line []byte) error {
 	if r.open.Len() > 0 {
 		return nil // The line is all that is held.
 	}
+	r.rowTabs = bytes.Count(line, tab)
+	if header := r.Header(); header.Separator != '\t' || bytes.Count(header.Line, tab) != r.rowTabs {
+		r.rowTabs = 0
+	}
 	return r.open.Append(line)
 }
+
+var tab = []byte{'\t'}
 
 func (r *Reader) continueRow(line []byte) error {
 	if r.open.Len()+len(line)-1 > r.limits.Max {
 		return record.Faultf("a quote opens a cell and is not closed, so %w", r.limits.TooLong(r.open.Bytes()))
 	}
+	r.noteSwallowed(line)
 	if err := r.open.Append(line); err != nil {
 		return err
 	}
@@ -170,7 +196,7 @@ func (r *Reader) Header() Header {
 
 // Tally returns how often each field was missing, and notes what else was odd.
 func (r *Reader) Tally(warnings *tally.Warnings) (counts tally.Fields) {
-	warnings.Note(tally.EmptyRows, r.emptyRows, func() string { return "" })
+	warnings.Add(r.warnings)
 	for i, ref := range r.spec.Refs {
 		counts.Add(tally.Field{Name: ref.String(), Records: r.Records, Missing: r.missing[i], Required: ref.Path != "", Seen: strings.Join(r.firstSeen, ", ")})
 	}

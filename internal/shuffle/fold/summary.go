@@ -59,10 +59,30 @@ type Tallier struct {
 	Summary
 	merged, rank []byte
 	exact        decimalSum
+	// met has what each min and max of untyped fields has been given.
+	met []mixture
+}
+
+type mixture struct {
+	hasNumbers bool
+	texts      int64
+	example    string
+}
+
+// Mixed counts the texts that a min or max has met among numbers, and returns one of them.
+func (t *Tallier) Mixed() (texts int64, example string) {
+	for _, m := range t.met {
+		if m.hasNumbers && m.texts > texts {
+			texts, example = m.texts, m.example
+		}
+	}
+	return texts, example
 }
 
 // NewTallier returns a tallier, which is not safe for concurrent use.
-func (s Summary) NewTallier() *Tallier { return &Tallier{Summary: s} }
+func (s Summary) NewTallier() *Tallier {
+	return &Tallier{Summary: s, met: make([]mixture, len(s.Aggregates))}
+}
 
 // hasValue is false for what is left out, as SQL leaves out NULL.
 func (s *Summary) hasValue(a *Aggregate, v *fields.Value) bool {
@@ -79,7 +99,7 @@ func (s *Summary) hasValue(a *Aggregate, v *fields.Value) bool {
 // AppendTally appends the tally of the record that the picker has loaded.
 func (t *Tallier) AppendTally(dst []byte, p *fields.Picker, line []byte) (_ []byte, err error) {
 	dst = append(dst, 1)
-	for _, a := range t.Aggregates {
+	for i, a := range t.Aggregates {
 		if a.Op == Count || a.Op == Distinct {
 			continue
 		}
@@ -89,7 +109,7 @@ func (t *Tallier) AppendTally(dst []byte, p *fields.Picker, line []byte) (_ []by
 		case !t.hasValue(&a, v):
 			dst = append(dst, 0)
 		case a.Op == Min || a.Op == Max:
-			dst, err = t.appendExtreme(dst, v, a.NumbersOnly)
+			dst, err = t.appendExtreme(dst, v, a.NumbersOnly, &t.met[i])
 		default:
 			dst, err = appendTerm(append(dst, 1), v.Text())
 		}
@@ -126,7 +146,7 @@ func reject(a Aggregate, p *fields.Picker, line []byte, complaint error) error {
 
 // appendExtreme ranks JSON as jq does. Other fields have no types, so their numbers rank by
 // value, and below all other text.
-func (t *Tallier) appendExtreme(dst []byte, v *fields.Value, numbersOnly bool) ([]byte, error) {
+func (t *Tallier) appendExtreme(dst []byte, v *fields.Value, numbersOnly bool, met *mixture) ([]byte, error) {
 	const number, other = 1, 2
 	if v.Kind != fields.Text && !numbersOnly {
 		t.rank = order.AppendValue(t.rank[:0], v)
@@ -137,10 +157,14 @@ func (t *Tallier) appendExtreme(dst []byte, v *fields.Value, numbersOnly bool) (
 	switch {
 	case err == nil:
 		t.rank, spelling = n.AppendColumn(append(t.rank[:0], number)), trimBlanks(spelling)
+		met.hasNumbers = true
 	case numbersOnly || hasDecimalComma(v.Text()):
 		return nil, err
 	default:
 		t.rank = append(append(t.rank[:0], other), v.Text()...)
+		if met.texts++; met.texts == 1 {
+			met.example = text.Excerpt(v.Text())
+		}
 	}
 	return appendText(appendText(dst, t.rank), spelling), nil
 }

@@ -99,14 +99,15 @@ func (s *Summary) hasValue(a *Aggregate, v *fields.Value) bool {
 // AppendTally appends the tally of the record that the picker has loaded.
 func (t *Tallier) AppendTally(dst []byte, p *fields.Picker, line []byte) (_ []byte, err error) {
 	dst = append(dst, 1)
-	for i, a := range t.Aggregates {
+	for i := range t.Aggregates {
+		a := &t.Aggregates[i]
 		if a.Op == Count || a.Op == Distinct {
 			continue
 		}
 		switch v := &p.Values[a.Field-1]; {
-		case !t.hasValue(&a, v) && (a.Op == Min || a.Op == Max):
+		case !t.hasValue(a, v) && (a.Op == Min || a.Op == Max):
 			dst = append(dst, 0, 0)
-		case !t.hasValue(&a, v):
+		case !t.hasValue(a, v):
 			dst = append(dst, 0)
 		case a.Op == Min || a.Op == Max:
 			dst, err = t.appendExtreme(dst, v, a.NumbersOnly, &t.met[i])
@@ -114,7 +115,7 @@ func (t *Tallier) AppendTally(dst []byte, p *fields.Picker, line []byte) (_ []by
 			dst, err = appendTerm(append(dst, 1), v.Text())
 		}
 		if err != nil {
-			return nil, reject(a, p, line, err)
+			return nil, reject(*a, p, line, err)
 		}
 	}
 	if !t.KeyIsPlain || slices.ContainsFunc(t.Key, func(field int) bool { return !p.Values[field-1].IsPlain() }) {
@@ -221,7 +222,7 @@ func (t *Tallier) addSums(out []byte, a, b *tally) []byte {
 	}
 	x.addTo(&t.exact)
 	y.addTo(&t.exact)
-	return term{text: t.exact.take()}.appendTo(out)
+	return term{text: string(t.exact.take())}.appendTo(out)
 }
 
 // A tally is read from its front.

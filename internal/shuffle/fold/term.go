@@ -9,10 +9,11 @@ import (
 )
 
 // A term is an exact number in a sum: units × 10^-decimals or, if that cannot hold it, its text.
+// At four words, the compiler keeps it in registers.
 type term struct {
 	units    int64
 	decimals uint8
-	text     []byte
+	text     string
 }
 
 const (
@@ -32,7 +33,7 @@ func appendTerm(dst, value []byte) ([]byte, error) {
 	if err == nil {
 		_, err = writtenDecimals(written)
 	}
-	return term{text: written}.appendTo(dst), err
+	return term{text: string(written)}.appendTo(dst), err
 }
 
 // shortTerm reads a few digits, with a minus sign, a point, or neither.
@@ -62,8 +63,8 @@ func shortTerm(value []byte) (t term, ok bool) {
 }
 
 func (t term) appendTo(dst []byte) []byte {
-	if t.text != nil {
-		return appendText(append(dst, asText), t.text)
+	if t.text != "" {
+		return appendText(append(dst, asText), []byte(t.text))
 	}
 	return binary.AppendVarint(append(dst, t.decimals), t.units)
 }
@@ -76,7 +77,7 @@ func (t *tally) sum() (values uint64, sum term) {
 	decimals := (*t)[0]
 	*t = (*t)[1:]
 	if decimals == asText {
-		return values, term{text: t.text()}
+		return values, term{text: string(t.text())}
 	}
 	units, length := binary.Varint(*t)
 	*t = (*t)[length:]
@@ -85,7 +86,7 @@ func (t *tally) sum() (values uint64, sum term) {
 
 // plus adds two terms, if they and their sum are all short.
 func (t term) plus(other term) (sum term, fits bool) {
-	if t.text != nil || other.text != nil {
+	if t.text != "" || other.text != "" {
 		return sum, false
 	}
 	if t.decimals > other.decimals {
@@ -120,10 +121,11 @@ func (t term) appendDigits(dst []byte) []byte {
 
 func (t term) addTo(sum *decimalSum) {
 	var room [2 * mostDigits]byte
-	if t.text == nil {
-		t.text = t.appendDigits(room[:0])
+	digits := append(room[:0], t.text...)
+	if t.text == "" {
+		digits = t.appendDigits(digits)
 	}
-	_ = sum.add(nil, t.text, 1) // It was checked when it was read.
+	_ = sum.add(nil, digits, 1) // It was checked when it was read.
 }
 
 var errHugeMean = errors.New("the mean is too large for a double")

@@ -52,7 +52,7 @@ type Disk interface {
 	Lock(file *os.File) error
 }
 
-// An InputChecker asks its server whether an input's odd spelling means anything there.
+// An InputChecker asks its server whether a name with "//", "." or ".." in it means anything there.
 type InputChecker interface {
 	CheckInput(ctx context.Context, name string) error
 }
@@ -68,9 +68,12 @@ type Tidier interface {
 // A Claimer can hold a job's output, although it is not on this machine.
 type Claimer interface {
 	// Claim takes the claim with that name, and keeps it alive until Release. If another
-	// job has it, the error is a *HeldError.
+	// job has it, the error is a *HeldError. The claim is a file that Stat sees, since readers
+	// tell an unfinished output by it. In a store with folders, Claim makes the file's folders,
+	// and Release removes the innermost if that is then empty.
 	Claim(ctx context.Context, name string, who Claimant) (Claim, error)
-	// WriteLabelled writes an empty file, with a label that Stat returns.
+	// WriteLabelled writes an empty file, with a label that Stat returns. The commit puts a digest
+	// of the job on _SUCCESS, to know its own output later.
 	WriteLabelled(ctx context.Context, name, label string) error
 }
 
@@ -85,7 +88,8 @@ type Claim interface {
 
 // A Claimant is a job that wants a claim.
 type Claimant struct {
-	// Owner names a lock that the claimant holds. An earlier claim with the same owner is dead.
+	// Owner names the lock on the claimant's work folder. Only one job can hold that, so an earlier
+	// claim with the same owner counts as dead, even if it has not been released.
 	Owner string
 	// TakeOver allows it to replace a dead claim.
 	TakeOver bool

@@ -13,11 +13,12 @@ import (
 )
 
 // A Store holds files. Their names are whole: a local path, or a URL with its scheme. The error
-// for a missing file is fs.ErrNotExist. What only some stores can do is in optional.go.
+// for a missing file is fs.ErrNotExist, and an *fs.PathError has the name as it was given, since
+// users see it. What only some stores can do is in optional.go.
 type Store interface {
 	// Stat follows symbolic links.
 	Stat(ctx context.Context, name string) (Info, error)
-	// List yields what is directly in a folder, by name. A store without folders yields
+	// List yields what is directly in a folder, sorted by name. A store without folders yields
 	// every file whose name starts with the given text, at any depth.
 	List(ctx context.Context, folder string) iter.Seq2[Entry, error]
 	// Open takes a version from Stat, or "" for any. A missing file may fail only the first read.
@@ -28,7 +29,8 @@ type Store interface {
 	Remove(ctx context.Context, names ...string) error
 }
 
-// A Kind describes one kind of store, for the registry in package stores.
+// A Kind describes one kind of store, for the registry in package stores. A store with URLs sets
+// every field but CheckDestination.
 type Kind struct {
 	Traits
 	// Schemes start its URLs. The first is the usual spelling.
@@ -126,7 +128,7 @@ type Writer interface {
 	Abort()
 }
 
-// NoHints is embedded by a Reader or Writer, for the hints that its store has no use for.
+// NoHints is embedded by a Reader or Writer whose store has no use for Expect, Uncache, Local or StartSync.
 type NoHints struct{}
 
 func (NoHints) Expect(int64, int64)  {}

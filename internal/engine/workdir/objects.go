@@ -45,7 +45,7 @@ func (f *Folder) lockID() (string, error) {
 func (f *Folder) Claim(target commit.Target, claimant store.Claimant) (*commit.ObjectCommit, error) {
 	claimer, ok := store.As[store.Claimer](f.store.For(target.Path))
 	if !ok {
-		return nil, errors.ErrUnsupported
+		return nil, errors.New("its store can hold inputs and --tmp-dir, but no output")
 	}
 	id, err := f.lockID()
 	if err != nil {

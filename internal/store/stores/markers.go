@@ -28,16 +28,21 @@ func (s Set) checkParents(prefix string) error {
 		if folder == prefix {
 			break
 		}
-		begun, err := s.anyExists(folder+ClaimName, folder+IntentName)
-		if err != nil {
+		if err := s.checkFinished(folder); err != nil {
 			return err
 		}
-		if !begun {
-			continue
-		}
-		if complete, err := s.anyExists(folder + successName); !complete {
-			return cmp.Or(err, errUnfinished(folder))
-		}
+	}
+	return nil
+}
+
+// checkFinished refuses a folder, given with its final slash, that is an unfinished output.
+func (s Set) checkFinished(folder string) error {
+	begun, err := s.anyExists(folder+ClaimName, folder+IntentName)
+	if !begun {
+		return err
+	}
+	if complete, err := s.anyExists(folder + successName); !complete {
+		return cmp.Or(err, errUnfinished(folder))
 	}
 	return nil
 }

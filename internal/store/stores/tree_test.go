@@ -29,9 +29,11 @@ func (f far) List(ctx context.Context, url string) iter.Seq2[store.Entry, error]
 	return f.Store.List(ctx, f.root+strings.TrimPrefix(url, server))
 }
 
-func TestTreeOfANewStore(t *testing.T) {
+// farTree returns the tree of a far store that has those files.
+func farTree(t *testing.T, names ...string) Tree {
+	t.Helper()
 	root := t.TempDir()
-	for _, name := range []string{"d/a/1", "d/a-b", "d/_logs/1", "e/1"} {
+	for _, name := range names {
 		if err := os.MkdirAll(filepath.Dir(root+"/"+name), 0o777); err != nil {
 			t.Fatal(err)
 		}
@@ -39,7 +41,8 @@ func TestTreeOfANewStore(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	defer func(before []store.Kind) { kinds = before }(kinds)
+	before := kinds
+	t.Cleanup(func() { kinds = before })
 	kinds = append(slices.Clone(kinds), store.Kind{
 		Traits: store.Traits{HasFolders: true}, Schemes: []string{"far"}, CheckName: func(string) error { return nil },
 		Open: func(context.Context, store.Access) store.Store { return far{defaults.For(root), root} },
@@ -48,6 +51,25 @@ func TestTreeOfANewStore(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return tree
+}
+
+func TestFolderTreeRefusesAnUnfinishedOutput(t *testing.T) {
+	tree := farTree(t, "in/half/part-00000", "in/half/"+IntentName, "running/"+ClaimName, "done/part-00000", "done/"+ClaimName, "done/_SUCCESS")
+	for pattern, refused := range map[string]bool{"/in": true, "/in/half": true, "/in/half/part-*": true, "/running": true, "/done": false} {
+		matches, err := tree.Glob(server + pattern)
+		if err != nil || len(matches) != 1 {
+			t.Fatalf("%s: matches %v, error %v", pattern, matches, err)
+		}
+		err = tree.Walk(matches[0], func(Visit) error { return nil })
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "has not finished") {
+			t.Errorf("%s: error %v", pattern, err)
+		}
+	}
+}
+
+func TestTreeOfANewStore(t *testing.T) {
+	tree := farTree(t, "d/a/1", "d/a-b", "d/_logs/1", "e/1")
 	for pattern, want := range map[string]string{
 		"": "/d/a/1 /d/a-b /e/1", "/d/": "/d/a/1 /d/a-b", "/**/1": "/d/a/1 /e/1", "/d/_*": "/d/_logs/1", "/{e,d/a}/?": "/d/a/1 /e/1",
 	} {

@@ -236,8 +236,13 @@ func (s suite) claim() {
 		s.Errorf("a second claim: error %v", err)
 	}
 	s.must(errors.Join(first.Check(s.Context()), first.Confirm(s.Context())))
+	if _, err := s.files.Stat(s.in + "claim"); err != nil {
+		s.Errorf("a claim must be a file that Stat sees: %v", err)
+	}
 	heir, err := take("one", true)
-	s.must(err)
+	if err != nil {
+		s.Fatalf("a claim with the same Owner and TakeOver must replace the one before: %v", err)
+	}
 	s.wantError("Confirm after a takeover", first.Confirm(s.Context()), store.ErrLost)
 	s.wantError("Release after a takeover", first.Release(), store.ErrLost)
 	s.must(heir.Release())

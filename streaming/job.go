@@ -60,6 +60,11 @@ type Job struct {
 	CSVSeparator string   `json:"csv_separator,omitempty"`
 	// RecordDelimiter ends an input record, in place of LF and CRLF.
 	RecordDelimiter string `json:"record_delimiter,omitempty"`
+	// RecordStart matches the first line of each record of several lines; or each has RecordLines lines.
+	RecordStart string `json:"record_start,omitempty"`
+	RecordLines int    `json:"record_lines,omitempty"`
+	// HeaderMatch matches the leading lines of a file that every mapper is to get.
+	HeaderMatch string `json:"header_match,omitempty"`
 	// MaxRecord is the length of the longest record. A longer one fails the job, unless SkipLongRecords is set.
 	MaxRecord       int64 `json:"max_record,omitempty"`
 	SkipLongRecords bool  `json:"skip_long_records,omitempty"`

@@ -43,6 +43,7 @@ func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 		Format: j.InputFormat, Codec: j.InputCodec, KeySeparator: j.InputSeparator,
 		Begin: j.XMLBegin, End: j.XMLEnd, Length: int(j.RecordLength),
 		NoHeader: j.CSVNoHeader, TitleLines: j.CSVSkipLines, CSVSeparator: j.CSVSeparator, Offsets: j.WithOffset,
+		Multiline: format.Multiline{Start: j.RecordStart, Lines: j.RecordLines, Header: j.HeaderMatch},
 	}
 	if j.RecordDelimiter != "\n" {
 		step.Input.Delimiter = j.RecordDelimiter

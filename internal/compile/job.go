@@ -34,6 +34,9 @@ type Job struct {
 	CSVSkipLines    int
 	CSVSeparator    string
 	RecordDelimiter string
+	RecordStart     string
+	RecordLines     int
+	HeaderMatch     string
 	MaxRecord       int64
 	SkipLongRecords bool
 	NoSignRequest   bool

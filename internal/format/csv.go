@@ -66,7 +66,7 @@ func readCSV(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
 	// The files of one task have the same header, which the first has written.
 	wantsHeader := out.Written() == 0 && (!r.NoMapper || r.Listing && !split.Later)
 	if err == nil && split.Header != nil && wantsHeader {
-		err = writeHeader(out, split.Header)
+		err = writeHeader(out, 0, split.Header)
 	}
 	if err != nil {
 		return Stats{}, err
@@ -107,11 +107,11 @@ func (r crAsLF) Read(p []byte) (int, error) {
 }
 
 // writeHeader frames the header as a record is, but no one may count it or leave it out.
-func writeHeader(out *record.Writer, header []byte) error {
+func writeHeader(out *record.Writer, offset int64, header []byte) error {
 	keep, records := out.Keep, out.Records
 	defer func() { out.Keep, out.Records = keep, records }()
 	out.Keep = nil
-	return out.Line(0, header)
+	return out.Line(offset, header)
 }
 
 // checkCSV takes the options whatever the format, since --csv may name some of the inputs.

@@ -115,7 +115,7 @@ func MatchColumns(first, other fields.Header) (places []int, same bool) {
 func (r Reader) readColumns(split Split, f *csvFramer, in *span, out *record.Writer) (Stats, error) {
 	header, rewriter := r.layoutOf(split)
 	if header.IsSet() && out.Written() == 0 {
-		if err := writeHeader(out, header.Line[:len(header.Line)-1]); err != nil {
+		if err := writeHeader(out, 0, header.Line[:len(header.Line)-1]); err != nil {
 			return Stats{}, err
 		}
 	}

@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"encoding/csv"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,14 +29,11 @@ const (
 
 // mayBeCSV reports whether a job reads a file as lines of text, though its name says that it is CSV.
 func (o Options) mayBeCSV(file File) bool {
-	if o.Format != "" || o.ByName || o.Listing || o.Delimiter != "" || file.Format != Text {
+	if o.Format != "" || o.ByName || o.Listing || o.Delimiter != "" || o.Multiline != (Multiline{}) || file.Format != Text {
 		return false
 	}
-	name := strings.ToLower(file.Path)
-	if codec.IsSuffix(path.Ext(name)) {
-		name = strings.TrimSuffix(name, path.Ext(name))
-	}
-	return path.Ext(name) == ".csv" || path.Ext(name) == ".tsv"
+	suffix := innerSuffix(file.Path)
+	return suffix == ".csv" || suffix == ".tsv"
 }
 
 func csvSignIn(head []byte) CSVSign {

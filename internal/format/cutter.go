@@ -27,6 +27,8 @@ type Cutter struct {
 	data   *bufio.Reader
 	atEnd  bool
 	framer framer
+	// byLines is the framer, if the quota and the limit go by the lines of its records.
+	byLines *multilineFramer
 	// next is what is known of the split that is being cut.
 	next Split
 	// quotes, if set, looks for a CSVSign that the file's head did not show.
@@ -55,6 +57,9 @@ func (r Reader) NewCutter(file File, quota Quota) (*Cutter, error) {
 	if err != nil {
 		c.Close()
 		return nil, inputError(file, err)
+	}
+	if f, ok := c.framer.(*multilineFramer); ok && f.byLines {
+		c.byLines = f
 	}
 	c.next.Start, c.next.Exact = c.in.start, true
 	c.quotes = r.newQuoteWatch(c.next.File)
@@ -129,7 +134,7 @@ func (c *Cutter) scan(data []byte) (n int, full bool, err error) {
 	for {
 		if !c.open {
 			left := c.quota.Bytes - c.next.Length - int64(n)
-			if left <= 0 || c.records > 0 && c.records == c.quota.Records {
+			if left <= 0 || c.quota.Records > 0 && c.records >= c.quota.Records {
 				return n, true, nil
 			}
 			n += c.leap(data[n:], left)
@@ -147,14 +152,19 @@ func (c *Cutter) scan(data []byte) (n int, full bool, err error) {
 		if errors.Is(err, errNoMore) {
 			more, ended, err = len(data)-n, true, nil
 		}
-		if n += more; err == nil && !ended && c.overLimit(offset+int64(n)-c.recordStart) {
+		n += more
+		count := int64(1)
+		if c.byLines != nil {
+			count, c.recordStart = c.byLines.lines, offset+int64(n)-c.byLines.line.length
+		}
+		if err == nil && !ended && c.overLimit(offset+int64(n)-c.recordStart) {
 			err = tooLong(c.framer, c.reader.Limits, nil)
 		}
 		if err != nil || !ended {
 			return n, false, err
 		}
 		c.open = false
-		c.records++
+		c.records += count
 	}
 }
 

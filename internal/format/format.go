@@ -39,6 +39,8 @@ type File struct {
 	Sequential bool `json:",omitempty"`
 	// CSVSign is set for a file that is named as CSV and read as text, if it needs to be read as CSV.
 	CSVSign CSVSign `json:",omitempty"`
+	// Layout is set for text of a known kind, unless a flag has said how to cut that.
+	Layout Layout `json:",omitempty"`
 }
 
 // IsPlain reports whether any range of the file can be read, and read again.
@@ -61,7 +63,7 @@ type Split struct {
 	LinesBefore int64 `json:",omitempty"`
 	// Later is set for all of a file's exact splits but the first.
 	Later bool `json:",omitempty"`
-	// Header is that of a CSV file or SequenceFile.
+	// Header is that of a CSV file, a SequenceFile, or text with --header-match.
 	Header     []byte `json:",omitempty"`
 	Separators string `json:",omitempty"`
 	Chunk      *Chunk `json:",omitempty"`
@@ -122,6 +124,8 @@ type Stats struct {
 	OnlyCR  bool  // the file has several CRs and no LF
 	// CSVSign is the file's, or else what the split has shown.
 	CSVSign CSVSign
+	// Layout is the file's, which for a pipe or a compressed one is not known earlier.
+	Layout Layout
 	// NoEndMarker is set where a bgzip file has ended without its end marker.
 	NoEndMarker bool
 }
@@ -134,7 +138,7 @@ func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 	}
 	defer in.close()
 	stats, err := split.File.kind().read(r, split, in, out)
-	stats.CSVSign = cmp.Or(split.File.CSVSign, stats.CSVSign)
+	stats.CSVSign, stats.Layout = cmp.Or(split.File.CSVSign, stats.CSVSign), split.File.Layout
 	stats.NoEndMarker = err == nil && (split.NoEndMarker || in.awaitsEndMarker())
 	if err != nil && !out.Failed() {
 		if changed := r.CheckUnchanged(split.File); changed != nil {

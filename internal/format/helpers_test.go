@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
 
@@ -31,6 +32,8 @@ type sample struct {
 	t       testing.TB
 	content []byte
 	path    string
+	// pipeName, if set, has a FIFO of that name take the place of stdin.
+	pipeName string
 }
 
 func newSample(t testing.TB, o Options, name string, content []byte) *sample {
@@ -75,7 +78,19 @@ func (s *sample) pipe(size int64) ([]Split, error) {
 		s.Stdin = iotest.OneByteReader(s.Stdin)
 	}
 	file, _ := s.Probe(Stdin)
+	if s.pipeName != "" {
+		file.Path = s.fifo()
+	}
 	return s.cut(file, Quota{Bytes: size})
+}
+
+func (s *sample) fifo() string {
+	path, content := filepath.Join(s.t.TempDir(), s.pipeName), s.content
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+	go func() { _ = os.WriteFile(path, content, 0o600) }() // A reader that fails may leave early.
+	return path
 }
 
 func (s *sample) cut(file File, quota Quota) (splits []Split, err error) {

@@ -74,8 +74,9 @@ func fixedModel(o Options, content string) (records []pair, fails bool) {
 }
 
 var (
-	linePieces = []string{"a", "a", "b", "é", "\n", "\n", "\r\n", "\r", byteOrderMark}
-	xmlPieces  = []string{"<r>", "</r>", "<", "x", "\r\n", "<r>x</r>"}
+	linePieces   = []string{"a", "a", "b", "é", "\n", "\n", "\r\n", "\r", byteOrderMark}
+	recordPieces = append([]string{"\na", "\n#"}, linePieces...)
+	xmlPieces    = []string{"<r>", "</r>", "<", "x", "\r\n", "<r>x</r>"}
 )
 
 var modelCases = []struct {
@@ -93,6 +94,13 @@ var modelCases = []struct {
 	{"aa", Options{Delimiter: "aa"}, textModel, []string{"a", "a", "b"}},
 	{"aba", Options{Delimiter: "aba"}, textModel, []string{"a", "b", "ab"}},
 	{"paragraphs", Options{Delimiter: "\n\n"}, textModel, linePieces},
+	{"record start", Options{Multiline: Multiline{Start: "^a"}}, multilineModel, recordPieces},
+	{"record start at a line's end", Options{Multiline: Multiline{Start: "[bz]$"}}, multilineModel, recordPieces},
+	{"blank line starts a record", Options{Multiline: Multiline{Start: "^$"}}, multilineModel, recordPieces},
+	{"record lines", Options{Multiline: Multiline{Lines: 3}}, multilineModel, recordPieces},
+	{"header", Options{Multiline: Multiline{Header: "^[a#]"}}, multilineModel, recordPieces},
+	{"header and record start", Options{Multiline: Multiline{Header: "^[a#]", Start: "^a"}}, multilineModel, recordPieces},
+	{"header and record lines", Options{Multiline: Multiline{Header: "a|^$", Lines: 2}}, multilineModel, recordPieces},
 	{"kv", Options{Format: KV, KeySeparator: "ab"}, textModel, linePieces},
 	{"fixed", Options{Format: Fixed, Length: 3}, fixedModel, []string{"abc", "\r\n\n", "\xff\xfe\x01", "xyz", "a"}},
 	{"xml", Options{Format: XML, Begin: "<r>", End: "</r>"}, xmlModel, xmlPieces},

@@ -27,6 +27,8 @@ type Options struct {
 	End   string `json:",omitempty"`
 	// Length is that of each fixed record.
 	Length int `json:",omitempty"`
+	// Multiline applies to the inputs that are text.
+	Multiline Multiline `json:",omitzero"`
 
 	// NoHeader makes a CSV file's first record data.
 	NoHeader bool `json:",omitempty"`

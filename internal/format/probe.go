@@ -133,7 +133,10 @@ func (r Reader) innerCodec(file File, head []byte) *codec.Codec {
 
 // identify finds out what decoded bytes are. They start with head, which in has yet to give.
 func (r Reader) identify(file *File, in *span, head []byte) error {
-	if err := r.identifyFormat(file, head); err != nil || !r.mayBeCSV(*file) {
+	if err := r.identifyFormat(file, head); err != nil {
+		return err
+	}
+	if err := r.identifyLayout(file, in, head); err != nil || !r.mayBeCSV(*file) {
 		return err
 	}
 	// Wide rows take more than the head to compare, but a pipe is not waited for.

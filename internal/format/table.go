@@ -65,7 +65,10 @@ func init() {
 	anyDelimiter := func(string) bool { return true }
 	ifCompressed := func(_ Reader, file File) bool { return file.Codec != "" }
 	kinds = []kind{
-		{name: Text, read: readText, frame: frameText, hasLines: true, takesDelimiter: anyDelimiter},
+		{
+			name: Text, read: readTextFile, frame: frameTextFile, hasLines: true, takesDelimiter: anyDelimiter,
+			check: checkMultiline, suspect: suspectMultiline, header: textHeader, sequential: textIsSequential,
+		},
 		{name: KV, read: readKV, frame: frameText, hasLines: true, takesDelimiter: anyDelimiter},
 		{
 			name: SeqFile, read: readSeqFile, frame: frameSeqFile, framesBlocks: true, escapes: true, sequential: ifCompressed,
@@ -111,7 +114,7 @@ func (o Options) Escapes(file File) bool {
 
 // SharedHeader returns what files must have in common to share a task, if their format has a header.
 func (r Reader) SharedHeader(file File) (header string, has bool, err error) {
-	if file.kind().header == nil {
+	if file.kind().header == nil || file.Format == Text && r.Multiline.Header == "" {
 		return "", false, nil
 	}
 	header, err = file.kind().header(r, file)

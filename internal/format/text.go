@@ -136,12 +136,15 @@ func (r Reader) copyLines(split Split, in *span, out *record.Writer) (Stats, err
 
 // eachRecord visits the records of text one by one, without their terminators.
 func (r Reader) eachRecord(split Split, in *span, visit func(offset int64, content []byte) error) (Stats, error) {
-	t := r.terminator(split.File)
-	p := r.newParser(split, &textFramer{terminator: t}, visit)
+	return r.parseText(split, &textFramer{terminator: r.terminator(split.File)}, in, visit)
+}
+
+func (r Reader) parseText(split Split, f framer, in *span, visit func(offset int64, content []byte) error) (Stats, error) {
+	p := r.newParser(split, f, visit)
 	p.lines = r.Delimiter == ""
 	watch := r.newLineWatch(split)
 	stats, err := p.run(func(begin func(int64) io.Writer) error {
-		return r.scanText(t, in, func(offset int64) io.Writer {
+		return r.scanText(r.terminator(split.File), in, func(offset int64) io.Writer {
 			if r.ByName && in.start == 0 && offset > 0 {
 				p.visit = countingMarkIn(visit)
 			}

@@ -1,0 +1,303 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// Multiline says how the lines of text files belong together.
+type Multiline struct {
+	// Start matches the first line of each record, and Lines is the number that each has. At most one is set.
+	Start string `json:",omitempty"`
+	Lines int    `json:",omitempty"`
+	// Header matches the lines at a file's top that every mapper gets.
+	Header string `json:",omitempty"`
+}
+
+// HasRecords reports whether the user has said what a record is.
+func (m Multiline) HasRecords() bool { return m.Start != "" || m.Lines > 0 }
+
+func checkMultiline(o Options, chosen bool) error {
+	m := o.Multiline
+	switch {
+	case m == Multiline{}:
+		return nil
+	case m.Lines < 0:
+		return errors.New("--record-lines cannot be negative")
+	case m.Start != "" && m.Lines > 0:
+		return errors.New("--record-start and --record-lines both say where a record ends; give only one")
+	case o.PicksColumns():
+		return errors.New("a column's name means that the inputs are CSV, so leave out --record-start, --record-lines and --header-match, or give fields by number")
+	case !chosen:
+		return fmt.Errorf("--record-start, --record-lines and --header-match apply to lines of text, and not to --input-format %s", o.Format)
+	case o.Delimiter != "":
+		return errors.New("--record-start, --record-lines and --header-match apply to lines that end in LF or CRLF; leave out --record-delimiter")
+	}
+	if err := checkLinePattern("--record-start", m.Start); err != nil {
+		return err
+	}
+	return checkLinePattern("--header-match", m.Header)
+}
+
+func checkLinePattern(flag, pattern string) error {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return fmt.Errorf("%s %s is no regular expression in Go's syntax: %s",
+			flag, text.ShellWord(pattern), strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+	}
+	if needsLF(parsed) {
+		return fmt.Errorf("%s %s can never match, as it sees one line at a time, without its end; use ^ and $", flag, text.ShellWord(pattern))
+	}
+	return nil
+}
+
+func needsLF(pattern *syntax.Regexp) bool {
+	if pattern.Op == syntax.OpConcat || pattern.Op == syntax.OpCapture || pattern.Op == syntax.OpPlus {
+		for _, part := range pattern.Sub {
+			if needsLF(part) {
+				return true
+			}
+		}
+	}
+	return pattern.Op == syntax.OpLiteral && strings.ContainsRune(string(pattern.Rune), '\n')
+}
+
+// patternSight is how much of a line a pattern sees, so that finding a cut holds no long line.
+const patternSight = 64 << 10
+
+// lineTop returns up to sight bytes of data's first line, without its end. It is not sure
+// of them if more data could change them.
+func lineTop(data []byte, sight int) (top []byte, sure bool) {
+	top = data[:min(len(data), sight+len("\r\n"))]
+	sure = len(top) == sight+len("\r\n")
+	if end := bytes.IndexByte(top, '\n'); end >= 0 {
+		top, sure = bytes.TrimSuffix(top[:end], []byte{'\r'}), true
+	}
+	return top[:min(len(top), sight)], sure
+}
+
+// A lineShape is what is remembered of a line that has passed. Its length is without its end.
+type lineShape struct {
+	first  byte
+	length int64
+}
+
+// A lineRule says where the records of several lines meet.
+type lineRule struct {
+	// ends is asked about every line in turn, and sees sight bytes of the next.
+	ends  func(line lineShape, next []byte) bool
+	sight int
+	// starts is set if the next line alone decides.
+	starts func(line []byte) bool
+	// most, if set, ends a record at that many lines.
+	most int64
+	// byLines is set if only the cuts go by the records, and counts and limits by lines.
+	byLines bool
+}
+
+func startRule(starts func(line []byte) bool, sight int) *lineRule {
+	return &lineRule{ends: func(_ lineShape, next []byte) bool { return starts(next) }, sight: sight, starts: starts}
+}
+
+// newLineRule returns nil for a file in which every line is a record.
+func (o Options) newLineRule(file File) *lineRule {
+	switch {
+	case o.Multiline.Start != "":
+		return startRule(regexp.MustCompile(o.Multiline.Start).Match, patternSight)
+	case o.Multiline.Lines > 0:
+		return &lineRule{ends: func(lineShape, []byte) bool { return false }, most: int64(o.Multiline.Lines)}
+	case file.Layout == FASTA:
+		return fastaRule()
+	case file.Layout == FASTQ:
+		return fastqRule()
+	}
+	return nil
+}
+
+// movesCuts reports whether a text file cannot be cut at every line end.
+func (o Options) movesCuts(file File) bool {
+	return o.Multiline != Multiline{} || file.Layout.KeepsRecords()
+}
+
+func textIsSequential(r Reader, file File) bool {
+	return r.Multiline.Lines > 0 || file.Codec != "" && r.movesCuts(file)
+}
+
+// A multilineFramer ends a record at the line end at which its rule says so. What stands
+// before a file's first start is a record too, so that no line is lost.
+type multilineFramer struct {
+	gapless
+	*lineRule
+	// atTop is set while a byte-order mark may come.
+	atTop bool
+	line  lineShape
+	last  byte // of the open line
+	// lines counts those of the latest record that have ended.
+	lines int64
+}
+
+func (f *multilineFramer) gap(data []byte, atEnd bool) (int, bool) {
+	f.lines = 0
+	return f.gapless.gap(data, atEnd)
+}
+
+func (f *multilineFramer) body(data []byte, atEnd bool) (n, terminator int, ended bool, err error) {
+	if f.atTop {
+		if !atEnd && len(data) < len(byteOrderMark) && strings.HasPrefix(byteOrderMark, string(data)) {
+			return 0, 0, false, nil
+		}
+		f.atTop, n = false, len(data)-len(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	}
+	for {
+		length := bytes.IndexByte(data[n:], '\n')
+		if length < 0 {
+			f.extendLine(data[n:])
+			return len(data), 0, atEnd, nil
+		}
+		f.extendLine(data[n : n+length])
+		n += length
+		next, sure := lineTop(data[n+1:], f.sight)
+		isFull := f.lines+1 == f.most
+		if !sure && !atEnd && !isFull {
+			return n, 0, false, nil // The LF waits, since it may be the record's terminator.
+		}
+		n++
+		line := f.endLine()
+		if isFull || atEnd && n == len(data) || f.ends(line, next) {
+			return n, 1, true, nil
+		}
+	}
+}
+
+func (f *multilineFramer) extendLine(piece []byte) {
+	if len(piece) == 0 {
+		return
+	}
+	if f.line.length == 0 {
+		f.line.first = piece[0]
+	}
+	f.line.length += int64(len(piece))
+	f.last = piece[len(piece)-1]
+}
+
+func (f *multilineFramer) endLine() lineShape {
+	line := f.line
+	if f.last == '\r' {
+		line.length--
+	}
+	f.line, f.last = lineShape{}, 0
+	f.lines++
+	return line
+}
+
+// leap looks from the end for the last start, which spares matching all other lines.
+func (f *multilineFramer) leap(data []byte) int {
+	if f.starts == nil || f.atTop {
+		return 0
+	}
+	for end := record.LastLF(data); end >= 0; end = record.LastLF(data[:end]) {
+		if top, sure := lineTop(data[end+1:], f.sight); sure && f.starts(top) {
+			return end + 1
+		}
+	}
+	return 0
+}
+
+func (f *multilineFramer) explain(tooLong error) error {
+	if f.starts == nil || f.byLines || f.lines == 0 {
+		return tooLong
+	}
+	return fmt.Errorf("no further line matches --record-start, so %w", tooLong)
+}
+
+func frameTextFile(r Reader, split *Split, in *span) (framer, error) {
+	if err := r.passHeader(split, in); err != nil {
+		return nil, err
+	}
+	if rule := r.newLineRule(split.File); rule != nil {
+		return &multilineFramer{lineRule: rule, atTop: in.start == 0}, nil
+	}
+	return frameText(r, split, in)
+}
+
+// readTextFile moves a split's edges to where the file may be cut, and reads what lies between.
+func readTextFile(r Reader, split Split, in *span, out *record.Writer) (_ Stats, err error) {
+	switch {
+	case split.Exact || !r.movesCuts(split.File):
+	case split.isWhole():
+		err = r.passHeader(&split, in)
+	default:
+		err = r.moveEdges(&split, in)
+	}
+	if err == nil {
+		err = r.writeTextHeader(split, out)
+	}
+	if err != nil {
+		return Stats{}, err
+	}
+	if !r.Multiline.HasRecords() {
+		return readText(r, split, in, out)
+	}
+	return r.parseText(split, &multilineFramer{lineRule: r.newLineRule(split.File)}, in, out.Line)
+}
+
+// suspectMultiline warns of a pattern that matches nothing where it was looked for.
+func suspectMultiline(r Reader, few []File, all bool) string {
+	const mostRead = 1 << 20
+	if r.Multiline.Start == "" && r.Multiline.Header == "" {
+		return ""
+	}
+	start := regexp.MustCompile(r.Multiline.Start)
+	var hasLines, hasStart, hasHeader bool
+	for _, file := range few {
+		header, top, err := r.readTextTop(file, mostRead)
+		if err != nil {
+			return "" // A task reports it.
+		}
+		hasLines, hasHeader = hasLines || len(top) > 0, hasHeader || header != nil
+		for line := range bytes.Lines(bytes.TrimPrefix(top, []byte(byteOrderMark))) {
+			if line, _ = lineTop(line, patternSight); hasStart || start.Match(line) {
+				hasStart = true
+				break
+			}
+		}
+		if hasStart && (hasHeader || r.Multiline.Header == "") {
+			return ""
+		}
+	}
+	which := few[0].Name
+	if len(few) > 1 {
+		which += " or of " + text.Count(len(few)-1, "other file")
+	}
+	switch {
+	case hasLines && !hasStart:
+		return fmt.Sprintf("--record-start %s matches no line in the first %s of %s, so all those lines are one record",
+			text.ShellWord(r.Multiline.Start), text.Size(mostRead), which)
+	case hasLines && all:
+		return fmt.Sprintf("--header-match %s does not match the first line of %s, so there is no header", text.ShellWord(r.Multiline.Header), which)
+	}
+	return ""
+}
+
+// readTextTop returns the header of a file that is no pipe, and up to size bytes after it.
+func (r Reader) readTextTop(file File, size int64) (header, top []byte, err error) {
+	r.Memory, r.Progress = file.Memory, nil
+	split := Split{File: file}
+	in, err := r.openWhole(&split.File)
+	if err != nil {
+		return nil, nil, inputError(file, err)
+	}
+	defer in.close()
+	if err = r.passHeader(&split, in); err == nil {
+		top, err = io.ReadAll(io.LimitReader(in, size))
+	}
+	return split.Header, top, inputError(file, err)
+}

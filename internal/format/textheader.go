@@ -1,0 +1,71 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// passHeader moves in from a text file's start past the lines that --header-match matches,
+// and keeps them in the split as they are stored.
+func (r Reader) passHeader(split *Split, in *span) error {
+	if r.Multiline.Header == "" {
+		return nil
+	}
+	pattern := regexp.MustCompile(r.Multiline.Header)
+	lines := bufio.NewReaderSize(in.Reader, len(byteOrderMark)+patternSight+len("\r\n"))
+	var header []byte
+	var count int64
+	for atLineStart := true; ; {
+		piece, err := lines.ReadSlice('\n')
+		if err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+		line := piece
+		if header == nil {
+			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		}
+		if top, _ := lineTop(line, patternSight); len(line) == 0 || atLineStart && !pattern.Match(top) {
+			in.Reader = io.MultiReader(bytes.NewReader(bytes.Clone(piece)), lines)
+			break
+		}
+		if header = append(header, piece...); len(header) > maxHeader {
+			return &lineError{count + 1, fmt.Errorf("the lines that --header-match matches are longer than %s; see that it matches only the header, or give --whole-files in its place", text.Size(maxHeader))}
+		}
+		if atLineStart = err == nil; atLineStart {
+			count++
+		}
+	}
+	split.Header, split.LinesBefore, in.start = header, count, int64(len(header))
+	return nil
+}
+
+// writeTextHeader writes the lines of a split's header, if a mapper or a listing is to have them.
+func (r Reader) writeTextHeader(split Split, out *record.Writer) error {
+	isFirst := !split.Later && (split.Exact || split.Start == 0)
+	// The files of one task have the same header, which the first has written.
+	if out.Written() > 0 || r.NoMapper && (!r.Listing || !isFirst) {
+		return nil
+	}
+	lines := bytes.TrimPrefix(split.Header, []byte(byteOrderMark))
+	offset := int64(len(split.Header) - len(lines))
+	for line := range bytes.Lines(lines) {
+		content, _ := lineTop(line, len(line))
+		if err := writeHeader(out, offset, content); err != nil {
+			return err
+		}
+		offset += int64(len(line))
+	}
+	return nil
+}
+
+func textHeader(r Reader, file File) (string, error) {
+	header, _, err := r.readTextTop(file, 0)
+	return string(appendWithLF(nil, bytes.TrimPrefix(header, []byte(byteOrderMark)))), err
+}

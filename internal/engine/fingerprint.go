@@ -128,6 +128,9 @@ func digestSource(source plan.Source) (input, cuts string) {
 	for _, split := range source.Splits {
 		input = ledger.Digest(input, split.File.Name, split.File.Size, split.File.Version, split.File.Format)
 		cuts = ledger.Digest(cuts, split.File.Name, split.Start, split.Length)
+		if layout := format.NamedLayout(split.File.Path); layout != "" {
+			cuts = ledger.Digest(cuts, layout) // The same range owns other lines than in plain text.
+		}
 	}
 	source.Splits = nil
 	return input, ledger.Digest(cuts, source)

@@ -54,6 +54,7 @@ type mapQueue struct {
 
 	mu       sync.Mutex
 	changed  *sync.Cond
+	noted    []format.Layout
 	unopened int // the first source that no slot has taken
 	streams  []*stream
 }
@@ -127,10 +128,26 @@ func (q *mapQueue) close() {
 }
 
 func (q *mapQueue) newSpec(index, chunk int, splits []format.Split) task.Spec {
+	q.noteLayout(splits[0])
 	spec := q.phase.newSpec(task.Map, index)
 	spec.ID.Chunk, spec.Number, spec.Maps = chunk, taskNumber(index, chunk, len(q.sources)), q.phase.tasks
 	spec.Splits, spec.Mapper = splits, q.sources[index].Mapper
 	return spec
+}
+
+// noteLayout tells once of each layout that suffers from being cut. A stream's is not known to the plan.
+func (q *mapQueue) noteLayout(split format.Split) {
+	advice := split.File.Layout.Advice()
+	if advice.Harm == "" || split.IsFirst() {
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !slices.Contains(q.noted, split.File.Layout) {
+		q.noted = append(q.noted, split.File.Layout)
+		q.phase.step.run.console.notef("%s is %s, and is cut into several tasks as plain text, so %s; add %s",
+			split.File.Name, advice.What, advice.Harm, advice.Flag)
+	}
 }
 
 // wholeSource returns a source's only task, or nil if that is done.

@@ -24,6 +24,7 @@ func partName(number, parts int) string {
 
 // publish makes the output of the last step's results.
 func (r *run) publish() error {
+	r.warnOfBrokenRecords()
 	if r.Target.Path == "" {
 		for _, bad := range r.skipped {
 			r.console.warnf("skipped %s: %s", bad.Place, text.Excerpt(bytes.TrimSuffix(bad.Content, []byte("\n"))))
@@ -53,6 +54,17 @@ func (r *run) publish() error {
 		return err
 	}
 	return r.commit.Publish()
+}
+
+// warnOfBrokenRecords tells if single lines were skipped in a file whose records have several.
+func (r *run) warnOfBrokenRecords() {
+	for _, bad := range r.skipped {
+		if file := bad.Place.Split.File; file.Layout.KeepsRecords() {
+			advice := file.Layout.Advice()
+			r.console.warnf("%s is %s, and only single lines of it were skipped; to skip whole records, add %s", file.Name, advice.What, advice.Flag)
+			return
+		}
+	}
 }
 
 // outputFiles lists the last step's parts, and then the side files of all steps.

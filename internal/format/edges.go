@@ -7,6 +7,9 @@ import (
 	"slices"
 )
 
+// IsFirst reports whether no other split of the file comes before.
+func (s Split) IsFirst() bool { return !s.Later && (s.Exact || s.Start == 0) }
+
 // A cutTest tells from a few lines, wherever they stand in a file, whether it may be cut before the first.
 type cutTest struct {
 	lines, sight int

@@ -34,8 +34,8 @@ const (
 // KeepsRecords reports whether the layout is cut only between its records.
 func (l Layout) KeepsRecords() bool { return l == FASTQ || l == FASTA }
 
-// Advice says what is wrong with cutting a layout at any line end, and which flag cures it.
-// It is empty where nothing is.
+// Advice names a layout, the harm of cutting it at any line end, and the flag by which a job
+// goes by its records. There is no harm if the layout keeps its records.
 type Advice struct{ What, Harm, Flag string }
 
 const (
@@ -44,6 +44,8 @@ const (
 )
 
 var advice = map[Layout]Advice{
+	FASTQ:        {"FASTQ", "", "--record-lines 4"},
+	FASTA:        {"FASTA", "", "--record-start '^>'"},
 	unnamedFASTQ: {"FASTQ", cutsRecords, "--record-lines 4"},
 	unnamedFASTA: {"FASTA", cutsRecords, "--record-start '^>'"},
 	vcf:          {"VCF", losesHeader, "--header-match '^#'"},

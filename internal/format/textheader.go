@@ -48,9 +48,8 @@ func (r Reader) passHeader(split *Split, in *span) error {
 
 // writeTextHeader writes the lines of a split's header, if a mapper or a listing is to have them.
 func (r Reader) writeTextHeader(split Split, out *record.Writer) error {
-	isFirst := !split.Later && (split.Exact || split.Start == 0)
 	// The files of one task have the same header, which the first has written.
-	if out.Written() > 0 || r.NoMapper && (!r.Listing || !isFirst) {
+	if out.Written() > 0 || r.NoMapper && (!r.Listing || !split.IsFirst()) {
 		return nil
 	}
 	lines := bytes.TrimPrefix(split.Header, []byte(byteOrderMark))

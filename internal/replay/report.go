@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -63,15 +62,18 @@ func (r *reporter) records(found *task.Finding) error {
 	if err != nil {
 		return err
 	}
-	content := func(i int) string { return string(bytes.TrimSuffix(records[i].Content, []byte("\n"))) }
+	content := func(i int) []string { return strings.Split(strings.TrimSuffix(string(records[i].Content), "\n"), "\n") }
 	if found.To-found.From == 1 {
 		r.headline("%s: this record breaks the mapper", at[0])
-		r.field("record", content(0))
-		return nil
+		r.field("record", content(0)...)
+	} else {
+		r.headline("no single record is to blame: the mapper fails on the %s from %s to %s together", text.Count(found.To-found.From, "record"), at[0], at[1])
+		r.field("first", content(0)...)
+		r.field("last", content(1)...)
 	}
-	r.headline("no single record is to blame: the mapper fails on the %s from %s to %s together", text.Count(found.To-found.From, "record"), at[0], at[1])
-	r.field("first", content(0))
-	r.field("last", content(1))
+	if layout := at[0].Split.File.Layout; layout.KeepsRecords() {
+		r.field("note", "the input was cut at any line; to try whole records, run the job with "+layout.Advice().Flag)
+	}
 	return nil
 }
 

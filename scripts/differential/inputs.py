@@ -102,9 +102,22 @@ def as_fixed(draft: Draft) -> File:
     return File(b"".join(records), escaped(records))
 
 
+def as_multiline(before: bytes, after: bytes = b"", header: bytes = b"") -> Callable[[Draft], File]:
+    """Puts other lines around each of the rows' lines, which the format's unwrap takes away again."""
+
+    def write(draft: Draft) -> File:
+        lines = lines_of(b"".join(record + b"\n" for record in draft.records()))
+        data = header + b"".join(before + line + b"\n" + after for line in lines)
+        bare = b"".join(line + draft.eol for line in lines)
+        return File(draft.bom + data.replace(b"\n", draft.eol), text_lines(bare))
+
+    return write
+
+
 class Format(NamedTuple):
     write: Callable[[Draft], File]
     args: Callable[[Layout], list[Arg]] = lambda _: []
+    unwrap: str = ""  # a command before the mapper, which goes wrong if a record is cut
 
 
 FORMATS = {
@@ -115,4 +128,8 @@ FORMATS = {
     "delimited": Format(as_delimited, lambda layout: ["--record-delimiter", layout.delimiter.replace(b"\n", b"\\n")]),
     "xml": Format(as_xml, lambda _: ["--input-format", "xml", "--xml-begin", "<r>", "--xml-end", "</r>"]),
     "fixed": Format(as_fixed, lambda layout: ["--input-format", "fixed", "--record-length", str(layout.length)]),
+    "record-start": Format(as_multiline(b"r\n "), lambda _: ["--record-start", "^r$"], "sed -n '/^r/{n;s/^ //p}'"),
+    "record-lines": Format(as_multiline(b"\n", b"\n"), lambda _: ["--record-lines", "3"], "sed -n 2~3p"),
+    "header": Format(as_multiline(b" ", header=b"#\n#h\n"), lambda _: ["--header-match", "^#"], "sed '1,2d;s/^ //'"),
+    "fastq": Format(as_multiline(b"@", b"AC\n+\n@+\n"), unwrap="sed -n 1~4s/^@//p"),
 }

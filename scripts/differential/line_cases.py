@@ -87,12 +87,17 @@ class LineCase(Case):
 
     def add_inputs(self) -> None:
         dice, first = self.dice, self.steps[0]
-        form = dice.choice(["text"] * 8 + ["mixed"] * 3 + ["delimited", "xml", "fixed", "offsets", "utf-16"])
+        forms = ["text"] * 8 + ["mixed"] * 3 + ["delimited", "xml", "fixed", "offsets", "utf-16"]
+        if self.trouble in ("no trouble", "bad records"):
+            forms += ["record-start", "record-lines", "header"]
+        if self.trouble == "no trouble":
+            forms.append("fastq")
+        form = dice.choice(forms)
         delimiter, length = dice.choice([b";", b";;", b"\n\n", b"aba", b"END\n"]), dice.choice([1, 7, 40])
         layout = Layout(self.values.sep, first.sep, delimiter, length)
         self.args += FORMATS[form].args(layout)
         count = dice.choice([1, 1, 2, 3, 5])
-        piped = dice.randrange(count) if dice.chance(0.25) else None
+        piped = dice.randrange(count) if dice.chance(0.25) and form != "fastq" else None
         in_folder = piped is None and dice.chance(0.4)
         if form == "mixed":
             first.mapper = first.mapper or "cat"
@@ -114,7 +119,8 @@ class LineCase(Case):
             name, glob, self.stdin = "-", "-", data
             self.tags.add("stdin")
         else:
-            name, glob = f"in/f{n} x.{'csv' if is_csv else 'txt'}{suffix}", f"f{n} *"
+            kind = "csv" if is_csv else "fq" if form == "fastq" else "txt"
+            name, glob = f"in/f{n} x.{kind}{suffix}", f"f{n} *"
             self.files[name] = data
 
         mapper = self.steps[0].mapper or "cat"
@@ -127,6 +133,8 @@ class LineCase(Case):
             mapper = self.dice.choice(list(LINE_SCRIPTS))
             self.args.append(f"--map-for={glob}={mapper}")
             self.tags.add("map-for")
+        elif FORMATS[form].unwrap:
+            self.args.append(f"--map-for={glob}={FORMATS[form].unwrap} | {mapper}")
         if self.trouble == "long records":
             lines = [line for line in lines if len(line) <= MAX_RECORD]
         if mapper == FRAGILE:

@@ -26,7 +26,7 @@ var layers = []string{
 	"internal/executor internal/engine/plan internal/engine/workdir",
 	"internal/task",
 	"internal/shuffle internal/format internal/format/output internal/engine/commit internal/task/stage",
-	"internal/format/seqfile internal/shuffle/keyfield internal/shuffle/fold internal/shuffle/fieldsel internal/task/deps",
+	"internal/format/seqfile internal/format/parquet internal/shuffle/keyfield internal/shuffle/fold internal/shuffle/fieldsel internal/task/deps",
 	"internal/shuffle/order",
 	"internal/shuffle/fields",
 	"internal/format/record internal/format/codec internal/task/tally",

@@ -11,8 +11,12 @@ import "time"
 // A Job is plain data. Each field is the flag of mrstream run with that name, and
 // its zero value is that flag's default.
 type Job struct {
-	// Inputs are files, folders, globs, FIFOs or "-". None means the standard input.
+	// Inputs are files, folders, globs, FIFOs or "-". None means the standard input, unless FilesFrom is set.
 	Inputs []string `json:"inputs,omitempty"`
+	// FilesFrom is a file with the paths of more inputs, one on each line, or "-".
+	FilesFrom string `json:"files_from,omitempty"`
+	// Exclude has the globs of the files and folders to leave out.
+	Exclude []string `json:"exclude,omitempty"`
 	// Steps run one after another, each on the output of the one before. None is the same
 	// as one empty Step, which passes the records on.
 	Steps []Step `json:"steps,omitempty"`
@@ -53,6 +57,8 @@ type Job struct {
 	RecordLength   int64  `json:"record_length,omitempty"`
 	// WithOffset puts each record's byte offset first.
 	WithOffset bool `json:"with_offset,omitempty"`
+	// WithFilename puts the path of each record's file first, before any offset.
+	WithFilename bool `json:"with_filename,omitempty"`
 	// CSV has the globs of the inputs that are CSV. CSVSkipLines are those above the header.
 	CSV          []string `json:"csv,omitempty"`
 	CSVNoHeader  bool     `json:"csv_no_header,omitempty"`
@@ -68,6 +74,8 @@ type Job struct {
 	// MaxRecord is the length of the longest record. A longer one fails the job, unless SkipLongRecords is set.
 	MaxRecord       int64 `json:"max_record,omitempty"`
 	SkipLongRecords bool  `json:"skip_long_records,omitempty"`
+	// SkipBadFiles is how many damaged compressed files the job may leave out, each as a whole.
+	SkipBadFiles int `json:"skip_bad_files,omitempty"`
 
 	// NoSignRequest reads the inputs in S3 without keys, as public buckets allow. Output and TmpDir still use keys.
 	NoSignRequest bool `json:"no_sign_request,omitempty"`

@@ -58,7 +58,8 @@ func (r *runner) outputLimit() int64 { return 16<<20 + 16*r.sampleBytes }
 // run runs a task, as often as --attempts allows, and returns what it printed.
 func (r *runner) run(spec task.Spec) (result task.Result, printed []byte, err error) {
 	spec.Job, spec.Timeout, spec.ID.Step = "check", r.job.Timeout, spec.Step.Number
-	spec.Share = task.Share{Memory: taskMemory + spec.Step.LeastMemory(spec.ID.Reduce), OpenFiles: r.job.Budget.OpenFiles / 2, PipeSize: 64 << 10}
+	spec.Share.Memory = taskMemory + spec.Step.LeastMemory(spec.ID.Reduce) + spec.Share.Decoder
+	spec.Share.OpenFiles, spec.Share.PipeSize = r.job.Budget.OpenFiles/2, 64<<10
 	spec.Scratch = r.newPath()
 	spec.Parts = spec.Scratch
 	if err := os.Mkdir(spec.Scratch, 0o700); err != nil {

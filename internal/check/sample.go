@@ -37,6 +37,8 @@ type piece struct {
 	offsets []int64
 	// partial is set if the file has more records.
 	partial bool
+	// whole is set where the file is one record, which no sample can stand for.
+	whole *format.Split
 }
 
 func (p piece) part(from, to int) piece {
@@ -65,6 +67,14 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 	splitLines := int(c.job.Input.Splitting.Lines)
 	for _, source := range sources {
 		program, file := step.Mappers[source.Mapper], source.File()
+		if step.Input.IsWhole() {
+			p, err := c.wholePiece(reader, source)
+			if err != nil {
+				return nil, err
+			}
+			pieces = append(pieces, p)
+			continue
+		}
 		most := quota{records: (options.Records + files[source.Mapper] - 1) / files[source.Mapper]}
 		most.bytes = int64(most.records) * bytesPerRecord
 		if file.Pipe {
@@ -100,10 +110,11 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 // chooseSources plans the job for a few of its files, and returns one source for each.
 func (c *checker) chooseSources(reader *format.Reader) ([]plan.Source, error) {
 	request := c.job.Request()
-	names, _, err := plan.Expand(reader.Store, request.Inputs)
+	names, unfound, err := request.Files(*reader)
 	if err != nil {
 		return nil, err
 	}
+	request.Skipping.Tell = func(bad plan.BadFile) { c.note("left out " + bad.Name + ", as --skip-bad-files would: " + bad.Reason) }
 	chosen := choose(request, names)
 	request.Inputs, request.Listed, c.partial = chosen, true, len(chosen) < len(names)
 	if reader.PicksColumns() || request.Numbered != nil {
@@ -112,6 +123,9 @@ func (c *checker) chooseSources(reader *format.Reader) ([]plan.Source, error) {
 	how := request.Splitting
 	request.Splitting = plan.Splitting{Size: how.Size, WholeFiles: how.WholeFiles || how.Lines > 0}
 	sources, warnings, err := request.Sources(reader)
+	if len(names) > 0 { // An empty sample has a finding of its own.
+		warnings = append(unfound, warnings...)
+	}
 	for _, warning := range warnings {
 		c.add(finding{title: warning})
 	}

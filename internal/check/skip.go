@@ -10,7 +10,7 @@ import (
 // mapSkipping maps a piece, from which it first removes the records that --skip-bad-records would.
 func (c *checker) mapSkipping(step *task.Step, p *piece) (records, error) {
 	mapped, err := c.mapPiece(step, *p)
-	for isSkippable(err) && c.skipped < c.job.SkipBad && (len(p.records) > 1 || isBadRecord(err)) {
+	for isSkippable(err) && c.skipped < c.job.SkipBad && (len(p.records) > 1 || p.whole != nil || isBadRecord(err)) {
 		index, found := c.findBadRecord(step, *p)
 		if !found {
 			break

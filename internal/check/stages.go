@@ -35,6 +35,8 @@ func (r *runner) feeding(stage *task.Step, content records) (task.Spec, error) {
 func (r *runner) mapPiece(step *task.Step, p piece) (records, error) {
 	program := step.Mappers[p.mapper]
 	switch {
+	case p.whole != nil:
+		return r.mapWhole(step, p)
 	case program.IsProcess():
 	case step.Input.PicksColumns() && p.header != "":
 		return r.takeMapped(step, slices.Concat(records{p.header}, p.records))
@@ -63,9 +65,17 @@ func (r *runner) mapPiece(step *task.Step, p piece) (records, error) {
 		split.Start = p.offsets[0]
 	}
 	printed, err := r.capture(spec, program.Out)
+	if err != nil {
+		return nil, err
+	}
+	return r.takePrinted(step, printed)
+}
+
+// takePrinted cuts what a mapper has printed into fields.
+func (r *runner) takePrinted(step *task.Step, printed records) (records, error) {
 	// A bad value in numbered fields is best left to the sort, after which the separator is looked at.
-	if err != nil || r.mappedFields(step).Syntax == fields.Numbered && r.job.SkipBad == 0 {
-		return printed, err
+	if r.mappedFields(step).Syntax == fields.Numbered && r.job.SkipBad == 0 {
+		return printed, nil
 	}
 	mapped, err := r.takeMapped(step, printed)
 	if err != nil {

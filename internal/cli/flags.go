@@ -65,6 +65,10 @@ var splitFlags = flagGroup{"Splits", []flag{
 }}
 
 var inputFlags = flagGroup{"Input", []flag{
+	{name: "files-from", value: "LIST", usage: "read the inputs named in LIST, one on each line; - is stdin",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.FilesFrom })},
+	{name: "exclude", value: "GLOB", repeats: true, usage: "leave out the files and folders that match",
+		set: appendTo(func(in *invocation) *[]string { return &in.job.Exclude })},
 	{name: "csv", value: "GLOB", repeats: true, usage: "split these between CSV records; header to each mapper",
 		set: appendTo(func(in *invocation) *[]string { return &in.job.CSV })},
 	{name: "csv-no-header", usage: "their first record is data",
@@ -73,7 +77,7 @@ var inputFlags = flagGroup{"Input", []flag{
 		set: to(asCount(0), func(in *invocation) *int { return &in.job.CSVSkipLines })},
 	{name: "csv-separator", value: "S", usage: "between their fields (default: as in the header)",
 		set: to(asEscaped, func(in *invocation) *string { return &in.job.CSVSeparator })},
-	{name: "input-format", value: "NAME", usage: "text, kv, seqfile, xml, fixed or csv",
+	{name: "input-format", value: "NAME", usage: "text, csv, json-array, bytes, path, kv, xml, fixed, ...",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.InputFormat })},
 	{name: "input-codec", value: "NAME", usage: "a codec, or none (default: by content)",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.InputCodec })},
@@ -87,6 +91,8 @@ var inputFlags = flagGroup{"Input", []flag{
 		set: to(asSize, func(in *invocation) *int64 { return &in.job.RecordLength })},
 	{name: "with-offset", usage: "put each record's byte offset first",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.WithOffset })},
+	{name: "with-filename", usage: "put the path of each record's file first",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.WithFilename })},
 	{name: "record-delimiter", value: "S", usage: "ends an input record (default: LF or CRLF)",
 		set: to(asEscaped, func(in *invocation) *string { return &in.job.RecordDelimiter })},
 	{name: "record-start", value: "REGEX", usage: "cut only before a line that matches",
@@ -99,6 +105,8 @@ var inputFlags = flagGroup{"Input", []flag{
 		set: to(asSize, func(in *invocation) *int64 { return &in.job.MaxRecord })},
 	{name: "skip-long-records", usage: "leave longer records out, and count them",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.SkipLongRecords })},
+	{name: "skip-bad-files", value: "N", usage: "leave out up to N damaged compressed files",
+		set: to(asCount(0), func(in *invocation) *int { return &in.job.SkipBadFiles })},
 	{name: "no-sign-request", usage: "read S3 inputs without keys, from a public bucket",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.NoSignRequest })},
 	{name: "request-payer", usage: "accept the charges of a requester-pays bucket",

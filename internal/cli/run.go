@@ -85,7 +85,7 @@ func runJob(ctx context.Context, in *invocation, run report.Run) (report.Run, er
 }
 
 func readsTerminal(job engine.Job) bool {
-	return slices.Contains(job.Input.Inputs, format.Stdin) && term.IsTerminal(syscall.Stdin)
+	return (slices.Contains(job.Input.Inputs, format.Stdin) || job.Input.FilesFrom == format.Stdin) && term.IsTerminal(syscall.Stdin)
 }
 
 // ownTime returns this process's time on the processor, scripts aside.

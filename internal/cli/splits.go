@@ -29,7 +29,9 @@ var splitsCommand = subcommand{
 		}
 		env := in.screen().env()
 		env.Store = stores.Open(ctx, job.Access)
-		sources, err := engine.Plan(ctx, job, env)
+		sources, err := engine.Plan(ctx, job, env, func(bad plan.BadFile) {
+			env.Message(engine.Message{Level: engine.Warning, Text: bad.String()})
+		})
 		started := err == nil
 		if started {
 			err = listSplits(ctx, job, env, sources)

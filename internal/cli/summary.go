@@ -26,8 +26,8 @@ func summary(run report.Run) string {
 	} else if result.RecordsOut > 0 && stdoutMayBeClosed() {
 		out.WriteString(", discarded (stdout is closed or " + os.DevNull + ")")
 	}
-	if skipped := run.Summary.Skipped; skipped > 0 {
-		fmt.Fprintf(&out, "; %s skipped", text.Count(skipped, "bad record"))
+	if skipped := run.Summary.DescribeSkipped(); skipped != "" {
+		fmt.Fprintf(&out, "; %s skipped", skipped)
 	}
 	costs, hint := report.Summarize(run)
 	fmt.Fprintf(&out, "\n  %s\n", costs)

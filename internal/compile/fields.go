@@ -130,6 +130,9 @@ func (p *parsedStep) written() fields.Syntax {
 // parseSteps reads every step's fields, and settles which steps have JSON and which CSV.
 func (j Job) parseSteps() (steps []*parsedStep, err error) {
 	given := fields.Numbered
+	if j.InputFormat == format.JSONArray {
+		given = fields.JSON
+	}
 	for i, step := range j.steps() {
 		_, wireErr := step.wire()
 		p, err := step.parse()

@@ -19,22 +19,25 @@ import (
 func (j Job) request() (plan.Request, error) {
 	first := j.steps()[0]
 	request := plan.Request{
-		Inputs: j.Inputs, CSV: j.CSV, HasMapper: first.Mapper != "" || len(first.MapFor) == 0,
-		Splitting: plan.Splitting{Size: j.SplitSize, Lines: int64(j.SplitLines), WholeFiles: j.WholeFiles, Pack: j.PackFiles},
+		Inputs: j.Inputs, FilesFrom: j.FilesFrom, Exclude: j.Exclude, Skipping: plan.Skipping{Most: j.SkipBadFiles},
+		CSV: j.CSV, HasMapper: first.Mapper != "" || len(first.MapFor) == 0,
+		Splitting: plan.Splitting{Size: j.SplitSize, Lines: int64(j.SplitLines), WholeFiles: j.WholeFiles || j.readsWholeFiles(), Pack: j.PackFiles},
 	}
-	if len(j.Inputs) == 0 {
+	if len(j.Inputs) == 0 && j.FilesFrom == "" {
 		request.Inputs = []string{format.Stdin}
 	}
 	for _, own := range first.MapFor {
 		request.MapFor = append(request.MapFor, own.Glob)
 	}
 	switch {
+	case j.FilesFrom == format.Stdin && slices.Contains(j.Inputs, format.Stdin):
+		return request, errors.New("the standard input (-) cannot be both an input and the list of --files-from")
 	case j.SplitLines > 0 && (j.SplitSize > 0 || j.WholeFiles || j.PackFiles):
 		return request, errors.New("--split-lines divides the input by itself; leave out --split-size, --whole-files and --pack-files")
 	case j.WholeFiles && j.SplitSize > 0 && !j.PackFiles:
 		return request, errors.New("--whole-files never splits a file; leave out --split-size")
 	}
-	return request, nil
+	return request, plan.CheckExclude(j.Exclude)
 }
 
 // compileInput sets how the first step reads.
@@ -53,6 +56,9 @@ func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 	} else if j.InputSeparator != "" {
 		return errors.New("--input-separator needs --input-format kv; for the fields of --key and --sort, give --separator")
 	}
+	if err := j.compileFilenames(step, first); err != nil {
+		return err
+	}
 	first.compileColumns(step)
 	switch {
 	case step.Input.Columns.Syntax == fields.CSV && (j.WithOffset || j.InputFormat != "" && j.InputFormat != format.CSV):
@@ -68,7 +74,7 @@ func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 			return errors.New("--with-offset applies to lines; with binary --io, a record without a key has its offset for one")
 		}
 	}
-	return step.Input.Check()
+	return cmp.Or(step.Input.Check(), j.checkWholeFiles(step))
 }
 
 // link has a step read what the one before wrote. Each part of CSV starts with the header.

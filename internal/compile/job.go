@@ -8,6 +8,8 @@ import "time"
 // fields are documented; a test keeps the two alike.
 type Job struct {
 	Inputs          []string
+	FilesFrom       string
+	Exclude         []string
 	Steps           []Step
 	Output          string
 	Overwrite       bool
@@ -29,6 +31,7 @@ type Job struct {
 	XMLEnd          string
 	RecordLength    int64
 	WithOffset      bool
+	WithFilename    bool
 	CSV             []string
 	CSVNoHeader     bool
 	CSVSkipLines    int
@@ -39,6 +42,7 @@ type Job struct {
 	HeaderMatch     string
 	MaxRecord       int64
 	SkipLongRecords bool
+	SkipBadFiles    int
 	NoSignRequest   bool
 	RequestPayer    bool
 	Jobs            int

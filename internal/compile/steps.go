@@ -96,6 +96,9 @@ func (j Job) compileSteps() (steps []*task.Step, err error) {
 		if err != nil {
 			return nil, j.inStep(step.Number, err)
 		}
+		if err := j.checkFileVariable(step); err != nil {
+			return nil, err
+		}
 		if i > 0 {
 			link(steps[i-1], step, parsed[i-1].written() == fields.CSV)
 			p.compileColumns(step)

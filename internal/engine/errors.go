@@ -79,6 +79,8 @@ func (e *TaskError) Error() string {
 		what := "line"
 		if script.Role != task.Mapper {
 			what = "key"
+		} else if e.Spec.Step.Input.IsWhole() {
+			what = "cause"
 		}
 		report += fmt.Sprintf("  find the %s with: mrstream replay %s", what, text.Printable(text.ShellWord(e.Replay)))
 	}

@@ -26,13 +26,17 @@ func NewReader(ctx context.Context, step *task.Step, env Env) format.Reader {
 }
 
 // Plan returns the sources of a job's first step, and notes their header in that step if it picks columns.
-func Plan(ctx context.Context, job Job, env Env) ([]plan.Source, error) {
+// It calls skipped for each damaged file that is left out.
+func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]plan.Source, error) {
 	if how := &job.Input.Splitting; how.Pack && !how.Upfront && job.Steps[0].NeedsFileName() {
 		how.Pack = false
-		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file"})
+		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file; --with-filename needs none"})
 	}
 	reader := NewReader(ctx, job.Steps[0], env)
-	sources, warnings, err := job.Request().Sources(&reader)
+	reader.Memory = job.Budget.Memory
+	request := job.Request()
+	request.Skipping.Tell = skipped
+	sources, warnings, err := request.Sources(&reader)
 	job.Steps[0].Input = reader.Options
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})
@@ -48,7 +52,7 @@ func (r *run) prepare() (finished bool, err error) {
 			return false, err
 		}
 	}
-	sources, err := Plan(r.ctx, r.Job, r.env)
+	sources, err := Plan(r.ctx, r.Job, r.env, func(bad plan.BadFile) { r.summary.BadFiles = append(r.summary.BadFiles, bad) })
 	if err != nil {
 		return false, err
 	}
@@ -92,6 +96,12 @@ func escapes(steps []*task.Step, sources []plan.Source) bool {
 
 func (r *run) checkSources(sources []plan.Source) error {
 	needed := []string{"."}
+	if list := r.Input.FilesFrom; list != "" && list != format.Stdin {
+		needed = append(needed, list)
+	}
+	for _, bad := range r.summary.BadFiles {
+		needed = append(needed, bad.Name)
+	}
 	for _, source := range sources {
 		for _, split := range source.Splits {
 			if split.File.Pipe && r.Resume {

@@ -26,6 +26,9 @@ func partName(number, parts int) string {
 func (r *run) publish() error {
 	r.warnOfBrokenRecords()
 	if r.Target.Path == "" {
+		for _, bad := range r.summary.BadFiles {
+			r.console.warnf("%s", bad)
+		}
 		for _, bad := range r.skipped {
 			r.console.warnf("skipped %s: %s", bad.Place, text.Excerpt(bytes.TrimSuffix(bad.Content, []byte("\n"))))
 		}
@@ -35,13 +38,13 @@ func (r *run) publish() error {
 	if err != nil {
 		return err
 	}
-	if len(r.skipped) > 0 {
+	if skipped := r.summary.DescribeSkipped(); skipped != "" {
 		list := commit.File{Path: filepath.Join(r.work.Parts, skippedName), Name: skippedName}
 		if err := r.env.Store.WriteFile(list.Path, r.skippedList()); err != nil {
 			return err
 		}
 		files = append(files, list)
-		r.console.warnf("skipped %s, listed in %s", text.Count(len(r.skipped), "bad record"), stores.Join(r.Target.Path, skippedName))
+		r.console.warnf("skipped %s, listed in %s", skipped, stores.Join(r.Target.Path, skippedName))
 	}
 	staged, err := r.commit.Stage(files)
 	if err == nil {
@@ -86,9 +89,13 @@ func (r *run) outputFiles() ([]commit.File, error) {
 	return files, err
 }
 
-// skippedList has a line for each record: its place, a tab, and its start.
+// skippedList has a line for each file, with its name, a tab and its fault, and then one for
+// each record, with its place, a tab and its start.
 func (r *run) skippedList() []byte {
 	var list bytes.Buffer
+	for _, bad := range r.summary.BadFiles {
+		fmt.Fprintf(&list, "%s\t%s\n", text.Printable(bad.Name), text.Printable(bad.Reason))
+	}
 	for _, bad := range r.skipped {
 		content := bytes.TrimSuffix(bad.Content, []byte("\n"))
 		fmt.Fprintf(&list, "%s\t%s\n", text.Printable(bad.Place.String()), text.Printable(string(content)))

@@ -3,14 +3,17 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/tally"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 // A Summary is what a job did, as far as it got.
@@ -28,6 +31,7 @@ type Summary struct {
 	RecordsOut int64
 	Counters   tally.Counters
 	Skipped    int
+	BadFiles   []plan.BadFile
 	Kept       *Kept
 }
 
@@ -37,6 +41,18 @@ func (s Summary) RecordsIn() int64 {
 		return 0
 	}
 	return s.Steps[0].Totals.MapIn
+}
+
+// DescribeSkipped counts what was left out, as in "2 bad files and 1 bad record". It is "" if nothing was.
+func (s Summary) DescribeSkipped() string {
+	var counts []string
+	if len(s.BadFiles) > 0 {
+		counts = append(counts, text.Count(len(s.BadFiles), "bad file"))
+	}
+	if s.Skipped > 0 {
+		counts = append(counts, text.Count(s.Skipped, "bad record"))
+	}
+	return strings.Join(counts, " and ")
 }
 
 // A StepSummary adds up a step's accepted tasks.

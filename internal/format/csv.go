@@ -66,7 +66,11 @@ func readCSV(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
 	// The files of one task have the same header, which the first has written.
 	wantsHeader := out.Written() == 0 && (!r.NoMapper || r.Listing && !split.Later)
 	if err == nil && split.Header != nil && wantsHeader {
+		out.Prefix = r.csvPrefix(nameColumn, split.Separators)
 		err = writeHeader(out, 0, split.Header)
+	}
+	if !r.NoMapper || r.Listing {
+		out.Prefix = r.csvPrefix(split.File.Path, split.Separators)
 	}
 	if err != nil {
 		return Stats{}, err

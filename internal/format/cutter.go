@@ -183,7 +183,8 @@ func (c *Cutter) leap(data []byte, left int64) int {
 // reads a record applies the limit exactly.
 func (c *Cutter) overLimit(length int64) bool {
 	r := c.reader
-	return !r.Limits.Skip && r.DropFrom == 0 && !c.next.File.kind().framesBlocks && length > int64(r.Limits.Max+len(byteOrderMark)+1)
+	return !r.Limits.Skip && r.DropFrom == 0 && !c.next.File.kind().framesBlocks && !c.next.File.kind().ownLimit &&
+		length > int64(r.Limits.Max+len(byteOrderMark)+1)
 }
 
 func (c *Cutter) explain(err error, data []byte, lines int64) error {

@@ -137,6 +137,7 @@ func (r Reader) Read(split Split, out *record.Writer) (Stats, error) {
 		return Stats{}, inputError(split.File, err)
 	}
 	defer in.close()
+	out.Prefix = r.namePrefix(split.File)
 	stats, err := split.File.kind().read(r, split, in, out)
 	stats.CSVSign, stats.Layout = cmp.Or(split.File.CSVSign, stats.CSVSign), split.File.Layout
 	stats.NoEndMarker = err == nil && (split.NoEndMarker || in.awaitsEndMarker())

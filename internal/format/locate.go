@@ -20,6 +20,9 @@ type Place struct {
 
 // String returns "file:line".
 func (p Place) String() string {
+	if p.Split.File.kind().whole {
+		return p.Split.File.Name
+	}
 	if p.Line == 0 {
 		return fmt.Sprintf("%s, byte %d", p.Split.File.Name, p.Offset)
 	}

@@ -246,7 +246,7 @@ func readTextFile(r Reader, split Split, in *span, out *record.Writer) (_ Stats,
 	if !r.Multiline.HasRecords() {
 		return readText(r, split, in, out)
 	}
-	return r.parseText(split, &multilineFramer{lineRule: r.newLineRule(split.File)}, in, out.Line)
+	return r.parseText(split, &multilineFramer{lineRule: r.newLineRule(split.File)}, in, out.Lines)
 }
 
 // suspectMultiline warns of a pattern that matches nothing where it was looked for.

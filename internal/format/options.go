@@ -50,6 +50,8 @@ type Options struct {
 
 	// Offsets must be true ones, which a later split of bzip2 cannot know.
 	Offsets bool `json:",omitempty"`
+	// NameSeparator, if set, puts the path of a record's file before it, and stands between the two.
+	NameSeparator string `json:",omitempty"`
 
 	// Verbatim text is a step's own output: CRs and byte-order marks are data.
 	Verbatim bool `json:",omitempty"`

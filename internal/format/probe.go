@@ -17,6 +17,13 @@ func (r Reader) Probe(path string) (File, error) {
 	file := File{Name: path, Path: path, Pipe: true, Format: r.Format}
 	if path == Stdin {
 		file.Name = "stdin"
+	}
+	switch err := r.checkName(path); {
+	case err != nil:
+		return file, inputError(file, err)
+	case file.kind().unread:
+		return r.probeUnread(file)
+	case path == Stdin:
 		return file, nil
 	}
 	info, err := r.Store.Stat(path)

@@ -55,6 +55,9 @@ func (r Reader) open(split *Split) (*span, error) {
 			return nil, err
 		}
 	}
+	if split.File.kind().unread {
+		return unreadSpan(), nil
+	}
 	if split.isWhole() {
 		return r.openWhole(&split.File)
 	}

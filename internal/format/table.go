@@ -17,6 +17,10 @@ const (
 	XML     = "xml"
 	Fixed   = "fixed"
 	CSV     = "csv"
+
+	JSONArray = "json-array"
+	Bytes     = "bytes"
+	Path      = "path"
 )
 
 // A kind is one row of the table of formats. It says all that the rest of mrstream knows of a
@@ -56,6 +60,10 @@ type kind struct {
 	hasLines bool
 	// escapes is set if a record's line breaks and backslashes reach a mapper as \n and \\.
 	escapes bool
+	// ownLimit is set if the format, and not the Cutter, holds records to --max-record.
+	ownLimit bool
+	// whole is set if a file is one record, and unread if mrstream does not even open it.
+	whole, unread bool
 }
 
 // kinds is filled in by init, since its functions refer to it.
@@ -84,6 +92,7 @@ func init() {
 			takesDelimiter: func(delimiter string) bool { return delimiter == "\r" },
 			sequential:     func(Reader, File) bool { return true },
 		},
+		jsonArrayKind(), bytesKind(), pathKind(),
 	}
 }
 

@@ -36,6 +36,8 @@ func (r *reporter) write(found *task.Finding) (err error) {
 		r.headline("no single record is to blame: the task has none, and the %s fails on an empty input", r.Role)
 	case found.To == 0:
 		r.headline("no single record is to blame: the %s fails whatever it is given", r.Role)
+	case r.Role == task.Mapper && r.Spec.Step.Input.IsWhole():
+		r.headline("%s: this file breaks the mapper", found.Records[0].Place)
 	case r.Role == task.Mapper:
 		err = r.records(found)
 	default:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
@@ -84,15 +86,27 @@ func resolve(path string) string {
 	return path
 }
 
+// listDecoder is enough memory to decompress a list of inputs.
+const listDecoder = 128 << 20
+
 // uses reports whether a file is one of a job's inputs, shipped files or standard streams.
 func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	same := func(info fs.FileInfo, err error) bool { return err == nil && os.SameFile(info, file) }
 	var paths []string
+	add := func(request plan.Request) {
+		request.Exclude = job.Exclude
+		files, _, _ := request.Files(format.Reader{Context: context.Background(), Memory: listDecoder}) // The job will not start either, and says why.
+		paths = append(paths, slices.DeleteFunc(files, func(path string) bool { return !stores.TraitsOf(path).OnThisMachine })...)
+	}
 	for _, input := range job.Inputs {
 		if stores.TraitsOf(input).OnThisMachine {
-			files, _, _ := plan.Expand(stores.Set{}, []string{input}) // The job will not start either, and says why.
-			paths = append(paths, files...)
+			add(plan.Request{Inputs: []string{input}})
 		}
+	}
+	// A list on a pipe must be left for the job to read.
+	if list, err := os.Stat(job.FilesFrom); err == nil && list.Mode().IsRegular() && job.FilesFrom != format.Stdin {
+		paths = append(paths, job.FilesFrom)
+		add(plan.Request{FilesFrom: job.FilesFrom})
 	}
 	for _, item := range shipped {
 		paths = append(paths, item.Source)

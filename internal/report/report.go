@@ -59,7 +59,7 @@ func describe(run Run, hide func(string) string) *Report {
 	r := &Report{
 		Version: schemaVersion, Mrstream: run.Version, Status: succeeded, Warnings: convert(run.Warnings, hide),
 		Started: summary.Start.Truncate(time.Millisecond), Elapsed: toSeconds(summary.Elapsed),
-		RecordsIn: summary.RecordsIn(), RecordsOut: summary.RecordsOut, RecordsSkipped: int64(summary.Skipped),
+		RecordsIn: summary.RecordsIn(), RecordsOut: summary.RecordsOut, RecordsSkipped: int64(summary.Skipped), FilesSkipped: int64(len(summary.BadFiles)),
 		Processor: processorTime(run), Job: newJob(run, hide),
 		Counters: convert(summary.Counters, func(c tally.Counter) counter { return counter{hide(c.Group), hide(c.Name), c.Value} }),
 		Attempts: convert(summary.Attempts, func(a engine.Attempt) attempt { return newAttempt(a, hide) }),
@@ -103,14 +103,14 @@ func processorTime(run Run) processor {
 func newJob(run Run, hide func(string) string) job {
 	given := run.Job
 	j := job{
-		Command: run.Command, Inputs: convert(given.Inputs, hide), Output: hide(given.Output),
+		Command: run.Command, Inputs: convert(given.Inputs, hide), FilesFrom: hide(given.FilesFrom), Output: hide(given.Output),
 		Jobs: cmp.Or(given.Jobs, run.Cores), Memory: given.Memory, SplitSize: given.SplitSize,
 		Env: convert(given.Env, func(pair string) string {
 			name, _, _ := strings.Cut(pair, "=")
 			return name
 		}),
 	}
-	if len(j.Inputs) == 0 && !run.Compiled.Input.Listed {
+	if len(j.Inputs) == 0 && j.FilesFrom == "" && !run.Compiled.Input.Listed {
 		j.Inputs = []string{"-"}
 	}
 	return j

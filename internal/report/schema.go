@@ -23,6 +23,7 @@ type Report struct {
 	RecordsIn      int64     `json:"records_in"`
 	RecordsOut     int64     `json:"records_out"`
 	RecordsSkipped int64     `json:"records_skipped"`
+	FilesSkipped   int64     `json:"files_skipped,omitempty"`
 	SpilledBytes   int64     `json:"spilled_bytes"`
 	Processor      processor `json:"processor_seconds"`
 	Job            job       `json:"job"`
@@ -41,6 +42,7 @@ type processor struct {
 type job struct {
 	Command   string   `json:"command"`
 	Inputs    []string `json:"inputs"`
+	FilesFrom string   `json:"files_from,omitempty"`
 	Output    string   `json:"output,omitempty"`
 	Jobs      int      `json:"jobs"`
 	Memory    int64    `json:"memory_bytes,omitempty"`

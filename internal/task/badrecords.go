@@ -23,6 +23,9 @@ const (
 // findBadRecords finds the records that fail the mapper, by bisection.
 func (a *attempt) findBadRecords() error {
 	a.live.Stderr, a.live.Status = nil, nil
+	if a.Step.Input.IsWhole() {
+		return a.findBadFile()
+	}
 	input, err := a.captureInput(Mapper)
 	if err != nil {
 		return err

@@ -29,8 +29,11 @@ func (s *Step) InputFields() (keys, all []int) {
 
 func (s *Step) inRecord(numbers []int) (own []int) {
 	for _, number := range numbers {
+		if s.Input.NameSeparator != "" {
+			number--
+		}
 		if s.Input.Offsets {
-			number-- // The offset comes first.
+			number-- // The path and the offset come first.
 		}
 		if number > 0 {
 			own = append(own, number)

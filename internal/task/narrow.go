@@ -31,6 +31,9 @@ type Finding struct {
 }
 
 func (a *attempt) narrow() error {
+	if a.Role == Mapper && a.Step.Input.IsWhole() {
+		return a.narrowToFile()
+	}
 	input, err := a.captureInput(a.Role)
 	if errors.Is(err, errCombinerPassed) {
 		a.result.Finding = &Finding{}

@@ -36,7 +36,7 @@ func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) erro
 	if program.Select.IsSet() {
 		return a.reframe(program.In, program.Out, program.Select.New().Apply, feed, out)
 	}
-	if !program.IsProcess() {
+	if !program.IsProcess() || role == Mapper && a.skipsWholeFile() {
 		return feed(out)
 	}
 	command, err := a.command(role)
@@ -88,7 +88,11 @@ func (a *attempt) command(role Role) (pipes.Command, error) {
 	if err != nil {
 		return command, err
 	}
-	command.Env = slices.Concat(a.Step.Scripts.Env, a.variables())
+	file, err := a.fileVariable(role)
+	if err != nil {
+		return command, err
+	}
+	command.Env = slices.Concat(a.Step.Scripts.Env, a.variables(), file)
 	a.scripts.mu.Lock()
 	defer a.scripts.mu.Unlock()
 	if !a.scripts.started {

@@ -72,6 +72,8 @@ type attempt struct {
 
 	result  Result
 	scripts scriptState
+	// localFile is the value of FileVariable, and fetchFolder holds it if it is a copy.
+	localFile, fetchFolder string
 
 	// A script's input and its output may each need a file at the same moment.
 	createdMu sync.Mutex
@@ -96,6 +98,7 @@ func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) 
 	makesOutput := spec.Kind == Map || spec.Kind == Reduce
 	a.scripts.keepsFolder = makesOutput
 	defer a.cleanFolder()
+	defer a.removeFetched()
 	err := cmp.Or(bug.Catch(a.work), a.closeLog())
 	if err == nil && makesOutput {
 		err = a.collectSideFiles()

@@ -16,15 +16,15 @@ import (
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
-// Expand lists the files that the inputs stand for, in order. An input is a file, a
+// expandAll lists the files that the inputs stand for, in order. An input is a file, a
 // folder, a glob or "-". It also returns the inputs that are folders without files.
-func Expand(from stores.Set, inputs []string) (files, empty []string, err error) {
+func expandAll(from stores.Set, inputs []string, exclude *exclusion) (files, empty []string, err error) {
 	for _, input := range inputs {
 		before := len(files)
 		if input == format.Stdin && slices.Contains(files, format.Stdin) {
 			return nil, nil, errors.New("the standard input (-) is named twice, but can be read only once")
 		}
-		files, err = expand(from, files, input)
+		files, err = expand(from, files, input, exclude)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -35,7 +35,7 @@ func Expand(from stores.Set, inputs []string) (files, empty []string, err error)
 	return files, empty, nil
 }
 
-func expand(from stores.Set, files []string, input string) ([]string, error) {
+func expand(from stores.Set, files []string, input string, exclude *exclusion) ([]string, error) {
 	if input == format.Stdin {
 		return append(files, input), nil
 	}
@@ -47,6 +47,15 @@ func expand(from stores.Set, files []string, input string) ([]string, error) {
 	if err != nil {
 		return nil, cmp.Or(stores.CheckName(input), err)
 	}
+	spelt := input[:strings.LastIndexByte(input[:strings.IndexAny(input+"*", "*?[{")], '/')+1]
+	roots = slices.DeleteFunc(roots, func(root store.Entry) bool {
+		return root.Name != input && exclude.matchesBelow(spelt, root.Name, false)
+	})
+	return walk(tree, files, roots, exclude)
+}
+
+// walk appends the files at and below the roots.
+func walk(tree stores.Tree, files []string, roots []store.Entry, exclude *exclusion) ([]string, error) {
 	seen := map[string]bool{} // A pattern may match both a file and its folder.
 	for _, root := range roots {
 		if root.Name == format.Stdin {
@@ -55,6 +64,8 @@ func expand(from stores.Set, files []string, input string) ([]string, error) {
 		err := tree.Walk(root, func(at stores.Visit) error {
 			name := strings.TrimPrefix(at.Name, "./")
 			switch {
+			case exclude.matches(at.Name, at.Type.IsDir()):
+				return fs.SkipDir
 			case at.Type.IsDir() || seen[name]:
 				return nil
 			case !at.Type.IsRegular() && !at.IsRoot:
@@ -84,10 +95,15 @@ func find(tree stores.Tree, input string) ([]store.Entry, error) {
 		return nil, err
 	case strings.ContainsAny(input, "*?[{"):
 		return glob(tree, input)
-	case stores.HasUnknownScheme(input):
-		return nil, fmt.Errorf("input %s is a URL that mrstream cannot read; give a path or an %s URL, or pipe the data in", input, stores.Schemes())
 	}
-	return nil, explain(err)
+	return nil, cmp.Or(errUnknownURL(input), explain(err))
+}
+
+func errUnknownURL(input string) error {
+	if !stores.HasUnknownScheme(input) {
+		return nil
+	}
+	return fmt.Errorf("input %s is a URL that mrstream cannot read; give a path or an %s URL, or pipe the data in", input, stores.Schemes())
 }
 
 func glob(tree stores.Tree, pattern string) ([]store.Entry, error) {

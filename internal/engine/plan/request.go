@@ -16,9 +16,13 @@ import (
 // A Request is the input of a job's first step.
 type Request struct {
 	Inputs []string
+	// FilesFrom is a list of more inputs, and Exclude has the patterns of those to leave out.
+	FilesFrom string
+	Exclude   []string
 	// Listed inputs are the files themselves, and are not expanded. There may be none.
 	Listed    bool
 	Splitting Splitting
+	Skipping  Skipping
 
 	// MapFor has a pattern for each mapper of its own, in the order of Step.Mappers.
 	// The mapper after those takes the other files, if HasMapper is set.
@@ -33,19 +37,14 @@ type Request struct {
 // Sources finds and probes the inputs, and divides them among map tasks. Where the step picks
 // columns, it completes the reader's options with the job's header.
 func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []string, err error) {
-	names, empty := r.Inputs, []string(nil)
-	if !r.Listed {
-		if names, empty, err = Expand(reader.Store, r.Inputs); err != nil {
-			return nil, nil, err
-		}
-	}
-	// An empty folder beside others is ordinary, as for a day without data.
-	if len(names) == 0 {
-		for _, folder := range empty {
-			warnings = append(warnings, fmt.Sprintf("input %s holds no files (names that start with _ or . are skipped)", folder))
-		}
+	names, warnings, err := r.Files(*reader)
+	if err != nil {
+		return nil, nil, err
 	}
 	inputs, err := r.probe(*reader, names)
+	if err == nil {
+		inputs, err = r.Skipping.dropDamaged(*reader, inputs)
+	}
 	if err == nil && reader.PicksColumns() {
 		err = settleHeader(reader, inputs)
 	}
@@ -59,7 +58,7 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 		}
 		warnings = append(warnings, misread...)
 	}
-	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, names, inputs), reader.Suspect(filesOf(inputs)))
+	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, inputs), reader.Suspect(filesOf(inputs)))
 	sources, err = divide(inputs, r.Splitting, *reader)
 	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
 }
@@ -99,10 +98,13 @@ func (r Request) probe(reader format.Reader, names []string) ([]input, error) {
 	})
 }
 
-// sideBySide hides the latency of a remote store. It returns the error of the lowest index,
-// and raises a panic of do again on the caller's goroutine.
+// sideBySide hides the latency of a remote store.
 func sideBySide(ctx context.Context, count int, do func(i int) error) error {
-	const atOnce = 16
+	return onWorkers(ctx, 16, count, do)
+}
+
+// onWorkers returns the error of the lowest index, and raises a panic of do again on the caller's goroutine.
+func onWorkers(ctx context.Context, atOnce, count int, do func(i int) error) error {
 	errs := make([]error, count)
 	var next atomic.Int64
 	var failed atomic.Bool

@@ -87,6 +87,8 @@ func Sources(files []format.File, how Splitting) ([]Source, error) {
 type input struct {
 	format.File
 	mapper int
+	// damage is what --skip-bad-files leaves it out for.
+	damage error
 	// The header is read only for a file that is to be packed.
 	hasHeader bool
 	header    string

@@ -56,12 +56,12 @@ func PackedCSVWarning(name string) string {
 
 // shadowedMappers warns of patterns that come too late to get any input. A pattern that is
 // wider than those that took its files is a fallback, and may well have nothing to do.
-func shadowedMappers(patterns, names []string, inputs []input) (warnings []string) {
+func shadowedMappers(patterns []string, inputs []input) (warnings []string) {
 	for i, pattern := range patterns {
 		used, shadowed := false, false
-		for n, in := range inputs {
+		for _, in := range inputs {
 			used = used || in.mapper == i
-			if in.mapper < i && !shadowed && Matches(pattern, names[n]) {
+			if in.mapper < i && !shadowed && Matches(pattern, in.Path) {
 				earlier := patterns[in.mapper]
 				shadowed = !Matches(pattern, earlier) || Matches(earlier, pattern)
 			}

@@ -15,6 +15,11 @@ var errTrailing = errors.New("trailing bytes")
 
 var errDictionary = errors.New("it needs the dictionary that it was written with; decompress it with that first")
 
+var errFilter = errors.New("a filter other than LZMA2, such as --x86 or --delta, is not supported")
+
+// A DamageError reports data that is cut short or corrupt.
+type DamageError struct{ error }
+
 // A MemoryError reports data that cannot be decoded in the memory allowed.
 type MemoryError struct {
 	Need int64 // an allowance that gets past this point
@@ -24,9 +29,17 @@ func (e *MemoryError) Error() string {
 	return fmt.Sprintf("decoding needs %d MiB of memory", (e.Need+mib-1)/mib)
 }
 
-// describe words a decoder's error. Libraries' errors are quoted, never
-// wrapped, as some of them are io.EOF.
+// describe words a decoder's error, and tells damage from sound data that cannot be decoded here.
 func describe(name string, offset int64, err error) error {
+	worded := word(name, offset, err)
+	if _, short := errors.AsType[*MemoryError](err); short || errors.Is(err, errDictionary) || errors.Is(err, errFilter) {
+		return worded
+	}
+	return &DamageError{worded}
+}
+
+// word quotes libraries' errors and never wraps them, as some of them are io.EOF.
+func word(name string, offset int64, err error) error {
 	switch memory, short := errors.AsType[*MemoryError](err); {
 	case short:
 		return fmt.Errorf("%s data at byte %d: %w", name, offset, memory)

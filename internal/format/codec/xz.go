@@ -60,7 +60,7 @@ func parseXZBlock(header []byte) (xzBlock, error) {
 		return b, errXZBlockHeader
 	}
 	if flags&filterCount != 0 || !hasPrefix(fields, "\x21\x01") {
-		return b, errors.New("a filter other than LZMA2, such as --x86 or --delta, is not supported")
+		return b, errFilter
 	}
 	var err error
 	if b.dictionary, err = lzma.DecodeDictCap(fields[2]); err != nil || !allZero(fields[3:]) {

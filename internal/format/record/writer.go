@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"os"
@@ -15,6 +16,8 @@ type Writer struct {
 	Keep func(index, offset int64) bool
 	// Records counts all records, kept or not.
 	Records int64
+	// Prefix starts the line of each record.
+	Prefix string
 
 	wire    Wire
 	out     io.Writer
@@ -31,7 +34,7 @@ func NewWriter(out io.Writer, wire Wire) *Writer { return &Writer{wire: wire, ou
 
 // TakesBlocks reports whether lines can go to Write as they are, many at a time.
 func (w *Writer) TakesBlocks() bool {
-	return (w.wire.Framing == Lines || w.wire.Framing == Values) && !w.wire.Offsets && w.Keep == nil
+	return (w.wire.Framing == Lines || w.wire.Framing == Values) && !w.wire.Offsets && w.Keep == nil && w.Prefix == ""
 }
 
 // Write passes on bytes that are framed already. The caller counts their Records.
@@ -88,6 +91,23 @@ func (w *Writer) Line(offset int64, line []byte) error {
 	return w.keyless(offset, writable.Value{Content: line}, false)
 }
 
+// Lines is Line for a record of several lines, each of which gets the Prefix.
+func (w *Writer) Lines(offset int64, lines []byte) error {
+	if w.Prefix == "" {
+		return w.Line(offset, lines)
+	}
+	if !w.Begin(offset) {
+		return nil
+	}
+	for {
+		line, rest, more := bytes.Cut(lines, []byte{'\n'})
+		if err := w.text(line, false, "\n"); err != nil || !more {
+			return err
+		}
+		w.pending, lines = append(w.pending, w.Prefix...), rest
+	}
+}
+
 // Record writes a record that has no key. As a line it is text, whatever its class;
 // where the wire needs a key, that is the offset.
 func (w *Writer) Record(offset int64, value writable.Value) error {
@@ -99,7 +119,7 @@ func (w *Writer) keyless(offset int64, value writable.Value, escape bool) error 
 		binary.BigEndian.PutUint64(w.offset[:], uint64(offset))
 		return w.Pair(offset, writable.Value{Class: writable.Long, Content: w.offset[:]}, value)
 	}
-	if !w.begin(offset) {
+	if !w.Begin(offset) {
 		return nil
 	}
 	return w.text(value.Content, escape, "\n")
@@ -116,7 +136,7 @@ func (w *Writer) Pair(offset int64, key, value writable.Value) error {
 }
 
 func (w *Writer) pair(offset int64, key, value writable.Value, escape bool) error {
-	if !w.begin(offset) {
+	if !w.Begin(offset) {
 		return nil
 	}
 	if w.wire.Framing == Lines && !escape {
@@ -184,10 +204,14 @@ func (w *Writer) longHalf(v writable.Value) error {
 	}
 }
 
-func (w *Writer) begin(offset int64) bool {
+// Begin counts a record, and reports whether it is kept. The caller may then Write it in pieces.
+func (w *Writer) Begin(offset int64) bool {
 	w.Records++
 	if w.Keep != nil && !w.Keep(w.Records-1, offset) {
 		return false
+	}
+	if w.Prefix != "" {
+		w.pending = append(w.pending, w.Prefix...)
 	}
 	if w.wire.Offsets {
 		w.pending = append(strconv.AppendInt(w.pending, offset, 10), w.wire.Separator...)

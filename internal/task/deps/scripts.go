@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,6 +68,18 @@ func (s Snapshot) Mentions(words ...string) bool {
 	}
 	inFile := func(path string) bool { return program.Contains(path, maxSearched, words...) }
 	return slices.ContainsFunc(s.texts, inText) || slices.ContainsFunc(s.code, inFile)
+}
+
+// ScriptsMatch is Mentions for a word that stands by itself. It leaves out compiled programs,
+// since mrstream is one and has every word of its own.
+func (s Snapshot) ScriptsMatch(word *regexp.Regexp) bool {
+	return slices.ContainsFunc(s.texts, word.MatchString) || slices.ContainsFunc(s.code, func(path string) bool {
+		if head, _ := program.Head(path, 128); program.IsBinary(head) {
+			return false
+		}
+		script, _ := program.Head(path, maxSearched)
+		return word.Match(script)
+	})
 }
 
 const (

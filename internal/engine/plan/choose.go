@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// Files lists the files that the request stands for, in order: those of its inputs and then those
+// of its list, less the excluded ones. A list on stdin can be read only once.
+func (r Request) Files(reader format.Reader) (files, warnings []string, err error) {
+	if r.Listed {
+		return r.Inputs, nil, nil
+	}
+	exclude := newExclusion(r.Exclude)
+	files, empty, err := expandAll(reader.Store, r.Inputs, exclude)
+	if err == nil && r.FilesFrom != "" {
+		files, err = addListed(reader, files, r.FilesFrom, exclude)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	unused := exclude.unused()
+	switch {
+	case len(files) > 0: // An empty folder beside others is ordinary, as for a day without data.
+		for _, pattern := range unused {
+			warnings = append(warnings, fmt.Sprintf("--exclude %s matches no input; %s", text.ShellWord(pattern), matchHint(pattern, files)))
+		}
+	case len(unused) < len(r.Exclude):
+		warnings = append(warnings, "--exclude leaves no input")
+	default:
+		for _, folder := range empty {
+			warnings = append(warnings, fmt.Sprintf("input %s holds no files (names that start with _ or . are skipped)", folder))
+		}
+		if r.FilesFrom != "" {
+			warnings = append(warnings, fmt.Sprintf("--files-from %s lists no files", r.FilesFrom))
+		}
+	}
+	return files, warnings, nil
+}
+
+// A listed is a line of --files-from, and the files that it stands for.
+type listed struct {
+	line  int
+	path  string
+	files []string
+}
+
+// addListed adds each file once, since find lists a folder as well as what it holds.
+func addListed(reader format.Reader, files []string, list string, exclude *exclusion) ([]string, error) {
+	var entries []listed
+	err := reader.EachListed(list, func(line int, path string) { entries = append(entries, listed{line: line, path: path}) })
+	if err != nil {
+		return nil, fmt.Errorf("--files-from: %w", err)
+	}
+	err = sideBySide(reader.Context, len(entries), func(i int) (err error) {
+		entry := &entries[i]
+		entry.files, err = expandPath(reader.Store, entry.path, exclude)
+		if err != nil {
+			return fmt.Errorf("--files-from %s, line %d: %w", list, entry.line, err)
+		}
+		return nil
+	})
+	seen := map[string]bool{}
+	for _, file := range files {
+		seen[strings.TrimPrefix(file, "./")] = file != format.Stdin
+	}
+	for _, entry := range entries {
+		for _, file := range entry.files {
+			if name := strings.TrimPrefix(file, "./"); !seen[name] {
+				files, seen[name] = append(files, file), true
+			}
+		}
+	}
+	return files, err
+}
+
+// expandPath is expand for a name that is never a pattern, nor stdin.
+func expandPath(from stores.Set, path string, exclude *exclusion) ([]string, error) {
+	if exclude.matchesBelow("", path, false) {
+		return nil, nil
+	}
+	tree, err := from.Tree(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := tree.Find(path)
+	if errors.Is(err, fs.ErrNotExist) && !isExplained(err) {
+		advice := "a line is one path from the working folder, with no quotes or wildcards"
+		if strings.TrimSpace(path) != path {
+			advice = "the spaces around a path count as part of it"
+		}
+		return nil, cmp.Or(stores.CheckName(path), errUnknownURL(path), fmt.Errorf("%q does not exist; %s", path, advice))
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	return walk(tree, nil, []store.Entry{root}, exclude)
+}

@@ -1,0 +1,104 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/store/stores"
+)
+
+// FileVariable tells the mapper where its file is, in the input format path.
+const FileVariable = "MRSTREAM_FILE"
+
+// fileVariable returns FileVariable for one of the task's programs. Any other than the mapper of
+// a path must not inherit it from a job that runs this one.
+func (a *attempt) fileVariable(role Role) (env []string, err error) {
+	switch {
+	case role == Mapper && a.Step.Input.Format == format.Path:
+		if a.localFile == "" {
+			a.localFile, err = a.findLocalFile(a.Splits[0].File)
+		}
+		return []string{FileVariable + "=" + a.localFile}, err
+	case os.Getenv(FileVariable) != "":
+		return []string{FileVariable + "="}, nil
+	}
+	return nil, nil
+}
+
+// findLocalFile returns a path from the root, which still holds after a cd and is never taken for an option.
+func (a *attempt) findLocalFile(file format.File) (local string, err error) {
+	local = file.Path
+	if !stores.TraitsOf(local).OnThisMachine {
+		local, err = a.fetch(file)
+	}
+	if err != nil || path.IsAbs(local) {
+		return local, err
+	}
+	here, err := os.Getwd()
+	return strings.TrimSuffix(here, "/") + "/" + strings.TrimPrefix(local, "./"), err // Join would resolve "link/.." by its spelling.
+}
+
+// fetch copies an object to this machine. The copy keeps its base name, since programs go by suffixes.
+func (a *attempt) fetch(file format.File) (string, error) {
+	const longestName = 255
+	name := path.Base(file.Path)
+	name = name[max(0, len(name)-longestName):]
+	a.fetchFolder = fmt.Sprintf("%s/%s.fetched", a.localScratch(), a.Name())
+	if err := a.Store.MkdirAll(a.fetchFolder); err != nil {
+		return "", err
+	}
+	local := a.fetchFolder + "/" + name
+	copied, err := a.Store.Create(local)
+	if err != nil {
+		return "", err
+	}
+	err = a.reader().Fetch(file, copied)
+	return local, cmp.Or(err, copied.Close())
+}
+
+func (a *attempt) removeFetched() {
+	if a.fetchFolder != "" {
+		_ = a.Store.Remove(a.fetchFolder) // It goes with the work folder otherwise.
+	}
+}
+
+// skipsWholeFile reports whether the task's one record is left out. Its mapper is then not
+// started, since it would take no input for an empty file.
+func (a *attempt) skipsWholeFile() bool { return len(a.Skip) > 0 && a.Step.Input.IsWhole() }
+
+// wholeRecord describes the task's file as the record that its mapper fails on.
+func (a *attempt) wholeRecord() BadRecord {
+	return BadRecord{Place: format.Place{Split: a.Splits[0]}}
+}
+
+// findBadFile is findBadRecords for a task whose file is its only record.
+func (a *attempt) findBadFile() error {
+	a.Logs = ""
+	err := a.runChecked(a.feedMapper)
+	if !is[*ScriptError](err) && !isBadRecord(err) {
+		return cmp.Or(err, errNoSingleRecord)
+	}
+	bad := a.wholeRecord()
+	bad.Content = []byte(err.Error())
+	a.result.Skipped = []BadRecord{bad}
+	return nil
+}
+
+// narrowToFile is narrow for a mapper whose file is its only record.
+func (a *attempt) narrowToFile() error {
+	a.Logs = ""
+	found := &Finding{To: 1, Units: 1, Records: []BadRecord{a.wholeRecord()}}
+	a.result.Finding = found
+	err := a.run(Mapper, a.feedMapper, io.Discard)
+	found.Failure, _ = errors.AsType[*ScriptError](err)
+	if found.Failure != nil {
+		return nil
+	}
+	return err
+}

@@ -59,6 +59,9 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if warning := step.UnusedFileWarning(); warning != "" {
+		c.add(finding{title: warning})
+	}
 	step.Input = reader.Options
 	files := make([]int, len(step.Mappers))
 	for _, source := range sources {

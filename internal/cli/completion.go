@@ -54,7 +54,7 @@ func (f flag) choices() []string {
 }
 
 func (f flag) takesPath() bool {
-	return slices.Contains([]string{"CMD", "DIR", "FILE", "GLOB", "PATH...", "A,B#NAME"}, f.value)
+	return slices.Contains([]string{"CMD", "DIR", "FILE", "GLOB", "LIST", "PATH...", "A,B#NAME"}, f.value)
 }
 
 // operandChoices returns nil where the operands are files.

@@ -32,10 +32,14 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 		how.Pack = false
 		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file; --with-filename needs none"})
 	}
+	if warning := job.Steps[0].UnusedFileWarning(); warning != "" {
+		env.Message(Message{Level: Warning, Text: warning})
+	}
 	reader := NewReader(ctx, job.Steps[0], env)
 	reader.Memory = job.Budget.Memory
 	request := job.Request()
 	request.Skipping.Tell = skipped
+	request.Skipping.Note = func(note string) { env.Message(Message{Level: Note, Text: note}) }
 	sources, warnings, err := request.Sources(&reader)
 	job.Steps[0].Input = reader.Options
 	for _, warning := range warnings {

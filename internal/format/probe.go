@@ -172,7 +172,7 @@ func (r Reader) identifyFormat(file *File, head []byte) error {
 		if file.Codec != "" {
 			name += " inside " + file.Codec
 		}
-		return fmt.Errorf("its format is %s, which mrstream cannot read; convert or unpack it first, or give --input-format text to pass its bytes as lines", name)
+		return fmt.Errorf("its format is %s, which mrstream cannot read; convert or unpack it first, or leave it to the mapper with --input-format path or bytes", name)
 	}
 	for _, k := range kinds {
 		if k.recognize == nil || !k.recognize(head) {

@@ -93,20 +93,20 @@ const listDecoder = 128 << 20
 func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	same := func(info fs.FileInfo, err error) bool { return err == nil && os.SameFile(info, file) }
 	var paths []string
-	add := func(request plan.Request) {
-		request.Exclude = job.Exclude
-		files, _, _ := request.Files(format.Reader{Context: context.Background(), Memory: listDecoder}) // The job will not start either, and says why.
-		paths = append(paths, slices.DeleteFunc(files, func(path string) bool { return !stores.TraitsOf(path).OnThisMachine })...)
-	}
-	for _, input := range job.Inputs {
+	reader := format.Reader{Context: context.Background(), Memory: listDecoder}
+	add := func(_ int, input string) {
 		if stores.TraitsOf(input).OnThisMachine {
-			add(plan.Request{Inputs: []string{input}})
+			files, _, _ := plan.Request{Inputs: []string{input}, Exclude: job.Exclude}.Files(reader) // The job will not start either, and says why.
+			paths = append(paths, files...)
 		}
+	}
+	for i, input := range job.Inputs {
+		add(i, input)
 	}
 	// A list on a pipe must be left for the job to read.
 	if list, err := os.Stat(job.FilesFrom); err == nil && list.Mode().IsRegular() && job.FilesFrom != format.Stdin {
 		paths = append(paths, job.FilesFrom)
-		add(plan.Request{FilesFrom: job.FilesFrom})
+		_ = reader.EachListed(job.FilesFrom, add) // As above.
 	}
 	for _, item := range shipped {
 		paths = append(paths, item.Source)

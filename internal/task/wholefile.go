@@ -7,14 +7,28 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/internal/task/deps"
 )
 
 // FileVariable tells the mapper where its file is, in the input format path.
 const FileVariable = "MRSTREAM_FILE"
+
+// UnusedFileWarning words the warning for a mapper that is given its file only by a variable, and
+// is not seen to name that. It returns "" for any other step.
+func (s *Step) UnusedFileWarning() string {
+	ignoresFile := func(mapper Program) bool {
+		return mapper.IsProcess() && !deps.Take(mapper.Command, mapper.Words, s.Scripts.Env).Mentions(append([]string{FileVariable}, fileNameVariables...)...)
+	}
+	if s.Input.Format != format.Path || !slices.ContainsFunc(s.Mappers, ignoresFile) {
+		return ""
+	}
+	return "the mapper does not seem to name $" + FileVariable + ", and --input-format path gives it nothing on stdin; if the command does name it, put the command in single quotes"
+}
 
 // fileVariable returns FileVariable for one of the task's programs. Any other than the mapper of
 // a path must not inherit it from a job that runs this one.

@@ -20,6 +20,8 @@ type Skipping struct {
 	Memory int64
 	// Tell hears of each file that is left out, in input order.
 	Tell func(BadFile)
+	// Note, if set, hears of a search that is long enough to be noticed.
+	Note func(string)
 }
 
 // A BadFile is an input that is left out as a whole.
@@ -37,6 +39,7 @@ func (s Skipping) dropDamaged(reader format.Reader, inputs []input) ([]input, er
 	if i := slices.IndexFunc(inputs, func(in input) bool { return in.Pipe && in.damage == nil }); i >= 0 {
 		return nil, fmt.Errorf("%s can be read only once, and --skip-bad-files reads an input twice; save it to a file first", inputs[i].Name)
 	}
+	s.announce(inputs)
 	budget := semaphore.NewWeighted(s.Memory)
 	var found atomic.Int64
 	err := onWorkers(reader.Context, s.Jobs, len(inputs), func(i int) (err error) {
@@ -61,6 +64,19 @@ func (s Skipping) dropDamaged(reader format.Reader, inputs []input) ([]input, er
 		}
 		return in.damage != nil
 	}), nil
+}
+
+func (s Skipping) announce(inputs []input) {
+	const noticeable = 64 << 20
+	var files, size int64
+	for _, in := range inputs {
+		if in.ShowsDamage() {
+			files, size = files+1, size+in.Size
+		}
+	}
+	if s.Note != nil && size >= noticeable {
+		s.Note(fmt.Sprintf("--skip-bad-files: looking for damage in %s (%s) before the first task", text.Count(files, "file"), text.Size(size)))
+	}
 }
 
 var errTooManyBad = errors.New("too many bad files")

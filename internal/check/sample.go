@@ -24,6 +24,8 @@ const (
 	patience = 500 * time.Millisecond
 	// tasksPerFile bounds the sample where --split-lines makes tasks small.
 	tasksPerFile = 4
+	// extraLines may be read to finish a sequence. A longer one is cut short, as it may be a chromosome.
+	extraLines = 10_000
 )
 
 // A piece is the input of one map task.
@@ -35,6 +37,8 @@ type piece struct {
 	records records
 	// offsets are the records' places in their file.
 	offsets []int64
+	// continuing has the offsets of the lines of FASTQ or FASTA before which no task starts.
+	continuing map[int64]bool
 	// partial is set if the file has more records.
 	partial bool
 	// whole is set where the file is one record, which no sample can stand for.
@@ -44,6 +48,36 @@ type piece struct {
 func (p piece) part(from, to int) piece {
 	p.records, p.offsets = p.records[from:to], p.offsets[from:to]
 	return p
+}
+
+// nextCut returns the first index from i on at which a task may start, or else the end.
+func (p piece) nextCut(i int) int {
+	for i < len(p.records) && p.continuing[p.offsets[i]] {
+		i++
+	}
+	return i
+}
+
+// withoutOpenRecord drops the lines after the last cut, if there is one.
+func (p piece) withoutOpenRecord() piece {
+	for i := len(p.records) - 1; i > 0; i-- {
+		if !p.continuing[p.offsets[i]] {
+			return p.part(0, i)
+		}
+	}
+	return p
+}
+
+// joined returns the piece with one record for all the lines that no cut may part.
+func (p piece) joined() piece {
+	whole := p
+	whole.records, whole.offsets, whole.continuing = nil, nil, nil
+	for from := 0; from < len(p.records); {
+		to := p.nextCut(from + 1)
+		whole.records, whole.offsets = append(whole.records, strings.Join(p.records[from:to], "")), append(whole.offsets, p.offsets[from])
+		from = to
+	}
+	return whole
 }
 
 func (p *piece) remove(i int) {
@@ -99,8 +133,9 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 		}
 		p.mapper, c.partial = source.Mapper, c.partial || p.partial
 		c.sampleBytes += p.records.size()
-		for splitLines > 0 && len(p.records) > splitLines {
-			pieces, p = append(pieces, p.part(0, splitLines)), p.part(splitLines, len(p.records))
+		for splitLines > 0 && p.nextCut(splitLines) < len(p.records) {
+			cut := p.nextCut(splitLines)
+			pieces, p = append(pieces, p.part(0, cut)), p.part(cut, len(p.records))
 		}
 		pieces = append(pieces, p)
 	}
@@ -203,7 +238,9 @@ func readStart(reader format.Reader, file format.File, wire record.Wire, most qu
 	defer stop(nil)
 	reader.Context = ctx
 
-	p := piece{file: file}
+	p := piece{file: file, continuing: map[int64]bool{}}
+	reader.Continues = func(offset int64) { p.continuing[offset] = true }
+	var isFull bool
 	var framed strings.Builder
 	var starts []int64
 	out := record.NewWriter(&framed, wire)
@@ -211,7 +248,8 @@ func readStart(reader format.Reader, file format.File, wire record.Wire, most qu
 		if index == 0 && most.time > 0 {
 			time.AfterFunc(most.time, func() { stop(errEnough) })
 		}
-		if most.isMet(len(starts), out.Written()) {
+		if isFull || most.isMet(len(starts), out.Written()) && (!p.continuing[offset] || len(starts) >= most.records+extraLines) {
+			isFull = true
 			stop(errEnough)
 			return false
 		}
@@ -222,13 +260,16 @@ func readStart(reader format.Reader, file format.File, wire record.Wire, most qu
 	if err != nil && !errors.Is(context.Cause(ctx), errEnough) {
 		return p, stats, err
 	}
-	p.partial = errors.Is(context.Cause(ctx), errEnough)
+	p.file.Layout, p.partial = stats.Layout, errors.Is(context.Cause(ctx), errEnough)
 	err = out.Flush()
 	all := framed.String()
 	starts = append(starts, int64(len(all)))
 	p.header = all[:starts[0]]
 	for i := range p.offsets {
 		p.records = append(p.records, all[starts[i]:starts[i+1]])
+	}
+	if p.partial && !isFull && stats.Layout.KeepsRecords() {
+		p = p.withoutOpenRecord() // A slow pipe was left in the middle of one.
 	}
 	return p, stats, err
 }

@@ -1,19 +1,36 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
 // unevenly returns the bounds of up to three parts of n records. Equal parts would hide
-// an average of averages, and even ones a script that pairs lines.
+// an average of averages, and bounds with a common factor a script that takes so many lines at a time.
 func unevenly(n int) []int {
 	first := n/7 | 1
 	second := max(n/2, first+1)
+	for haveCommonFactor(first, second) {
+		second++
+	}
 	return slices.Compact([]int{0, min(first, n), min(second, n), n})
+}
+
+func haveCommonFactor(a, b int) bool {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a > 1
+}
+
+// firstIndented returns the index of the first record that seems to continue the one before, as in a stack trace, or 0.
+func firstIndented(all records) int {
+	return 1 + slices.IndexFunc(all[1:], func(line string) bool { return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") })
 }
 
 func (c *checker) checkSplits(t *trial) error {
@@ -21,7 +38,7 @@ func (c *checker) checkSplits(t *trial) error {
 		return nil // The user has said where the cuts fall.
 	}
 	for mapper, program := range t.step.Mappers {
-		if i, ok := t.largest(mapper); ok && program.IsProcess() && len(t.pieces[i].records) > 1 && !c.unsteady[t.step] {
+		if i, ok := t.largest(mapper); ok && program.IsProcess() && t.pieces[i].nextCut(1) < len(t.pieces[i].records) && !c.unsteady[t.step] {
 			if err := c.checkSplit(t, i); err != nil {
 				return err
 			}
@@ -33,7 +50,7 @@ func (c *checker) checkSplits(t *trial) error {
 // firstProductive returns the index of the first record for which a mapper prints, or 0 if
 // that is not known. Only a split that starts there shows that a filter skips its first line.
 func (c *checker) firstProductive(t *trial, index int) (int, error) {
-	p := t.pieces[index]
+	p := t.pieces[index].joined()
 	if len(t.withoutStray(t.mapped[index])) == 0 {
 		return 0, nil
 	}
@@ -58,12 +75,12 @@ func (c *checker) firstProductive(t *trial, index int) (int, error) {
 // checkSplit maps a piece whole and in parts. The mapper may print other records for the
 // parts, as one that counts does, if it loses none and the job's result stays the same.
 func (c *checker) checkSplit(t *trial, index int) error {
-	p := t.pieces[index]
+	p := t.pieces[index].joined()
 	productive, err := c.firstProductive(t, index)
 	if err != nil {
 		return err
 	}
-	bounds := slices.Compact(slices.Sorted(slices.Values(append(unevenly(len(p.records)), productive))))
+	bounds := slices.Compact(slices.Sorted(slices.Values(append(unevenly(len(p.records)), productive, firstIndented(p.records)))))
 	whole := func() (records, error) { return c.mapParts(t, p, []int{0, len(p.records)}) }
 	cut := func() (records, error) { return c.mapParts(t, p, bounds) }
 	fault := finding{
@@ -141,9 +158,23 @@ func (c *checker) toEnd(t *trial, index int, mapPiece rerun) rerun {
 
 func splitFix(step *task.Step, p piece) string {
 	const general = "treat each record by itself, and leave what spans records to a reducer"
-	if step.Number > 1 || p.header != "" {
+	if step.Number > 1 {
 		return general
 	}
-	return "if it skips or reads a header, add --csv " + text.ShellWord(p.file.Path) +
-		", which gives every split one; otherwise " + general + ", or give --whole-files"
+	input, advice := step.Input, p.file.Layout.Advice()
+	takesFlags := cmp.Or(p.file.Format, format.Text) == format.Text && input.Delimiter == "" && p.file.Layout == ""
+	var fixes string
+	if advice.Harm != "" {
+		fixes = "the input is " + advice.What + ", so add " + advice.Flag + "; "
+	}
+	if takesFlags && p.header == "" {
+		fixes += "if it skips or reads a header, add --csv " + text.ShellWord(p.file.Path) + " or --header-match REGEX, which give every split one; "
+	}
+	if takesFlags && !input.Multiline.HasRecords() {
+		fixes += "if it reads records of several lines, add --record-start REGEX or --record-lines N; "
+	}
+	if fixes != "" {
+		fixes += "otherwise "
+	}
+	return fixes + general + ", or give --whole-files"
 }

@@ -114,6 +114,8 @@ type Reader struct {
 	SumSize int64
 	// NoMapper is set where the records go on without a script to read them.
 	NoMapper bool
+	// Continues, if set, is told of each line of FASTQ or FASTA that no cut may come before, just before it is written.
+	Continues func(offset int64)
 	// Progress, if set, is told of the stored bytes as they are read.
 	Progress func(bytes int64)
 }

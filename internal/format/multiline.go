@@ -90,6 +90,13 @@ type lineShape struct {
 	length int64
 }
 
+func shapeOf(line []byte) lineShape {
+	if len(line) == 0 {
+		return lineShape{}
+	}
+	return lineShape{line[0], int64(len(line))}
+}
+
 // A lineRule says where the records of several lines meet.
 type lineRule struct {
 	// ends is asked about every line in turn, and sees sight bytes of the next.
@@ -243,10 +250,25 @@ func readTextFile(r Reader, split Split, in *span, out *record.Writer) (_ Stats,
 	if err != nil {
 		return Stats{}, err
 	}
-	if !r.Multiline.HasRecords() {
-		return readText(r, split, in, out)
+	switch {
+	case r.Multiline.HasRecords():
+		return r.parseText(split, &multilineFramer{lineRule: r.newLineRule(split.File)}, in, out.Lines)
+	case r.Continues != nil && split.File.Layout.KeepsRecords():
+		return r.readTellingCuts(split, in, out)
 	}
-	return r.parseText(split, &multilineFramer{lineRule: r.newLineRule(split.File)}, in, out.Lines)
+	return readText(r, split, in, out)
+}
+
+func (r Reader) readTellingCuts(split Split, in *span, out *record.Writer) (Stats, error) {
+	rule := r.newLineRule(split.File)
+	var previous lineShape
+	return r.eachRecord(split, in, func(offset int64, line []byte) error {
+		if !rule.ends(previous, line) {
+			r.Continues(offset)
+		}
+		previous = shapeOf(line)
+		return out.Line(offset, line)
+	})
 }
 
 // suspectMultiline warns of a pattern that matches nothing where it was looked for.

@@ -24,7 +24,10 @@ func matchesTop(pattern *regexp.Regexp, line string) bool {
 }
 
 func multilineModel(o Options, content string) (records []pair, fails bool) {
-	_, lines := splitHeader(o, content)
+	header, lines := splitHeader(o, content)
+	if len(header) > 0 && !strings.Contains(content, "\n") && strings.Count(content, "\r") > 1 {
+		return nil, true
+	}
 	start := regexp.MustCompile(o.Multiline.Start)
 	for i, line := range lines {
 		if i%max(o.Multiline.Lines, 1) == 0 && (i == 0 || matchesTop(start, line[1])) {
@@ -163,6 +166,13 @@ func TestLimitsGoByRecordsOnlyWithAFlag(t *testing.T) {
 	s.expectError(30, "no further line matches --record-start", "--max-record")
 }
 
+func TestBadHeaders(t *testing.T) {
+	s := newSample(t, Options{Multiline: Multiline{Header: "^#"}}, "in", []byte("#h\ra\rb\r"))
+	s.expectError(3, "CRs and no LF")
+	s.set([]byte("#h\n#" + strings.Repeat("h", maxHeader) + "\na\n"))
+	s.expectError(maxHeader/2, "line 2: the lines that --header-match matches are longer than")
+}
+
 func TestLayouts(t *testing.T) {
 	for _, c := range []struct {
 		name, head string
@@ -170,6 +180,7 @@ func TestLayouts(t *testing.T) {
 	}{
 		{"a.fastq.gz", "@r\nAC", FASTQ},
 		{"a.FQ.BGZ", "\n@r\r\nAC\r\n+\r\n@@\r\n", FASTQ},
+		{"a.fq", "@r \nAC \n+ \n@@ \n", FASTQ},
 		{"a.fa", "; old\n>s\nAC\n", FASTA},
 		{"a.fq", "@ann hello\n@bob hi there\n", ""},
 		{"a.fa", "plain words\n>s\n", ""},

@@ -56,12 +56,12 @@ func (r *fastqRead) ends(line lineShape, next []byte) bool {
 var fastqCutTest = cutTest{lines: 5, sight: 256, passes: func(lines [][]byte) bool {
 	title, bases, plus, next := lines[0], lines[1], lines[2], lines[4]
 	return startsWith(title, '@') && !startsWith(bases, '@') && !startsWith(bases, '+') &&
-		startsWith(plus, '+') && bytes.HasPrefix(title[1:], plus[1:]) && (len(next) == 0 || next[0] == '@')
+		startsWith(plus, '+') && bytes.HasPrefix(title[1:], bytes.TrimSpace(plus[1:])) && (len(next) == 0 || next[0] == '@')
 }}
 
 // The tops of files, which a head may cut short anywhere after the first character.
 var (
-	fastqTop = regexp.MustCompile(`^\s*@.*(\n[\w.*~-]*\r?)*(\n\+|$)`)
+	fastqTop = regexp.MustCompile(`^\s*@.*(\n[\w.*~-]*[ \t\r]*)*(\n\+|$)`)
 	fastaTop = regexp.MustCompile(`^(\s*;.*\n)*\s*>`)
 	// Without a name to go by, it takes some bases to tell them from other text.
 	sureSequence = regexp.MustCompile(`^\s*[@>].*\n[A-Za-z.*-]{12}`)
@@ -73,7 +73,8 @@ func isWrapped(head []byte) bool {
 	var read fastqRead
 	for line := range bytes.Lines(head) {
 		content, _ := lineTop(line, len(line))
-		if read.ends(lineShape{line[0], int64(len(content))}, nil); read.baseLines > 1 {
+		read.ends(shapeOf(content), nil)
+		if read.baseLines > 1 {
 			return true
 		}
 	}

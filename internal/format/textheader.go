@@ -42,6 +42,9 @@ func (r Reader) passHeader(split *Split, in *span) error {
 			count++
 		}
 	}
+	if count == 0 && bytes.Count(header, []byte{'\r'}) > 1 {
+		return errors.New("it has CRs and no LF, so --header-match would take all of it for one line; turn its CRs into LFs first")
+	}
 	split.Header, split.LinesBefore, in.start = header, count, int64(len(header))
 	return nil
 }

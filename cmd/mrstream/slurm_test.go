@@ -58,6 +58,7 @@ func (f slurmFolder) writeSamples() {
 	f.write("cut.gz", zipped[:len(zipped)/2])
 	f.write("in.csv", "name,note\r\n"+strings.Repeat("a,\"two\nlines\"\r\nb,plain\r\n", 400))
 	f.write("in.xml", strings.Repeat("<p>one\ntwo</p> <p>three</p>\n", 400))
+	f.write("in.json", "["+strings.Repeat("\n  {\"k\": [1, 2]},", 400)+" 3]")
 	f.write("count.sh", `awk '{ print; n++ } END { print "reporter:counter:g,"role","n+0 >"/dev/stderr"; print role " saw " n+0 >"/dev/stderr" }' role="$1"`)
 	f.write("picky.awk", `$2 == 777 { print "bad line" >"/dev/stderr"; exit 3 } { print }`)
 	f.write("shipped.sh", "#!/bin/sh\nsed \"s/^/$(cat prefix)$GREETING/\"\n")
@@ -110,6 +111,10 @@ func TestSlurmGivesWhatLocalGives(t *testing.T) {
 		"routing":        {args: []string{"in", small, "-m", `awk '{ print $2 % 3 "\t" $0 }'`, "--route-by=1", "-o", "out"}},
 		"side files":     {args: []string{"in", small, "-m", `wc -l >"$mapreduce_task_output_dir/n$mapreduce_task_partition"`, "-o", "out"}},
 		"skipping":       {args: []string{"in", small, "-m", "awk -f picky.awk", "--skip-bad-records=1", "-o", "out"}, says: "skip"},
+		"paths": {args: []string{"in.gz", "cut.gz", "--input-format=path", "-m", `gzip -dc "$MRSTREAM_FILE" 2>/dev/null`, "--skip-bad-records=1", "-o", "out"},
+			says: "skipped 1 bad record"},
+		"bytes":      {args: []string{"in.gz", "cut.gz", "in.csv", "--input-format=bytes", "-m", "cksum", "--skip-bad-files=1", "-o", "out"}, says: "skipped 1 bad file"},
+		"json array": {args: []string{"in.json", "--input-format=json-array", small, "--with-filename", "-m", "cat", "-o", "out"}},
 		"retry": {args: []string{"in", "-m", `case $mapreduce_task_attempt_id in *_0) echo junk; exit 1;; esac; cat`, "--attempts=2"},
 			says: "starting attempt 2 of 2"},
 		"script fails":  {args: []string{"in", "-m", "awk -f picky.awk", "-o", "out"}, status: 1, says: "stderr   bad line"},

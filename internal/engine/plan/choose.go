@@ -56,7 +56,10 @@ type listed struct {
 // addListed adds each file once, since find lists a folder as well as what it holds.
 func addListed(reader format.Reader, files []string, list string, exclude *exclusion) ([]string, error) {
 	var entries []listed
-	err := reader.EachListed(list, func(line int, path string) { entries = append(entries, listed{line: line, path: path}) })
+	_, err := reader.Store.Tree(list) // It refuses a URL that can name no file.
+	if err = cmp.Or(err, errUnknownURL(list)); err == nil {
+		err = reader.EachListed(list, func(line int, path string) { entries = append(entries, listed{line: line, path: path}) })
+	}
 	if err != nil {
 		return nil, fmt.Errorf("--files-from: %w", err)
 	}

@@ -42,10 +42,21 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 	request.Skipping.Note = func(note string) { env.Message(Message{Level: Note, Text: note}) }
 	sources, warnings, err := request.Sources(&reader)
 	job.Steps[0].Input = reader.Options
+	if partsRecords(job.Steps[0], sources) {
+		warnings = append(warnings, "without a mapper, each line of a record is sorted by itself; give a mapper that prints each record as one line")
+	}
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})
 	}
 	return sources, err
+}
+
+// partsRecords reports whether a step would sort records of several lines as they are.
+func partsRecords(step *task.Step, sources []plan.Source) bool {
+	return step.Input.Multiline.HasRecords() && step.Shuffle != nil && slices.ContainsFunc(sources, func(source plan.Source) bool {
+		mapper := step.Mappers[source.Mapper]
+		return !mapper.IsProcess() && mapper.In.IsText()
+	})
 }
 
 // prepare finds all that can be found before a task runs, and only then touches earlier

@@ -41,6 +41,9 @@ func describe(w tally.Warning, step *task.Step) string {
 		return fmt.Sprintf("min or max met %s among numbers%s, and text ranks above them; if it stands for no value, name it with --na", count("text"), example)
 	case tally.LongRecords:
 		return fmt.Sprintf("skipped %s%s %s", count("long record"), number("", ", the first"), w.Example)
+	case tally.ShortRecord:
+		return fmt.Sprintf("%s%s ended with a record of fewer than %s; check --record-lines, and look for a line that is missing or extra",
+			count("file"), example, text.Count(step.Input.Multiline.Lines, "line"))
 	case tally.OnlyCR:
 		return fmt.Sprintf(`%s%s had CRs and no LF, and so %s read as one line; if CR ends the lines, add --record-delimiter '\r'`,
 			count("file"), example, number("was", "each was"))

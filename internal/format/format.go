@@ -126,6 +126,8 @@ type Stats struct {
 	OnlyCR  bool  // the file has several CRs and no LF
 	// CSVSign is the file's, or else what the split has shown.
 	CSVSign CSVSign
+	// ShortRecord is set where the file ends before its last record has all of --record-lines.
+	ShortRecord bool
 	// Layout is the file's, which for a pipe or a compressed one is not known earlier.
 	Layout Layout
 	// NoEndMarker is set where a bgzip file has ended without its end marker.

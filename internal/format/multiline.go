@@ -149,6 +149,8 @@ type multilineFramer struct {
 	last  byte // of the open line
 	// lines counts those of the latest record that have ended.
 	lines int64
+	// endedShort is set if the input ended before a record had its number of lines.
+	endedShort bool
 }
 
 func (f *multilineFramer) gap(data []byte, atEnd bool) (int, bool) {
@@ -167,6 +169,7 @@ func (f *multilineFramer) body(data []byte, atEnd bool) (n, terminator int, ende
 		length := bytes.IndexByte(data[n:], '\n')
 		if length < 0 {
 			f.extendLine(data[n:])
+			f.endedShort = atEnd && f.lines+1 < f.most
 			return len(data), 0, atEnd, nil
 		}
 		f.extendLine(data[n : n+length])
@@ -179,6 +182,7 @@ func (f *multilineFramer) body(data []byte, atEnd bool) (n, terminator int, ende
 		n++
 		line := f.endLine()
 		if isFull || atEnd && n == len(data) || f.ends(line, next) {
+			f.endedShort = f.lines < f.most
 			return n, 1, true, nil
 		}
 	}
@@ -252,7 +256,10 @@ func readTextFile(r Reader, split Split, in *span, out *record.Writer) (_ Stats,
 	}
 	switch {
 	case r.Multiline.HasRecords():
-		return r.parseText(split, &multilineFramer{lineRule: r.newLineRule(split.File)}, in, out.Lines)
+		f := &multilineFramer{lineRule: r.newLineRule(split.File)}
+		stats, err := r.parseText(split, f, in, out.Lines)
+		stats.ShortRecord = f.endedShort
+		return stats, err
 	case r.Continues != nil && split.File.Layout.KeepsRecords():
 		return r.readTellingCuts(split, in, out)
 	}

@@ -93,6 +93,9 @@ func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
 		if stats.NoEndMarker {
 			a.note(tally.NoEndMarker, 1, split.File.Name)
 		}
+		if stats.ShortRecord {
+			a.note(tally.ShortRecord, 1, split.File.Name)
+		}
 		if stats.OnlyCR {
 			a.note(tally.OnlyCR, 1, split.File.Name)
 		}

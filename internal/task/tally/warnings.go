@@ -17,6 +17,7 @@ const (
 	SwallowedRows    Kind = "swallowed-rows"
 	TextAmongNumbers Kind = "text-among-numbers"
 	LongRecords      Kind = "long-records"
+	ShortRecord      Kind = "short-record"
 	OnlyCR           Kind = "only-cr"
 	CutCSV           Kind = "cut-csv"
 	CutQuotes        Kind = "cut-quotes"

@@ -35,8 +35,8 @@ func TestEngineLeavesTheJobAsItIs(t *testing.T) {
 		Inputs: []string{mustWrite(t, "in", []byte("b;a;"))}, RecordDelimiter: ";", PackFiles: true, Output: "out",
 		Steps: []Step{{Mapper: "echo $map_input_file", Reducer: "@count"}, {Reducers: 2}},
 	}
-	before, _ := job.compile()
-	given, _ := job.compile()
+	before, _ := job.compile(t.Context())
+	given, _ := job.compile(t.Context())
 	if _, err := engine.Run(t.Context(), given, Options{}.env()); err != nil || !reflect.DeepEqual(given, before) {
 		t.Errorf("error %v, and the job is now %+v", err, given)
 	}

@@ -59,6 +59,10 @@ type Job struct {
 	WithOffset bool `json:"with_offset,omitempty"`
 	// WithFilename puts the path of each record's file first, before any offset.
 	WithFilename bool `json:"with_filename,omitempty"`
+	// Columns names all that is read of Parquet inputs, as in "id,user.name". Rows is "tsv" or
+	// "csv" to read them as flat rows, and not as JSON Lines.
+	Columns string `json:"columns,omitempty"`
+	Rows    string `json:"rows,omitempty"`
 	// CSV has the globs of the inputs that are CSV. CSVSkipLines are those above the header.
 	CSV          []string `json:"csv,omitempty"`
 	CSVNoHeader  bool     `json:"csv_no_header,omitempty"`

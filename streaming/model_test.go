@@ -79,7 +79,7 @@ func joinRows(rows []row) []byte {
 
 // runWithOpenFiles runs a job under a descriptor limit of its own, which sets the merge's fan-in.
 func runWithOpenFiles(t *testing.T, job Job, options Options, files stores.Set, openFiles int) error {
-	compiled, err := job.compile()
+	compiled, err := job.compile(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -205,7 +205,7 @@ func TestCombinerLeavesSumsAlone(t *testing.T) {
 	for _, splitSize := range []int64{1 << 20, 1 << 30} {
 		var got bytes.Buffer
 		job := Job{Inputs: []string{path}, SplitSize: splitSize, Memory: 9 << 20, Steps: []Step{{Combiner: sum, Reducer: sum}}}
-		compiled, err := job.compile()
+		compiled, err := job.compile(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -80,7 +80,7 @@ type Counter struct {
 // and a task's failure a [*TaskError]. If the context ends first, the error is its cause.
 // However the job ends, none of its processes outlives the call.
 func Run(ctx context.Context, job Job, options Options) (Result, error) {
-	compiled, err := job.compile()
+	compiled, err := job.compile(ctx)
 	if err != nil {
 		return Result{}, &SetupError{err}
 	}
@@ -91,13 +91,13 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 }
 
 // compile copies the job, field by field, into its mirror, which mrstream's own commands share.
-func (j Job) compile() (compiled engine.Job, err error) {
+func (j Job) compile(ctx context.Context) (compiled engine.Job, err error) {
 	var mirror compile.Job
 	var encoded bytes.Buffer
 	if err := errors.Join(gob.NewEncoder(&encoded).Encode(j), gob.NewDecoder(&encoded).Decode(&mirror)); err != nil {
 		return compiled, err
 	}
-	return mirror.Compile()
+	return mirror.Compile(ctx)
 }
 
 func (o Options) env() engine.Env {

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"mrstream": main})
 }
 
-// TestScripts runs testdata/*.txtar. $EXAMPLES is the examples folder.
+// TestScripts runs testdata/*.txtar. $EXAMPLES is the examples folder, and $PARQUET that of Parquet files.
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
@@ -29,6 +29,7 @@ func TestScripts(t *testing.T) {
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("PARQUET", filepath.Join(examples, "../internal/format/parquet/testdata"))
 			env.Setenv("LC_ALL", "C")
 			env.Setenv("HOME", os.Getenv("HOME")) // Python's version managers need it.
 			return nil

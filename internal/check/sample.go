@@ -100,6 +100,9 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 	files := make([]int, len(step.Mappers))
 	for _, source := range sources {
 		files[source.Mapper]++
+		if err := c.job.Input.Splitting.Suits(source.File()); err != nil {
+			return nil, err
+		}
 	}
 	splitLines := int(c.job.Input.Splitting.Lines)
 	for _, source := range sources {
@@ -154,8 +157,9 @@ func (c *checker) chooseSources(reader *format.Reader) ([]plan.Source, error) {
 	}
 	request.Skipping.Tell = func(bad plan.BadFile) { c.note("left out " + bad.Name + ", as --skip-bad-files would: " + bad.Reason) }
 	chosen := choose(request, names)
+	request.ListedFrom = request.Inputs
 	request.Inputs, request.Listed, c.partial = chosen, true, len(chosen) < len(names)
-	if reader.PicksColumns() || request.Numbered != nil {
+	if reader.PicksColumns() || reader.Parquet.IsSet() || request.Numbered != nil {
 		request.Inputs = names // Any file's header can stop the job.
 	}
 	how := request.Splitting

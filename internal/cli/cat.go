@@ -13,7 +13,7 @@ var catCommand = subcommand{
 	groups:   []flagGroup{inputFlags, {"Resources", flagsNamed("jobs", "memory", "tmp-dir")}},
 	action: func(ctx context.Context, in *invocation) error {
 		in.quiet = true
-		job, err := in.compile()
+		job, err := in.compile(ctx)
 		if err != nil {
 			return err
 		}

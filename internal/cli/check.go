@@ -23,7 +23,7 @@ var checkCommand = subcommand{
 	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Executor, in.job.Sbatch = "", nil // The sample is tried on this machine.
-		job, err := in.compile()
+		job, err := in.compile(ctx)
 		if err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ var runCommand = subcommand{
 	},
 	groups: jobFlags,
 	action: func(ctx context.Context, in *invocation) error {
-		job, err := in.compile()
+		job, err := in.compile(ctx)
 		if err != nil {
 			return err
 		}
@@ -44,10 +44,10 @@ var runCommand = subcommand{
 }
 
 // compile returns the job that the flags describe, whose inputs are the operands.
-func (in *invocation) compile() (engine.Job, error) {
+func (in *invocation) compile(ctx context.Context) (engine.Job, error) {
 	in.job.Inputs = in.operands
 	in.announce()
-	job, err := in.job.Compile()
+	job, err := in.job.Compile(ctx)
 	if err != nil {
 		return job, &engine.SetupError{Err: err}
 	}

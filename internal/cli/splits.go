@@ -23,7 +23,7 @@ var splitsCommand = subcommand{
 	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.quiet = true
-		job, err := in.compile()
+		job, err := in.compile(ctx)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -32,14 +33,14 @@ const (
 	maxVariable   = 128<<10 - 1
 )
 
-// Compile returns the job for the engine.
-func (j Job) Compile() (engine.Job, error) {
+// Compile returns the job for the engine. It may look at the first input, to know what a field's name means.
+func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 	job, err := j.Settings()
 	if err == nil {
 		job.Input, err = j.request()
 	}
 	if err == nil {
-		job.Steps, err = j.compileSteps()
+		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input))
 	}
 	return job, err
 }

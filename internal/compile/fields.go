@@ -62,6 +62,11 @@ func (p *parsedStep) hasMapper() bool { return p.Mapper != "" || len(p.MapFor) >
 
 func (p *parsedStep) hasReducerScript() bool { return p.Reducer != "" && !isBuiltin(p.Reducer) }
 
+// passesRecords reports whether the step writes records as it has read them.
+func (p *parsedStep) passesRecords() bool {
+	return !p.hasMapper() && (p.Reducer == "" || p.builtin.top > 0)
+}
+
 // refs returns every field that the step names in the records that it maps or sorts. With a
 // reducer script, --route-by goes by what that prints instead.
 func (p *parsedStep) refs() (refs []*fields.Ref) {
@@ -92,14 +97,15 @@ func syntaxOf(ref fields.Ref) fields.Syntax {
 }
 
 // settleSyntax goes by the step's own fields, and by what the step before is known to have written.
-func (p *parsedStep) settleSyntax(given fields.Syntax) error {
+func (p *parsedStep) settleSyntax(input inputSyntax) error {
+	given := input.Syntax
 	if p.hasMapper() {
 		given = fields.Numbered
 	}
 	var path, other *fields.Ref
 	for _, ref := range p.refs() {
 		if given == fields.JSON && ref.Name != "" {
-			*ref = fields.Ref{Path: fields.PathTo(ref.Name)}
+			*ref = fields.Ref{Path: input.pathTo(ref.Name)}
 		}
 		p.syntax = max(p.syntax, syntaxOf(*ref))
 		if ref.Path != "" {
@@ -111,6 +117,8 @@ func (p *parsedStep) settleSyntax(given fields.Syntax) error {
 	switch {
 	case path != nil && other != nil:
 		return fmt.Errorf("%s is a path in JSON, and %s is not; a step's fields are all paths, or all names and numbers", path, other)
+	case path != nil && given == fields.CSV && input.isParquet:
+		return fmt.Errorf("%s is a path in JSON, but --rows csv makes CSV; give the column's name, or leave --rows out", path)
 	case path != nil && given == fields.CSV:
 		return fmt.Errorf("%s is a path in JSON, but the step before writes CSV; give the column's name", path)
 	case given == fields.CSV:
@@ -128,11 +136,7 @@ func (p *parsedStep) written() fields.Syntax {
 }
 
 // parseSteps reads every step's fields, and settles which steps have JSON and which CSV.
-func (j Job) parseSteps() (steps []*parsedStep, err error) {
-	given := fields.Numbered
-	if j.InputFormat == format.JSONArray {
-		given = fields.JSON
-	}
+func (j Job) parseSteps(given inputSyntax) (steps []*parsedStep, err error) {
 	for i, step := range j.steps() {
 		_, wireErr := step.wire()
 		p, err := step.parse()
@@ -146,7 +150,9 @@ func (j Job) parseSteps() (steps []*parsedStep, err error) {
 		if err != nil {
 			return nil, j.inStep(i+1, err)
 		}
-		steps, given = append(steps, p), p.written()
+		if steps = append(steps, p); given.Syntax != fields.JSON || !p.passesRecords() {
+			given = inputSyntax{Syntax: p.written()}
+		}
 	}
 	// A header that a step reads has to come through the steps before it, and not be sorted there.
 	for i := len(steps) - 1; i > 0; i-- {

@@ -60,7 +60,11 @@ func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 		return err
 	}
 	first.compileColumns(step)
+	if err := j.compileParquet(step, first); err != nil {
+		return err
+	}
 	switch {
+	case step.Input.Format == format.Parquet:
 	case step.Input.Columns.Syntax == fields.CSV && (j.WithOffset || j.InputFormat != "" && j.InputFormat != format.CSV):
 		return errors.New("a column's name means that the inputs are CSV with a header, so leave out --input-format and --with-offset, or give fields by number")
 	case first.syntax == fields.Numbered && (len(j.CSV) > 0 || j.InputFormat == format.CSV):

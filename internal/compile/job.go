@@ -32,6 +32,8 @@ type Job struct {
 	RecordLength    int64
 	WithOffset      bool
 	WithFilename    bool
+	Columns         string
+	Rows            string
 	CSV             []string
 	CSVNoHeader     bool
 	CSVSkipLines    int

@@ -79,8 +79,8 @@ func (p *parsedStep) compile(step *task.Step, na []string) error {
 	return p.compileShuffle(step, wire, na)
 }
 
-func (j Job) compileSteps() (steps []*task.Step, err error) {
-	parsed, err := j.parseSteps()
+func (j Job) compileSteps(input inputSyntax) (steps []*task.Step, err error) {
+	parsed, err := j.parseSteps(input)
 	if err != nil {
 		return nil, err
 	}

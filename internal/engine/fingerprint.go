@@ -127,6 +127,9 @@ func (s *stepRun) mapFingerprint(source plan.Source) ledger.Fingerprint {
 func digestSource(source plan.Source) (input, cuts string) {
 	for _, split := range source.Splits {
 		input = ledger.Digest(input, split.File.Name, split.File.Size, split.File.Version, split.File.Format)
+		if table := split.File.Table; table != nil {
+			input = ledger.Digest(input, *table) // Other files have a say in it.
+		}
 		cuts = ledger.Digest(cuts, split.File.Name, split.Start, split.Length)
 		if layout := format.NamedLayout(split.File.Path); layout != "" {
 			cuts = ledger.Digest(cuts, layout) // The same range owns other lines than in plain text.

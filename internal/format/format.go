@@ -41,6 +41,9 @@ type File struct {
 	CSVSign CSVSign `json:",omitempty"`
 	// Layout is set for text of a known kind, unless a flag has said how to cut that.
 	Layout Layout `json:",omitempty"`
+	// Table is set by the plan for Parquet. RawParquet is set for Parquet that is not read as such.
+	Table      *Table `json:",omitempty"`
+	RawParquet bool   `json:",omitempty"`
 }
 
 // IsPlain reports whether any range of the file can be read, and read again.

@@ -23,6 +23,9 @@ func (p Place) String() string {
 	if p.Split.File.kind().whole {
 		return p.Split.File.Name
 	}
+	if p.Split.File.kind().hasRows {
+		return fmt.Sprintf("%s, row %d", p.Split.File.Name, p.Offset+1)
+	}
 	if p.Line == 0 {
 		return fmt.Sprintf("%s, byte %d", p.Split.File.Name, p.Offset)
 	}

@@ -28,7 +28,8 @@ type Options struct {
 	// Length is that of each fixed record.
 	Length int `json:",omitempty"`
 	// Multiline applies to the inputs that are text.
-	Multiline Multiline `json:",omitzero"`
+	Multiline Multiline      `json:",omitzero"`
+	Parquet   ParquetOptions `json:",omitzero"`
 
 	// NoHeader makes a CSV file's first record data.
 	NoHeader bool `json:",omitempty"`

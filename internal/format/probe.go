@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/parquet"
 )
 
 // Probe finds out what a file is from its first bytes. Pipes wait until they are opened.
@@ -109,6 +110,7 @@ func (r Reader) identifyCodec(file *File, head []byte) error {
 	case r.ByName && file.kind().compressesItself:
 	case r.ByName:
 		c = codec.HadoopBySuffix(file.Path)
+	case parquet.Recognize(head): // whatever its suffix, as in .parquet.snappy
 	default:
 		c = codec.Detect(file.Path, head)
 		if c != nil && file.kind().anyBytes && (c.Name == codec.UTF16 || !c.HasSignature() && !codec.IsSuffix(filepath.Ext(file.Path))) {
@@ -166,6 +168,7 @@ func (r Reader) identifyFormat(file *File, head []byte) error {
 		file.CRLF = head[end-1] == '\r'
 	}
 	if r.takesAnyBytes(*file) {
+		file.RawParquet = r.ByName && parquet.Recognize(head)
 		return nil
 	}
 	if name := codec.Unreadable(head); name != "" && r.Codec != "none" {
@@ -183,7 +186,7 @@ func (r Reader) identifyFormat(file *File, head []byte) error {
 		}
 		file.Format = k.name
 	}
-	return nil
+	return identifyParquet(file, head)
 }
 
 // settleFormat notes whether the format allows what the codec does: to start anywhere.

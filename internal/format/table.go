@@ -17,6 +17,7 @@ const (
 	XML     = "xml"
 	Fixed   = "fixed"
 	CSV     = "csv"
+	Parquet = "parquet"
 
 	JSONArray = "json-array"
 	Bytes     = "bytes"
@@ -24,7 +25,7 @@ const (
 )
 
 // A kind is one row of the table of formats. It says all that the rest of mrstream knows of a
-// format. Only name, read and frame are required.
+// format. Only name, read, and either frame or cuts are required.
 type kind struct {
 	name string
 	// check refuses options that the format needs and lacks or, if it is not the chosen one, that are its alone.
@@ -54,10 +55,14 @@ type kind struct {
 	read func(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
 	// frame prepares to cut a whole file. It moves in past any header, and notes that in split.
 	frame func(r Reader, split *Split, in *span) (framer, error)
+	// cuts returns where a file's later splits start, for a format that is never cut as it streams.
+	cuts func(r Reader, file File, size int64) ([]int64, error)
 	// framesBlocks is set if what frame finds may be many records, which it cannot count.
 	framesBlocks bool
 	// hasLines is set where a record's place is better told by line than by byte.
 	hasLines bool
+	// hasRows is set where a record's offset is its index in the file.
+	hasRows bool
 	// escapes is set if a record's line breaks and backslashes reach a mapper as \n and \\.
 	escapes bool
 	// ownLimit is set if the format, and not the Cutter, holds records to --max-record.
@@ -92,7 +97,7 @@ func init() {
 			takesDelimiter: func(delimiter string) bool { return delimiter == "\r" },
 			sequential:     func(Reader, File) bool { return true },
 		},
-		jsonArrayKind(), bytesKind(), pathKind(),
+		parquetKind(), jsonArrayKind(), bytesKind(), pathKind(),
 	}
 }
 
@@ -128,6 +133,15 @@ func (r Reader) SharedHeader(file File) (header string, has bool, err error) {
 	}
 	header, err = file.kind().header(r, file)
 	return header, true, err
+}
+
+// HasOwnCuts reports whether a file's format says where its splits start.
+func (f File) HasOwnCuts() bool { return f.kind().cuts != nil }
+
+// Cuts returns the starts of all but the first split of a file that HasOwnCuts.
+func (r Reader) Cuts(file File, size int64) ([]int64, error) {
+	cuts, err := file.kind().cuts(r, file, size)
+	return cuts, inputError(file, err)
 }
 
 // Suspect returns warnings about options that seem not to suit a job's files. It looks at only a

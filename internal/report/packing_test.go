@@ -31,7 +31,7 @@ func TestPacking(t *testing.T) {
 		"whole files":  {job: compile.Job{WholeFiles: true}},
 		"shipped":      {job: steps(compile.Step{Mapper: "./m"}), ship: []stage.Item{{Source: "named.py", Name: "m"}}},
 	} {
-		compiled, err := c.job.Compile()
+		compiled, err := c.job.Compile(t.Context())
 		compiled.Ship = c.ship
 		if got := packing(Run{Job: c.job, Compiled: compiled, PackingAdvice: "pack"}); err != nil || (got != "") != c.advised {
 			t.Errorf("%s: the advice is %q, error %v", name, got, err)

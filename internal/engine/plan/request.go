@@ -20,9 +20,11 @@ type Request struct {
 	FilesFrom string
 	Exclude   []string
 	// Listed inputs are the files themselves, and are not expanded. There may be none.
-	Listed    bool
-	Splitting Splitting
-	Skipping  Skipping
+	Listed bool
+	// ListedFrom has the inputs that those were found by, if they were.
+	ListedFrom []string
+	Splitting  Splitting
+	Skipping   Skipping
 
 	// MapFor has a pattern for each mapper of its own, in the order of Step.Mappers.
 	// The mapper after those takes the other files, if HasMapper is set.
@@ -45,7 +47,10 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 	if err == nil {
 		inputs, err = r.Skipping.dropDamaged(*reader, inputs)
 	}
-	if err == nil && reader.PicksColumns() {
+	if err == nil {
+		err = r.settleTables(reader, inputs)
+	}
+	if err == nil && reader.PicksColumns() && reader.Format != format.Parquet {
 		err = settleHeader(reader, inputs)
 	}
 	if err != nil {
@@ -58,7 +63,7 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 		}
 		warnings = append(warnings, misread...)
 	}
-	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, inputs), reader.Suspect(filesOf(inputs)))
+	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, inputs), unreadParquet(inputs), reader.Suspect(filesOf(inputs)))
 	sources, err = divide(inputs, r.Splitting, *reader)
 	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
 }

@@ -54,6 +54,14 @@ type Splitting struct {
 	Upfront bool `json:",omitempty"`
 }
 
+// Suits refuses a file that cannot be divided in this way.
+func (s Splitting) Suits(file format.File) error {
+	if s.Lines > 0 && file.HasOwnCuts() {
+		return fmt.Errorf("%s is cut only between row groups; use --split-size in place of --split-lines", file.Name)
+	}
+	return nil
+}
+
 const (
 	// MaxTasks is the most map tasks that a step can have.
 	MaxTasks = 1_000_000
@@ -154,7 +162,7 @@ func (d *divider) addInput(in input) (err error) {
 			return err
 		}
 	}
-	if bySize && (in.Splittable() || in.IsPlain()) && in.Size/d.Size > MaxTasks {
+	if bySize && !in.HasOwnCuts() && (in.Splittable() || in.IsPlain()) && in.Size/d.Size > MaxTasks {
 		return ErrTooManyTasks
 	}
 	switch {
@@ -166,6 +174,8 @@ func (d *divider) addInput(in input) (err error) {
 		return d.addPacked(in)
 	case d.WholeFiles:
 		d.add(in, in.whole())
+	case in.HasOwnCuts():
+		return d.addOwnSplits(in)
 	case bySize && in.Splittable():
 		d.addSplits(in)
 	case bySize && !large && in.IsPlain(), d.Upfront && !in.IsPlain():
@@ -191,6 +201,22 @@ func (d *divider) addSplits(in input) {
 		d.add(in, format.Split{File: in.File, Start: start, Length: d.Size})
 	}
 	d.add(in, format.Split{File: in.File, Start: start, Length: in.Size - start})
+}
+
+func (d *divider) addOwnSplits(in input) (err error) {
+	if err := d.Suits(in.File); err != nil {
+		return err
+	}
+	var cuts []int64
+	if exceeds(in.Size, d.Size) {
+		cuts, err = d.reader.Cuts(in.File, d.Size)
+	}
+	start := int64(0)
+	for _, end := range append(cuts, in.Size) {
+		d.add(in, format.Split{File: in.File, Start: start, Length: end - start})
+		start = end
+	}
+	return err
 }
 
 // stream makes even a pipe that is one task a stream, so that a retry finds its bytes.

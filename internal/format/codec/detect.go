@@ -69,7 +69,6 @@ var foreignSignatures = []struct {
 	at        int
 	signature string
 }{
-	{"Parquet", 0, "PAR1\x15"}, // a Thrift structure follows the magic
 	{"zip", 0, "PK\x03\x04"},
 	{"zip", 0, "PK\x05\x06"},
 	{"zip", 0, "PK\x07\x08"},
@@ -96,7 +95,7 @@ var foreignSignatures = []struct {
 }
 
 // Unreadable names the kind of a file that is neither text nor in a codec of
-// ours, such as "Parquet" or "zip". It returns "" for any other file.
+// ours, such as "Avro" or "zip". It returns "" for any other file.
 func Unreadable(head []byte) (kind string) {
 	for _, f := range foreignSignatures {
 		if len(head) < f.at || !hasPrefix(head[f.at:], f.signature) {

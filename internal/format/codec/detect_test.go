@@ -86,7 +86,6 @@ func TestDetect(t *testing.T) {
 
 func TestUnreadable(t *testing.T) {
 	for head, want := range map[string]string{
-		"PAR1\x15\x04\x15":                 "Parquet",
 		"PK\x03\x04\x14\x00":               "zip",
 		"ORC\x11\x00\x00\x0a\x06":          "ORC",
 		"ORC\x0a\x06\x12\x04\x08\x03P\x00": "ORC",

@@ -23,8 +23,8 @@ type File struct {
 
 // A RowGroup is a run of a file's rows, with a chunk of each column.
 type RowGroup struct {
-	// Start is the offset of its first byte, and never less than that of the group before.
-	Start int64
+	// Start is the offset of its first byte, but never less than that of the group before. End is past its last.
+	Start, End int64
 	// FirstRow is the number of the file's rows before it.
 	FirstRow, Rows int64
 	chunks         []chunk
@@ -93,34 +93,48 @@ func (f *File) seekField(id int, name string) {
 // RowGroups yields the groups that have rows, each valid until the next. It can be called once.
 func (f *File) RowGroups() iter.Seq2[*RowGroup, error] {
 	return func(yield func(*RowGroup, error) bool) {
-		if err := f.eachRowGroup(yield); err != nil {
-			yield(nil, err)
+		list := groupList{File: f}
+		for {
+			more, err := list.next()
+			if !more && err == nil || !yield(&list.group, err) || err != nil {
+				return
+			}
 		}
 	}
 }
 
-func (f *File) eachRowGroup(yield func(*RowGroup, error) bool) (err error) {
+// A groupList reads the footer's list of row groups.
+type groupList struct {
+	*File
+	group RowGroup
+	// rows is the file's count of them, and left that of the groups still to read.
+	rows, left int64
+	kind       byte
+}
+
+func (l *groupList) next() (more bool, err error) {
 	defer catch(&err)
-	t := f.footer
-	f.seekField(3, "count of rows")
-	rows := t.size()
-	f.seekField(4, "row groups")
-	count, kind := t.list()
-	group := &RowGroup{}
-	for range count {
-		t.pending = kind
-		if f.readRowGroup(group); group.Rows > rows-group.FirstRow {
-			t.at.damaged("its row groups have more than the %d rows that it states", rows)
-		}
-		if group.Rows > 0 && !yield(group, nil) {
-			return nil
-		}
-		group.FirstRow += group.Rows
+	t, group := l.footer, &l.group
+	if l.kind == 0 {
+		l.seekField(3, "count of rows")
+		l.rows = t.size()
+		l.seekField(4, "row groups")
+		l.left, l.kind = t.list()
 	}
-	if group.FirstRow != rows {
-		t.at.damaged("its row groups have %d of the %d rows that it states", group.FirstRow, rows)
+	group.FirstRow += group.Rows
+	for l.left > 0 {
+		l.left, t.pending = l.left-1, l.kind
+		if l.readRowGroup(group); group.Rows > l.rows-group.FirstRow {
+			t.at.damaged("its row groups have more than the %d rows that it states", l.rows)
+		}
+		if group.Rows > 0 {
+			return true, nil
+		}
 	}
-	return nil
+	if group.FirstRow != l.rows {
+		t.at.damaged("its row groups have %d of the %d rows that it states", group.FirstRow, l.rows)
+	}
+	return false, nil
 }
 
 func (f *File) readRowGroup(group *RowGroup) {
@@ -152,7 +166,7 @@ func (f *File) readRowGroup(group *RowGroup) {
 		if c.start < int64(len(magic)) || c.start > f.dataEnd || c.stored > f.dataEnd-c.start {
 			t.at.damaged("it places %d bytes of column %q at byte %d, outside the file's data", c.stored, f.Leaves[i].path(), c.start)
 		}
-		start = min(start, c.start)
+		start, group.End = min(start, c.start), max(group.End, c.start+c.stored)
 	}
 	group.Start = max(group.Start, start)
 }

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func TestS3ParquetIsReadByRange(t *testing.T) {
+	content, err := os.ReadFile("../../internal/format/parquet/testdata/types-none.parquet")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var mu sync.Mutex
+	var ranges []string
+	f := newStandInFolder(t, map[string]string{"in/dt=1/a": string(content)}, func(_ http.ResponseWriter, r *http.Request) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/a") {
+			ranges = append(ranges, r.Header.Get("Range"))
+		}
+		return false
+	})
+	got := f.ends(0, "40 records in", "run", "@/in", "--key", "dt", "-r", "@sum:n", "--split-size", "1K")
+	if want := `{"dt":1,"n_sum":780}` + "\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	// Its two row groups have 31 columns each, and neighbours share a request.
+	if len(ranges) > 20 || strings.Count(strings.Join(ranges, " "), "bytes=") != len(ranges) {
+		t.Errorf("the requests were for %q", ranges)
+	}
+}

@@ -78,7 +78,7 @@ type Job struct {
 	// MaxRecord is the length of the longest record. A longer one fails the job, unless SkipLongRecords is set.
 	MaxRecord       int64 `json:"max_record,omitempty"`
 	SkipLongRecords bool  `json:"skip_long_records,omitempty"`
-	// SkipBadFiles is how many damaged compressed files the job may leave out, each as a whole.
+	// SkipBadFiles is how many damaged compressed or Parquet files the job may leave out, each as a whole.
 	SkipBadFiles int `json:"skip_bad_files,omitempty"`
 
 	// NoSignRequest reads the inputs in S3 without keys, as public buckets allow. Output and TmpDir still use keys.

@@ -150,15 +150,14 @@ func (c *checker) sample(options Options) (pieces []piece, err error) {
 
 // chooseSources plans the job for a few of its files, and returns one source for each.
 func (c *checker) chooseSources(reader *format.Reader) ([]plan.Source, error) {
-	request := c.job.Request()
-	names, unfound, err := request.Files(*reader)
+	request, unfound, err := c.job.Request().List(*reader)
 	if err != nil {
 		return nil, err
 	}
 	request.Skipping.Tell = func(bad plan.BadFile) { c.note("left out " + bad.Name + ", as --skip-bad-files would: " + bad.Reason) }
+	names := request.Inputs
 	chosen := choose(request, names)
-	request.ListedFrom = request.Inputs
-	request.Inputs, request.Listed, c.partial = chosen, true, len(chosen) < len(names)
+	request.Inputs, c.partial = chosen, len(chosen) < len(names)
 	if reader.PicksColumns() || reader.Parquet.IsSet() || request.Numbered != nil {
 		request.Inputs = names // Any file's header can stop the job.
 	}

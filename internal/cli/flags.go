@@ -109,7 +109,7 @@ var inputFlags = flagGroup{"Input", []flag{
 		set: to(asSize, func(in *invocation) *int64 { return &in.job.MaxRecord })},
 	{name: "skip-long-records", usage: "leave longer records out, and count them",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.SkipLongRecords })},
-	{name: "skip-bad-files", value: "N", usage: "leave out up to N damaged compressed files",
+	{name: "skip-bad-files", value: "N", usage: "leave out up to N damaged compressed or Parquet files",
 		set: to(asCount(0), func(in *invocation) *int { return &in.job.SkipBadFiles })},
 	{name: "no-sign-request", usage: "read S3 inputs without keys, from a public bucket",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.NoSignRequest })},

@@ -145,9 +145,13 @@ func cutParquet(r Reader, file File, size int64) (cuts []int64, err error) {
 func readParquet(r Reader, split Split, _ *span, out *record.Writer) (stats Stats, err error) {
 	layout := r.parquetLayout(split.File)
 	if layout.Style == parquet.CSV && out.Written() == 0 {
+		out.Prefix = r.csvPrefix(nameColumn, ",")
 		if err := writeHeader(out, 0, parquet.Header(layout.Columns)); err != nil {
 			return stats, err
 		}
+	}
+	if layout.Style == parquet.CSV {
+		out.Prefix = r.csvPrefix(split.File.Path, ",")
 	}
 	err = r.withParquet(split.File, func(opened *parquet.File) (err error) {
 		stats.Skipped, err = r.printRows(opened, layout, split, out)

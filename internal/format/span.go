@@ -74,10 +74,10 @@ func (r Reader) open(split *Split) (*span, error) {
 	in := &span{start: split.Start, aligned: split.Start == 0 || split.Exact, owned: allOwned, close: func() { file.Close() }}
 	switch {
 	case split.Chunk != nil:
-		in.Reader = r.metered(section(file, 0, split.Length), unbounded)
+		in.Reader = r.metered(section(file, 0, split.Length))
 		in.local, in.localStart = file.Local(), split.Start
 	case split.Exact:
-		in.Reader = r.metered(section(file, split.Start, split.Length), unbounded)
+		in.Reader = r.metered(section(file, split.Start, split.Length))
 		in.local = file.Local()
 	case split.File.Codec == "":
 		r.openRange(in, file, *split)
@@ -130,7 +130,7 @@ func (r Reader) openWhole(file *File) (_ *span, err error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &span{Reader: r.metered(stored, unbounded), aligned: true, owned: allOwned, close: closeStored}
+	in := &span{Reader: r.metered(stored), aligned: true, owned: allOwned, close: closeStored}
 	defer func() {
 		if err != nil {
 			in.close()
@@ -234,8 +234,8 @@ type meter struct {
 	limit, read, reported int64
 }
 
-func (r Reader) metered(stored io.Reader, limit int64) io.Reader {
-	return &meter{r: stored, ctx: r.Context, progress: r.Progress, limit: limit}
+func (r Reader) metered(stored io.Reader) io.Reader {
+	return &meter{r: stored, ctx: r.Context, progress: r.Progress, limit: unbounded}
 }
 
 func (m *meter) Read(p []byte) (int, error) {

@@ -40,7 +40,7 @@ func (r Reader) decodeAll(file File) error {
 	if err != nil {
 		return err
 	}
-	in := &span{Reader: r.metered(stored, unbounded), close: closeStored, memory: file.Memory}
+	in := &span{Reader: r.metered(stored), close: closeStored, memory: file.Memory}
 	_, err = in.decode(file.codec(), r.Memory, false)
 	defer in.close()
 	block := memory.TakeBlock()

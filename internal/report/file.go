@@ -96,8 +96,8 @@ func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	reader := format.Reader{Context: context.Background(), Memory: listDecoder}
 	add := func(_ int, input string) {
 		if stores.TraitsOf(input).OnThisMachine {
-			files, _, _ := plan.Request{Inputs: []string{input}, Exclude: job.Exclude}.Files(reader) // The job will not start either, and says why.
-			paths = append(paths, files...)
+			found, _, _ := plan.Request{Inputs: []string{input}, Exclude: job.Exclude}.List(reader) // The job will not start either, and says why.
+			paths = append(paths, found.Inputs...)
 		}
 	}
 	for i, input := range job.Inputs {

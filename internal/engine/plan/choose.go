@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format"
@@ -13,25 +14,26 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// Files lists the files that the request stands for, in order: those of its inputs and then those
-// of its list, less the excluded ones. A list on stdin can be read only once.
-func (r Request) Files(reader format.Reader) (files, warnings []string, err error) {
+// List returns the request with the files that it stands for as its Inputs, in order: those of its
+// inputs and then those of FilesFrom, less the excluded ones. A list on stdin can be read only once.
+func (r Request) List(reader format.Reader) (_ Request, warnings []string, err error) {
 	if r.Listed {
-		return r.Inputs, nil, nil
+		return r, nil, nil
 	}
 	exclude := newExclusion(r.Exclude)
 	files, empty, err := expandAll(reader.Store, r.Inputs, exclude)
+	r.Inputs, r.ListedFrom, r.Listed = files, slices.Clone(r.Inputs), true
 	if err == nil && r.FilesFrom != "" {
-		files, err = addListed(reader, files, r.FilesFrom, exclude)
+		err = r.addListed(reader, exclude)
 	}
 	if err != nil {
-		return nil, nil, err
+		return Request{}, nil, err
 	}
 	unused := exclude.unused()
 	switch {
-	case len(files) > 0: // An empty folder beside others is ordinary, as for a day without data.
+	case len(r.Inputs) > 0: // An empty folder beside others is ordinary, as for a day without data.
 		for _, pattern := range unused {
-			warnings = append(warnings, fmt.Sprintf("--exclude %s matches no input; %s", text.ShellWord(pattern), matchHint(pattern, files)))
+			warnings = append(warnings, fmt.Sprintf("--exclude %s matches no input; %s", text.ShellWord(pattern), matchHint(pattern, r.Inputs)))
 		}
 	case len(unused) < len(r.Exclude):
 		warnings = append(warnings, "--exclude leaves no input")
@@ -43,7 +45,7 @@ func (r Request) Files(reader format.Reader) (files, warnings []string, err erro
 			warnings = append(warnings, fmt.Sprintf("--files-from %s lists no files", r.FilesFrom))
 		}
 	}
-	return files, warnings, nil
+	return r, warnings, nil
 }
 
 // A listed is a line of --files-from, and the files that it stands for.
@@ -54,14 +56,15 @@ type listed struct {
 }
 
 // addListed adds each file once, since find lists a folder as well as what it holds.
-func addListed(reader format.Reader, files []string, list string, exclude *exclusion) ([]string, error) {
+func (r *Request) addListed(reader format.Reader, exclude *exclusion) error {
+	list := r.FilesFrom
 	var entries []listed
 	_, err := reader.Store.Tree(list) // It refuses a URL that can name no file.
 	if err = cmp.Or(err, errUnknownURL(list)); err == nil {
 		err = reader.EachListed(list, func(line int, path string) { entries = append(entries, listed{line: line, path: path}) })
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--files-from: %w", err)
+		return fmt.Errorf("--files-from: %w", err)
 	}
 	err = sideBySide(reader.Context, len(entries), func(i int) (err error) {
 		entry := &entries[i]
@@ -72,17 +75,21 @@ func addListed(reader format.Reader, files []string, list string, exclude *exclu
 		return nil
 	})
 	seen := map[string]bool{}
-	for _, file := range files {
+	for _, file := range r.Inputs {
 		seen[strings.TrimPrefix(file, "./")] = file != format.Stdin
 	}
 	for _, entry := range entries {
+		before := len(r.Inputs)
 		for _, file := range entry.files {
 			if name := strings.TrimPrefix(file, "./"); !seen[name] {
-				files, seen[name] = append(files, file), true
+				r.Inputs, seen[name] = append(r.Inputs, file), true
 			}
 		}
+		if len(r.Inputs) > before {
+			r.ListedFrom = append(r.ListedFrom, entry.path)
+		}
 	}
-	return files, err
+	return err
 }
 
 // expandPath is expand for a name that is never a pattern, nor stdin.

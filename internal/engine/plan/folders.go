@@ -16,11 +16,7 @@ const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 // roots returns the folders that the inputs name: each one itself, or what stands before its first wildcard.
 func (r Request) roots() map[string]bool {
 	roots := map[string]bool{}
-	inputs := r.Inputs
-	if r.Listed {
-		inputs = r.ListedFrom
-	}
-	for _, input := range inputs {
+	for _, input := range r.ListedFrom {
 		roots[path.Clean(input)] = true
 		if wildcard := strings.IndexAny(input, "*?[{"); wildcard >= 0 {
 			roots[path.Dir(input[:wildcard]+"*")] = true

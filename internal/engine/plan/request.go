@@ -39,11 +39,11 @@ type Request struct {
 // Sources finds and probes the inputs, and divides them among map tasks. Where the step picks
 // columns, it completes the reader's options with the job's header.
 func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []string, err error) {
-	names, warnings, err := r.Files(*reader)
+	r, warnings, err = r.List(*reader)
 	if err != nil {
 		return nil, nil, err
 	}
-	inputs, err := r.probe(*reader, names)
+	inputs, err := r.probe(*reader, r.Inputs)
 	if err == nil {
 		inputs, err = r.Skipping.dropDamaged(*reader, inputs)
 	}

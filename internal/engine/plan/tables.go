@@ -25,8 +25,8 @@ func (r Request) FirstSchema(reader format.Reader) (schema *parquet.Schema, isPa
 		}
 	}
 	for _, part := range each {
-		if names, _, _ := part.Files(reader); len(names) > 0 {
-			file, _ := reader.Probe(names[0])
+		if found, _, _ := part.List(reader); len(found.Inputs) > 0 {
+			file, _ := reader.Probe(found.Inputs[0])
 			if file.Format != format.Parquet {
 				return nil, false
 			}

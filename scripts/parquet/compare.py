@@ -6,17 +6,20 @@ import base64
 import filecmp
 import functools
 import itertools
+import json
 import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import duckdb
-import model
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyarrow.parquet.encryption as encryption
+
+import model
 import writers
 
 MRSTREAM = os.path.abspath(sys.argv[1])
@@ -55,6 +58,15 @@ def every_writer() -> None:
             same(path.name, job(path, "--split-size", "100K"), expected(writers.readable_twin(path)))
 
 
+def variants() -> None:
+    def in_order(lines: Iterable[str | bytes]) -> bytes:
+        return "\n".join(json.dumps(json.loads(line), sort_keys=True) for line in lines).encode()
+
+    documents = writers.seeded_documents(3000)
+    for path in writers.as_variants(documents, Path.cwd()):
+        same(path.name, in_order(job(path).splitlines()), in_order(f'{{"v":{text}}}' for text in documents))
+
+
 def like_duckdb(query: str, form: str, *arguments: str) -> None:
     duckdb.sql(f"copy ({query}) to 'want' (format {form})")
     got = job(*arguments, "--split-size", "100K")
@@ -79,8 +91,12 @@ def jobs() -> None:
     like_duckdb("select n, user.name from sales", "csv, header false, delim '\t'",
                 "sales.pq", "--rows", "tsv", "--columns", "n,user.name")  # fmt: skip
 
-    duckdb.sql("copy (select n, city, day, year from sales) to 'by-duckdb' (format parquet, partition_by (city, day, year))")
-    pq.write_to_dataset(pq.read_table("sales.pq", columns=["n", "city", "day", "year"]), "by-pyarrow", ["city", "day", "year"])
+    duckdb.sql(
+        "copy (select n, city, day, year from sales) to 'by-duckdb' (format parquet, partition_by (city, day, year))"
+    )
+    pq.write_to_dataset(
+        pq.read_table("sales.pq", columns=["n", "city", "day", "year"]), "by-pyarrow", ["city", "day", "year"]
+    )
     for folder in ("by-duckdb", "by-pyarrow"):
         like_duckdb("select n, city, day, year from sales order by n", "json", folder, "--sort", "n")
 
@@ -100,6 +116,11 @@ def duckdb_only_values() -> None:
         "timetz '01:02:03+00'": '"01:02:03.000000Z"',
         "timestamptz '1969-12-31 23:59:59.5+00'": '"1969-12-31T23:59:59.500000Z"',
         "[1, 2]::int[2]": "[1,2]",
+        "[1::variant, -1.50, 0.5::float, date '2026-01-02', timestamp '2026-01-02 03:04:05', time '01:02:03',"
+        " 'ab'::blob, uuid '00112233-4455-6677-8899-aabbccddeeff', -12345678901234567890.5]::variant": (
+            '[1,-1.50,0.5,"2026-01-02","2026-01-02T03:04:05.000000","01:02:03.000000","YWI=",'
+            '"00112233-4455-6677-8899-aabbccddeeff",-12345678901234567890.5]'
+        ),
     }
     duckdb.sql(f"copy (select {', '.join(f'{value} as c{i}' for i, value in enumerate(values))}) to 'odd.parquet'")
     want = model.object_text([(f'"c{i}"', text) for i, text in enumerate(values.values())])
@@ -144,6 +165,6 @@ def encrypted_files() -> None:
 
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    for part in (jobs, duckdb_only_values, encrypted_files, large_row_groups, every_writer):
+    for part in (jobs, duckdb_only_values, encrypted_files, large_row_groups, every_writer, variants):
         print("--", part.__name__.replace("_", " "), flush=True)
         part()

@@ -6,6 +6,7 @@ As a command, it remakes the small ones in internal/format/parquet/testdata.
 from __future__ import annotations
 
 import decimal
+import functools
 import random
 import shutil
 import struct
@@ -16,10 +17,11 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-import model
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
+
+import model
 
 WORDS = ["", " ", "a", "a,b", 'say "x"', "two\nlines\r", "tab\t\\", "é\U0001f600", "\x01\x1f", "prefix-a", "prefix-ab"]
 FLOATS = [0.0, -0.0, 1.0, 0.1, -2.5, 1e-7, 1e-5, 1e20, 1e21, 3e38, float("nan"), float("inf"), float("-inf")]
@@ -79,7 +81,9 @@ def seeded_table(rows: int) -> pa.Table:
         "by_name": (pa.map_(pa.string(), item_type), lambda: [(f"k{i}\n", v) for i, v in enumerate(some(item))]),
         "by_number": (pa.map_(pa.int32(), pa.string()), lambda: list(enumerate(some(word)))),
     }
-    table = pa.table({name: pa.array([maybe(make) for _ in range(rows)], kind) for name, (kind, make) in columns.items()})
+    table = pa.table(
+        {name: pa.array([maybe(make) for _ in range(rows)], kind) for name, (kind, make) in columns.items()}
+    )
     return table.add_column(0, pa.field("n", pa.int64(), nullable=False), pa.array(range(rows)))
 
 
@@ -120,20 +124,72 @@ def by_duckdb(table: pa.Table, folder: Path) -> Iterator[Path]:
             yield path
 
 
+@functools.cache
+def spark_session() -> Any:
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
+    }
+    return SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+
+
+def save(frame: Any, path: Path, options: dict[str, str]) -> Path:
+    folder = path.with_name("from-spark")
+    frame.coalesce(1).write.options(**options).mode("overwrite").parquet(str(folder))
+    return next(folder.glob("*.parquet")).rename(path)
+
+
 def by_spark(table: pa.Table, folder: Path) -> Iterator[Path]:
     source = folder / "for-spark"
     pq.write_table(table.drop_columns("f16 d76 time_ms time_ns at_ns uuid json nothing".split()), source)
-    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
-    builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.driver.bindAddress", "127.0.0.1")
-    spark = builder.config("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED").getOrCreate()
+    spark = spark_session()
     variants = [("snappy", "v1"), ("lz4", "v2"), ("lz4", "legacy"), ("zstd", "v2"), ("gzip", "legacy")]
     for codec, style in [*variants, ("lz4_raw", "v1"), ("none", "v2")]:
         spark.conf.set("spark.sql.parquet.writeLegacyFormat", style == "legacy")
         options = {"compression": codec, "parquet.writer.version": style.replace("legacy", "v1")}
         frame = spark.read.parquet(str(source)).selectExpr("*", "array(n, n + 1) as pair", "array(struct(n)) as one")
-        frame.coalesce(1).write.options(**options).mode("overwrite").parquet(str(folder / "from-spark"))
-        yield next((folder / "from-spark").glob("*.parquet")).rename(folder / f"spark-{style}-{codec}.parquet")
-    spark.stop()
+        yield save(frame, folder / f"spark-{style}-{codec}.parquet", options)
+    spark.conf.set("spark.sql.parquet.writeLegacyFormat", False)
+
+
+def seeded_documents(count: int) -> list[str]:
+    """JSON that mostly has one shape, so that writers shred it."""
+    dice = random.Random(2)
+
+    def anything(depth: int) -> object:
+        kind = dice.randrange(6 if depth < 3 else 4)
+        if kind == 4:
+            return [anything(depth + 1) for _ in range(dice.randrange(4))]
+        if kind == 5:
+            return {name: anything(depth + 1) for name in dice.sample(WORDS[1:], dice.randrange(4))}
+        choices: list[list[object]] = [[None, True, False], [-1, 300, -70000, 2**40, 2.5], [*WORDS], ["long " * 20]]
+        return dice.choice(choices[kind])
+
+    def usually(value: object) -> object:
+        return value if dice.random() < 0.8 else anything(1)
+
+    def document(n: int) -> object:
+        members = {"n": usually(n), "tags": usually([usually({"t": usually("x")}) for _ in range(n % 3)])}
+        members[dice.choice(["n", "tags", "odd", "rare"])] = anything(1)
+        return usually({name: value for name, value in members.items() if dice.random() < 0.9})
+
+    return [model.compact(document(n)) for n in range(count)]
+
+
+def as_variants(documents: list[str], folder: Path) -> Iterator[Path]:
+    """Each file has the documents in the column v."""
+    source, path = folder / "documents", folder / "variant-duckdb.parquet"
+    pq.write_table(pa.table({"text": documents}), source)
+    duckdb.sql(f"copy (select text::json::variant as v from read_parquet('{source}')) to '{path}'")
+    yield path
+    for name, schema in (("spark", ""), ("shredded", "n bigint, tags array<struct<t string>>")):
+        spark_session().conf.set("spark.sql.variant.writeShredding.enabled", bool(schema))
+        spark_session().conf.set("spark.sql.variant.forceShreddingSchemaForTest", schema)
+        frame = spark_session().read.parquet(str(source)).selectExpr("parse_json(text) as v")
+        yield save(frame, folder / f"variant-{name}.parquet", {"compression": "none"})
 
 
 def readable_twin(path: Path) -> Path:
@@ -156,6 +212,11 @@ def write_fixtures(folder: Path) -> None:
             (folder / f"{name}.jsonl").write_bytes(model.json_lines(readable_twin(made[stems.split()[0]])))
             for stem in stems.split():
                 shutil.copy(made[stem], folder / f"{name}-{stem.split('-', 1)[1]}.parquet")
+        documents = seeded_documents(60)
+        (folder / "variants").mkdir(exist_ok=True)
+        (folder / "variants/rows.jsonl").write_text("".join(f'{{"v":{text}}}\n' for text in documents))
+        for path in as_variants(documents, Path(work)):
+            shutil.copy(path, folder / "variants" / path.name.removeprefix("variant-"))
     with pq.ParquetWriter(folder / "groups.parquet", pa.schema([("n", pa.int64())]), store_schema=False) as writer:
         first = 0
         for size in (1, 30, 0, 2, 200, 1, 1, 66):

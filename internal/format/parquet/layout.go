@@ -36,6 +36,7 @@ const (
 	objectItem
 	arrayItem
 	mappingItem
+	variantItem
 	// A memberItem is an object for which its one chosen member stands.
 	memberItem
 	constantItem
@@ -46,6 +47,7 @@ const (
 // An item is a field as it is printed.
 type item struct {
 	kind itemKind
+	name string
 	// label is printed before it: a separator, and in an object its name.
 	label string
 	// The levels are its field's. A hiddenItem's repeats is that of the innermost list around it.
@@ -129,7 +131,7 @@ func eachName(paths []Path, visit func(name string, below []Path)) {
 }
 
 func (b *builder) add(to *item, name string, member *item) {
-	member.label = `"` + string(appendEscapedJSON(nil, []byte(name))) + `":`
+	member.name, member.label = name, `"`+string(appendEscapedJSON(nil, []byte(name)))+`":`
 	if len(to.children) > 0 {
 		member.label = "," + member.label
 	}
@@ -154,6 +156,9 @@ func (b *builder) item(f *field, paths []Path, within uint32) *item {
 		it.kind, it.children = mappingItem, []*item{b.item(halves[0], nil, f.repeats), b.item(halves[1], nil, f.repeats)}
 	case object:
 		b.addMembers(it, f, paths, within)
+	case variant:
+		b.addMembers(it, f, nil, within)
+		it.kind = variantItem
 	}
 	it.lead, it.columns = b.columns[first], b.columns[first:]
 	return it

@@ -52,6 +52,7 @@ type Printer struct {
 	moved int
 
 	cell    csvCell
+	variant variantReader
 	inKey   int
 	scratch []byte
 }
@@ -143,9 +144,11 @@ func (p *Printer) printJSON(it *item) {
 			p.printJSON(member)
 		}
 	case it.kind == arrayItem:
-		p.printItems(it, '[', ']')
+		p.printItems(it, '[', ']', (*Printer).printJSON)
+	case it.kind == mappingItem:
+		p.printItems(it, '{', '}', (*Printer).printJSON)
 	default:
-		p.printItems(it, '{', '}')
+		p.printVariant(it)
 	}
 }
 
@@ -171,7 +174,7 @@ func (p *Printer) printObject(it *item) {
 	p.out = append(p.out, '}')
 }
 
-func (p *Printer) printItems(it *item, opening, closing byte) {
+func (p *Printer) printItems(it *item, opening, closing byte, printItem func(*Printer, *item)) {
 	p.out = append(p.out, opening)
 	if it.lead.defined < it.filled {
 		it.skip()
@@ -182,7 +185,7 @@ func (p *Printer) printItems(it *item, opening, closing byte) {
 		if it.kind == mappingItem {
 			p.printKey(it.children[0])
 		}
-		if p.printJSON(it.children[len(it.children)-1]); it.lead.repeated != it.repeats {
+		if printItem(p, it.children[len(it.children)-1]); it.lead.repeated != it.repeats {
 			break
 		}
 		p.out = append(p.out, ',')

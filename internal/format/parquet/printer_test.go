@@ -134,6 +134,26 @@ func TestRowsAreThoseThatPyarrowReads(t *testing.T) {
 	}
 }
 
+var variantFixtures = []string{"variants/duckdb.parquet", "variants/spark.parquet", "variants/shredded.parquet"}
+
+func TestVariantsAreTheirJSON(t *testing.T) {
+	inOrder := func(lines []string) (sorted []string) {
+		for _, line := range lines {
+			var value any
+			if err := json.Unmarshal([]byte(line), &value); err != nil {
+				t.Fatalf("%s: %v", line, err)
+			}
+			encoded, _ := json.Marshal(value)
+			sorted = append(sorted, string(encoded))
+		}
+		return sorted
+	}
+	want := inOrder(slices.Collect(strings.Lines(string(fixture(t, "variants/rows.jsonl")))))
+	for _, name := range variantFixtures {
+		sameLines(t, name, inOrder(reading{}.lines(t, name)), want)
+	}
+}
+
 func TestFlatRowsHoldTheSameValues(t *testing.T) {
 	const name = "types-zstd.parquet"
 	f, _ := open(fixture(t, name))
@@ -280,8 +300,8 @@ func survives(t *testing.T, content []byte) {
 
 func TestChangedBytesNeverPanic(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, name := range fixtureNames(t) {
-		for range 100 {
+	for _, name := range append(fixtureNames(t), variantFixtures...) {
+		for range 60 {
 			content := fixture(t, name)
 			content[random.IntN(len(content))] = byte(random.Uint32())
 			survives(t, content)
@@ -290,7 +310,7 @@ func TestChangedBytesNeverPanic(t *testing.T) {
 }
 
 func FuzzPrinter(f *testing.F) {
-	names := fixtureNames(f)
+	names := append(fixtureNames(f), variantFixtures...)
 	f.Add(uint8(0), uint16(9), []byte{0xff, 0xff, 0xff, 0x7f})
 	f.Fuzz(func(t *testing.T, which uint8, at uint16, patch []byte) {
 		content := fixture(t, names[int(which)%len(names)])

@@ -34,6 +34,8 @@ type scalarText struct {
 	append appender
 }
 
+var stringText = scalarText{characters, appendEscapedJSON}
+
 func (t scalarText) isString() bool { return t.class == quoted || t.class == characters }
 
 // textOf ignores an annotation that is unknown, or that does not suit the stored type.
@@ -62,7 +64,7 @@ func textOf(leaf *Node) scalarText {
 	case isInteger:
 		return scalarText{bare, func(dst, v []byte) []byte { return strconv.AppendInt(dst, integerOf(v), 10) }}
 	case isBytes && (a.Meaning == String || a.Meaning == Enum):
-		return scalarText{characters, appendEscapedJSON}
+		return stringText
 	case a.Meaning == JSON:
 		return scalarText{document, appendEscapedJSON}
 	case a.Meaning == UUID && leaf.width() == 16:

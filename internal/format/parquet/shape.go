@@ -12,6 +12,7 @@ const (
 	object
 	array
 	mapping
+	variant
 )
 
 // A field is a value as a reader thinks of it, where the schema spells a list or a map with
@@ -55,7 +56,11 @@ func occurrenceOf(node *Node) *field {
 	if len(members) == 0 {
 		return nil
 	}
-	return &field{name: node.Name, shape: object, leaf: members[0].leaf, defined: node.defined, children: members}
+	f := &field{name: node.Name, shape: object, leaf: members[0].leaf, defined: node.defined, children: members}
+	if node.Annotation.Meaning == Variant && isVariant(members) {
+		f.shape = variant
+	}
+	return f
 }
 
 // isItemItself tells the two-level lists of older writers from those that wrap each item in a group.

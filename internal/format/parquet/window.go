@@ -188,7 +188,7 @@ func (c *cursor) Read(p []byte) (int, error) {
 	if c.offset += int64(n); n == len(p) {
 		return n, nil
 	}
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // A dropped connection can wrap io.EOF.
 		err = errors.New("it has become shorter")
 	}
 	return n, &storeError{err}

@@ -23,7 +23,8 @@ func TestS3ParquetIsReadByRange(t *testing.T) {
 		}
 		return false
 	})
-	got := f.ends(0, "40 records in", "run", "@/in", "--key", "dt", "-r", "@sum:n", "--split-size", "1K")
+	// A job that may skip records reads all their columns.
+	got := f.ends(0, "40 records in", "run", "@/in", "--key", "dt", "-r", "@sum:n", "--split-size", "1K", "--skip-bad-records", "1")
 	if want := `{"dt":1,"n_sum":780}` + "\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

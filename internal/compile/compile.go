@@ -40,7 +40,7 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 		job.Input, err = j.request()
 	}
 	if err == nil {
-		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input))
+		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input)
 	}
 	return job, err
 }

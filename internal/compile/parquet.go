@@ -107,6 +107,22 @@ func (j Job) compileParquet(step *task.Step, first *parsedStep) (err error) {
 	return nil
 }
 
+// enoughFields returns the paths that a first step sums up, if nothing else of a record can matter.
+// Where records may be skipped, they are judged and listed whole.
+func (j Job) enoughFields(step *task.Step, first *parsedStep) (paths []parquet.Path) {
+	if first.hasMapper() || first.syntax != fields.JSON || !first.builtin.summarizes() || j.SkipBadRecords > 0 || j.SkipLongRecords {
+		return nil
+	}
+	for _, ref := range step.Shuffle.Fields.Refs {
+		names := ref.Members()
+		if names == nil {
+			return nil
+		}
+		paths = append(paths, names)
+	}
+	return paths
+}
+
 // parseColumns reads the list as a row of CSV, so that a name in double quotes may hold a comma.
 func parseColumns(list string) ([]string, error) {
 	reader := csv.NewReader(strings.NewReader(list))

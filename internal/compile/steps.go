@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
@@ -79,7 +80,8 @@ func (p *parsedStep) compile(step *task.Step, na []string) error {
 	return p.compileShuffle(step, wire, na)
 }
 
-func (j Job) compileSteps(input inputSyntax) (steps []*task.Step, err error) {
+// compileSteps also tells the request which fields of its inputs are enough.
+func (j Job) compileSteps(input inputSyntax, request *plan.Request) (steps []*task.Step, err error) {
 	parsed, err := j.parseSteps(input)
 	if err != nil {
 		return nil, err
@@ -107,6 +109,7 @@ func (j Job) compileSteps(input inputSyntax) (steps []*task.Step, err error) {
 		}
 		steps = append(steps, step)
 	}
+	request.Enough = j.enoughFields(steps[0], parsed[0])
 	return steps, cmp.Or(j.compileInput(steps[0], parsed[0]), j.compileOutput(steps[len(steps)-1], parsed[len(steps)-1]))
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/parquet"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/store/stores"
@@ -70,6 +71,8 @@ type Split struct {
 	Header     []byte `json:",omitempty"`
 	Separators string `json:",omitempty"`
 	Chunk      *Chunk `json:",omitempty"`
+	// Bookmark, if set, is that of a Parquet split's first row group.
+	Bookmark parquet.Bookmark `json:",omitzero"`
 	// NoEndMarker is set for the last split of a bgzip file that lacks its end marker.
 	NoEndMarker bool `json:",omitempty"`
 }

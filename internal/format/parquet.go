@@ -27,7 +27,8 @@ func (o ParquetOptions) IsSet() bool { return o.Columns != nil || o.Rows != "" }
 
 // A Table is what the plan has settled about a Parquet file, by its path and by the job's other files.
 type Table struct {
-	Columns []parquet.Path `json:",omitempty"`
+	// Columns and Enough are those of parquet.Layout.
+	Columns, Enough []parquet.Path `json:",omitempty"`
 	// Folders are the fields that the folders above it add.
 	Folders []parquet.Constant `json:",omitempty"`
 }
@@ -114,32 +115,37 @@ func (r Reader) TableMemory(file File) (need int64, err error) {
 func (r Reader) parquetLayout(file File) parquet.Layout {
 	layout := parquet.Layout{Style: r.Parquet.Rows}
 	if file.Table != nil {
-		layout.Columns, layout.Constants = file.Table.Columns, file.Table.Folders
+		layout.Columns, layout.Enough, layout.Constants = file.Table.Columns, file.Table.Enough, file.Table.Folders
 	}
 	return layout
 }
 
 // cutParquet gives each split as many row groups as fit its size, and at least one.
-func cutParquet(r Reader, file File, size int64) (cuts []int64, err error) {
-	var start, latest int64 // of the last split, and of the last group in it
+func cutParquet(r Reader, file File, size int64) (splits []Split, err error) {
+	// The last split is open, and could end where next begins.
+	last, next := Split{File: file}, Split{File: file}
 	reach := func(end int64) {
-		if end-start > size+size/10 && latest > start {
-			cuts, start = append(cuts, latest), latest
+		if end-last.Start > size+size/10 && next.Start > last.Start {
+			last.Length = next.Start - last.Start
+			splits, last = append(splits, last), next
 		}
 	}
 	err = r.withParquet(file, func(opened *parquet.File) error {
-		for group, err := range opened.RowGroups() {
+		for group, err := range opened.RowGroups(parquet.Bookmark{}) {
 			if err != nil {
 				return err
 			}
-			if reach(group.Start); group.FirstRow > 0 {
-				latest = group.Start
+			// A bookmark has the start of the group before.
+			if group.FirstRow > 0 && group.Start > group.Bookmark.Start {
+				reach(group.Start)
+				next.Start, next.Bookmark = group.Start, group.Bookmark
 			}
 		}
 		return nil
 	})
 	reach(file.Size)
-	return cuts, err
+	last.Length = file.Size - last.Start
+	return append(splits, last), err
 }
 
 func readParquet(r Reader, split Split, _ *span, out *record.Writer) (stats Stats, err error) {
@@ -181,7 +187,7 @@ func (r Reader) printRows(file *parquet.File, layout parquet.Layout, split Split
 		return 0, err
 	}
 	defer printer.Close()
-	for group, err := range file.RowGroups() {
+	for group, err := range file.RowGroups(split.Bookmark) {
 		if err == nil && group.Start >= end {
 			break
 		}

@@ -52,11 +52,13 @@ func TestAnyCutGivesEachParquetRowOnce(t *testing.T) {
 }
 
 func TestParquetSplitsAreWholeRowGroups(t *testing.T) {
-	s, _ := newParquetSample(t)
+	s, rows := newParquetSample(t)
 	file, _ := s.Probe(s.path)
 	for size, want := range map[int64][]int{1: {1, 30, 2, 200, 1, 1, 66}, 500: {33, 200, 2, 66}, 1700: {235, 66}, file.Size: {301}} {
-		cuts, err := s.Cuts(file, size)
-		inputs, err := s.inputs(splitsAt(file, cuts), err)
+		if got, err := s.pairs(s.Cuts(file, size)); err != nil || !slices.Equal(got, rows) {
+			t.Errorf("splits of %d bytes give %q, %v", size, got, err)
+		}
+		inputs, err := s.inputs(s.Cuts(file, size))
 		var got []int
 		for _, input := range inputs {
 			got = append(got, strings.Count(input, "\n"))

@@ -55,8 +55,8 @@ type kind struct {
 	read func(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
 	// frame prepares to cut a whole file. It moves in past any header, and notes that in split.
 	frame func(r Reader, split *Split, in *span) (framer, error)
-	// cuts returns where a file's later splits start, for a format that is never cut as it streams.
-	cuts func(r Reader, file File, size int64) ([]int64, error)
+	// cuts returns a file's splits, for a format that is never cut as it streams.
+	cuts func(r Reader, file File, size int64) ([]Split, error)
 	// framesBlocks is set if what frame finds may be many records, which it cannot count.
 	framesBlocks bool
 	// hasLines is set where a record's place is better told by line than by byte.
@@ -138,10 +138,10 @@ func (r Reader) SharedHeader(file File) (header string, has bool, err error) {
 // HasOwnCuts reports whether a file's format says where its splits start.
 func (f File) HasOwnCuts() bool { return f.kind().cuts != nil }
 
-// Cuts returns the starts of all but the first split of a file that HasOwnCuts.
-func (r Reader) Cuts(file File, size int64) ([]int64, error) {
-	cuts, err := file.kind().cuts(r, file, size)
-	return cuts, inputError(file, err)
+// Cuts returns the splits of a file that HasOwnCuts.
+func (r Reader) Cuts(file File, size int64) ([]Split, error) {
+	splits, err := file.kind().cuts(r, file, size)
+	return splits, inputError(file, err)
 }
 
 // Suspect returns warnings about options that seem not to suit a job's files. It looks at only a

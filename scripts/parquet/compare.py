@@ -105,6 +105,12 @@ def jobs() -> None:
     like_duckdb(f"select * replace (to_json(user) as user) {both}", "csv", "other.pq", "sales.pq", "--rows", "csv")
 
 
+def many_row_groups() -> None:
+    """The footer is longer than a task reads at once."""
+    pq.write_table(pa.table({"n": range(20000)}), "many.parquet", row_group_size=7)
+    same("many.parquet", job("many.parquet", "--split-size", "10K"), model.json_lines(Path("many.parquet")))
+
+
 def duckdb_only_values() -> None:
     values = {
         "interval '14 months 3 days 4.005 seconds'": '"P14M3DT4.005S"',
@@ -165,6 +171,6 @@ def encrypted_files() -> None:
 
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    for part in (jobs, duckdb_only_values, encrypted_files, large_row_groups, every_writer, variants):
+    for part in (jobs, many_row_groups, duckdb_only_values, encrypted_files, large_row_groups, every_writer, variants):
         print("--", part.__name__.replace("_", " "), flush=True)
         part()

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/format/parquet"
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
@@ -34,6 +35,8 @@ type Request struct {
 	CSV []string
 	// Numbered is set where no mapper reads the rows of those, and no field has a name.
 	Numbered *FieldsInUse
+	// Enough, if set, has all the fields that the step uses, so that other columns of Parquet need not be read.
+	Enough []parquet.Path
 }
 
 // Sources finds and probes the inputs, and divides them among map tasks. Where the step picks

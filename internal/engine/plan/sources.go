@@ -207,14 +207,12 @@ func (d *divider) addOwnSplits(in input) (err error) {
 	if err := d.Suits(in.File); err != nil {
 		return err
 	}
-	var cuts []int64
+	splits := []format.Split{in.whole()}
 	if exceeds(in.Size, d.Size) {
-		cuts, err = d.reader.Cuts(in.File, d.Size)
+		splits, err = d.reader.Cuts(in.File, d.Size)
 	}
-	start := int64(0)
-	for _, end := range append(cuts, in.Size) {
-		d.add(in, format.Split{File: in.File, Start: start, Length: end - start})
-		start = end
+	for _, split := range splits {
+		d.add(in, split)
 	}
 	return err
 }

@@ -44,7 +44,7 @@ func (r Request) settleTables(reader *format.Reader, inputs []input) error {
 	var tables []*input
 	for i := range inputs {
 		if inputs[i].Format == format.Parquet {
-			inputs[i].Table, tables = &format.Table{}, append(tables, &inputs[i])
+			inputs[i].Table, tables = &format.Table{Enough: r.Enough}, append(tables, &inputs[i])
 		}
 	}
 	switch options := reader.Parquet; {

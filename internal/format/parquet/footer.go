@@ -17,6 +17,7 @@ type File struct {
 	dataEnd int64
 	// footer has been read up to the field numbered lastField.
 	footer       *thrift
+	cursor       cursor
 	lastField    int
 	schemaMemory int64
 }
@@ -27,8 +28,13 @@ type RowGroup struct {
 	Start, End int64
 	// FirstRow is the number of the file's rows before it.
 	FirstRow, Rows int64
+	Bookmark       Bookmark
 	chunks         []chunk
 }
+
+// A Bookmark is a row group's place in the footer. It spares each of a file's many tasks from
+// reading about all the groups before its own. The zero Bookmark is the first group's.
+type Bookmark struct{ Offset, Left, FirstRow, Start int64 }
 
 // A chunk is the pages of one column in one row group.
 type chunk struct {
@@ -50,9 +56,10 @@ func Open(source Source, size int64) (_ *File, err error) {
 	defer catch(&err)
 	f := &File{source: source}
 	length := f.findFooter(size)
+	f.cursor = cursor{source: source, offset: f.dataEnd, runEnd: size}
 	// Nothing that is taken from a footer is longer than a step, so its buffer needs no limit.
 	f.footer = &thrift{window: &window{
-		from: &cursor{source: source, offset: f.dataEnd, runEnd: size}, left: length, step: footerStep,
+		from: &f.cursor, left: length, step: footerStep,
 		room: &buffer{budget: &budget{limit: math.MaxInt64}}, at: &place{offset: f.dataEnd},
 	}}
 	f.seekField(2, "schema")
@@ -91,9 +98,9 @@ func (f *File) seekField(id int, name string) {
 }
 
 // RowGroups yields the groups that have rows, each valid until the next. It can be called once.
-func (f *File) RowGroups() iter.Seq2[*RowGroup, error] {
+func (f *File) RowGroups(from Bookmark) iter.Seq2[*RowGroup, error] {
 	return func(yield func(*RowGroup, error) bool) {
-		list := groupList{File: f}
+		list := groupList{File: f, from: from}
 		for {
 			more, err := list.next()
 			if !more && err == nil || !yield(&list.group, err) || err != nil {
@@ -106,6 +113,7 @@ func (f *File) RowGroups() iter.Seq2[*RowGroup, error] {
 // A groupList reads the footer's list of row groups.
 type groupList struct {
 	*File
+	from  Bookmark
 	group RowGroup
 	// rows is the file's count of them, and left that of the groups still to read.
 	rows, left int64
@@ -120,9 +128,11 @@ func (l *groupList) next() (more bool, err error) {
 		l.rows = t.size()
 		l.seekField(4, "row groups")
 		l.left, l.kind = t.list()
+		l.jump()
 	}
 	group.FirstRow += group.Rows
 	for l.left > 0 {
+		group.Bookmark = Bookmark{l.cursor.offset - int64(len(t.data)), l.left, group.FirstRow, group.Start}
 		l.left, t.pending = l.left-1, l.kind
 		if l.readRowGroup(group); group.Rows > l.rows-group.FirstRow {
 			t.at.damaged("its row groups have more than the %d rows that it states", l.rows)
@@ -135,6 +145,19 @@ func (l *groupList) next() (more bool, err error) {
 		t.at.damaged("its row groups have %d of the %d rows that it states", group.FirstRow, l.rows)
 	}
 	return false, nil
+}
+
+func (l *groupList) jump() {
+	t, ahead := l.footer, l.from.Offset-l.cursor.offset
+	switch {
+	case l.from == Bookmark{}:
+		return
+	case ahead < 0:
+		t.skip(max(0, int64(len(t.data))+ahead))
+	default:
+		t.data, t.left, l.cursor.offset = nil, t.left-ahead, l.from.Offset
+	}
+	l.left, l.group.FirstRow, l.group.Start = l.from.Left, l.from.FirstRow, l.from.Start
 }
 
 func (f *File) readRowGroup(group *RowGroup) {

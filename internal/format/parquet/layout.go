@@ -25,6 +25,9 @@ type Layout struct {
 	Style Style
 	// Columns, if set, are all that is read. One that the file lacks is null.
 	Columns []Path
+	// Enough, if Columns is not set, lets a row of JSON have only what these lead to, if the file
+	// has all of them. Where it lacks one, whole rows show what it has in its place.
+	Enough []Path
 	// Constants follow the file's own columns, unless it has one of the same name.
 	Constants []Constant
 }
@@ -72,6 +75,9 @@ func (b *builder) row(schema Schema) *item {
 	top := fieldsOf(schema.Root.Children)
 	byName := indexByName(top)
 	row := &item{kind: objectItem}
+	if b.Columns == nil && b.Style == JSONLines {
+		b.Columns = b.enoughColumns(top)
+	}
 	pick := func(name string, below []Path) {
 		constant := slices.IndexFunc(b.Constants, func(c Constant) bool { return c.Name == name })
 		if byName[name] == nil && constant >= 0 && below == nil {
@@ -101,6 +107,26 @@ func (b *builder) row(schema Schema) *item {
 		row.children[i].label = map[Style]string{TSV: "\t", CSV: ","}[b.Style][:min(i, 1)]
 	}
 	return row
+}
+
+// enoughColumns cuts each path of Enough short where it leaves the structs. It returns nil for all columns.
+func (b *builder) enoughColumns(top []*field) (columns []Path) {
+	for _, path := range b.Enough {
+		depth, members := 0, top
+		for ; depth < len(path) && members != nil; depth++ {
+			byName := indexByName(members)
+			f := byName[path[depth]]
+			isConstant := depth == 0 && slices.ContainsFunc(b.Constants, func(c Constant) bool { return c.Name == path[0] })
+			if f == nil && !isConstant || len(byName) < len(members) {
+				return nil
+			}
+			if members = nil; f != nil && f.shape == object {
+				members = f.children
+			}
+		}
+		columns = append(columns, path[:depth])
+	}
+	return columns
 }
 
 func indexByName(fields []*field) map[string]*field {

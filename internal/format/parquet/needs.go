@@ -89,7 +89,7 @@ func (p *Printer) fixedMemory() int64 {
 func (f *File) Memory(layout Layout) (need int64, err error) {
 	defer catch(&err)
 	p := newPrinter(f, layout, math.MaxInt64)
-	for group, err := range f.RowGroups() {
+	for group, err := range f.RowGroups(Bookmark{}) {
 		check(err)
 		need = max(need, p.bufferMemory(group))
 	}

@@ -88,7 +88,7 @@ func (r reading) of(content []byte) (text string, skipped int64, err error) {
 		return "", 0, err
 	}
 	defer p.Close()
-	for group, err := range f.RowGroups() {
+	for group, err := range f.RowGroups(Bookmark{}) {
 		if err == nil {
 			err = p.Print(group)
 		}

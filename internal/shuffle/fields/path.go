@@ -43,6 +43,15 @@ func parsePath(text string) (steps []step, rest string, err error) {
 	return steps, rest, nil
 }
 
+// Members returns the names that a path starts with, up to its first index.
+func (r Ref) Members() (names []string) {
+	steps, _, _ := parsePath(r.Path)
+	for i := 0; i < len(steps) && steps[i].index < 0; i++ {
+		names = append(names, steps[i].name)
+	}
+	return names
+}
+
 // PathTo returns the path of a top-level member.
 func PathTo(name string) string {
 	if plainName.MatchString(name) {

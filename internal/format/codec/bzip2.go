@@ -13,9 +13,10 @@ const (
 
 	// bzip2WriteLevel gives blocks of 200 kB. Sorting a block takes some 30 times its size.
 	bzip2WriteLevel = 2
-	// bzip2OneBlock bytes always fit a block, though coding their runs can make five bytes of four.
-	bzip2OneBlock = bzip2WriteLevel*100_000*4/5 - 100
 )
+
+// bzip2OneBlock bytes always fit a block, though coding their runs can make five bytes of four.
+func bzip2OneBlock(level int) int { return level*100_000*4/5 - 100 }
 
 // bzip2Signatures lists a header of each level, followed by a block or by the end of the stream.
 func bzip2Signatures() (signatures []string) {
@@ -75,12 +76,18 @@ func (d *bzip2Decoder) nextBlock() error {
 	return d.bits.blame(errNoMarker)
 }
 
-func newBzip2Encoder() encoder {
-	stream, err := bzip2.NewWriter(nil, &bzip2.WriterConfig{Level: bzip2WriteLevel})
-	return func(w io.Writer) (io.WriteCloser, error) {
-		if err != nil {
-			return nil, err
+func bzip2Encoder(level int) func() encoder {
+	return func() encoder {
+		stream, err := bzip2.NewWriter(nil, &bzip2.WriterConfig{Level: level})
+		return func(w io.Writer) (io.WriteCloser, error) {
+			if err != nil {
+				return nil, err
+			}
+			return stream, stream.Reset(w)
 		}
-		return stream, stream.Reset(w)
 	}
+}
+
+func setBzip2Level(c *Codec, level int) {
+	c.newEncoder, c.writeMemory, c.sectionSize = bzip2Encoder(level), int64(level)*4*mib, bzip2OneBlock(level)
 }

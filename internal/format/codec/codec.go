@@ -45,39 +45,40 @@ type Codec struct {
 	newEncoder  func() encoder
 	writeMemory int64
 	sectionSize int
+	levels      levels
 }
 
 var codecs = []*Codec{
 	{
 		Name: "gzip", Suffix: ".gz", signatures: []string{"\x1f\x8b\x08"}, hadoopClasses: []string{"GzipCodec"}, zeroPadded: true,
 		newDecoder: newGzipDecoder, readMemory: fixedMemory(inflateMemory),
-		newEncoder: newGzipEncoder, writeMemory: 2 * mib,
+		newEncoder: gzipEncoder(defaultDeflateLevel), writeMemory: 2 * mib, levels: encoderLevels(1, 9, gzipEncoder),
 	},
 	{
 		Name: "bzip2", Suffix: ".bz2", signatures: bzip2Signatures(), hadoopClasses: []string{"BZip2Codec"}, splittable: true, zeroPadded: true,
 		newDecoder: newBzip2Decoder, readMemory: fixedMemory(bzip2Memory),
-		newEncoder: newBzip2Encoder, writeMemory: 8 * mib, sectionSize: bzip2OneBlock,
+		newEncoder: bzip2Encoder(bzip2WriteLevel), writeMemory: 8 * mib, sectionSize: bzip2OneBlock(bzip2WriteLevel), levels: levels{1, 9, setBzip2Level},
 	},
 	{
 		Name: "zstd", Suffix: ".zst", signatures: []string{zstdMagic}, skipsFrames: true, hadoopClasses: []string{"ZStandardCodec"}, takesDictionary: true,
 		newDecoder: newZstdDecoder, readMemory: zstdMemory,
-		newEncoder: newZstdEncoder, writeMemory: 6 * mib,
+		newEncoder: zstdEncoder(defaultZstdLevel, 1*mib), writeMemory: 6 * mib, levels: levels{1, 22, setZstdLevel},
 	},
 	{
 		Name: "xz", Suffix: ".xz", signatures: []string{xzMagic},
 		newDecoder: newXZDecoder, readMemory: xzMemory,
-		newEncoder: newXZEncoder, writeMemory: 8 * mib,
+		newEncoder: xzEncoder(512 * kib), writeMemory: 8 * mib, levels: levels{0, 9, setXZLevel},
 	},
 	{
 		Name: "lz4", Suffix: ".lz4", signatures: []string{lz4Magic, lz4LegacyMagic}, skipsFrames: true, takesDictionary: true,
 		newDecoder: newLZ4Decoder, readMemory: lz4Memory,
-		newEncoder: newLZ4Encoder, writeMemory: 1 * mib,
+		newEncoder: lz4Encoder(1), writeMemory: 1 * mib, levels: lz4Levels(lz4Encoder),
 	},
 	{
 		Name: "deflate", Suffix: ".deflate", hadoopClasses: []string{"DefaultCodec", "DeflateCodec"},
 		recognizes: startsAsZlib, otherSuffixes: []string{".zz", ".zlib"},
 		newDecoder: newZlibDecoder, readMemory: fixedMemory(inflateMemory),
-		newEncoder: newZlibEncoder, writeMemory: 2 * mib,
+		newEncoder: zlibEncoder(defaultDeflateLevel), writeMemory: 2 * mib, levels: encoderLevels(1, 9, zlibEncoder),
 	},
 	{
 		Name: "snappy", Suffix: ".snappy", hadoopClasses: []string{"SnappyCodec"},
@@ -87,7 +88,7 @@ var codecs = []*Codec{
 	{
 		Name: "hadoop-lz4", Suffix: ".lz4", hadoopClasses: []string{"Lz4Codec"},
 		newDecoder: newHadoopLZ4Decoder, readMemory: fixedMemory(hadoopBlockMemory),
-		newEncoder: newHadoopLZ4Encoder, writeMemory: 1 * mib,
+		newEncoder: hadoopLZ4Encoder(1), writeMemory: 1 * mib, levels: lz4Levels(hadoopLZ4Encoder),
 	},
 	{
 		Name: "lzma", recognizes: startsAsLZMA, otherSuffixes: []string{".lzma"},

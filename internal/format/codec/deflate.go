@@ -10,7 +10,10 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
-const inflateMemory = 384 * kib
+const (
+	inflateMemory       = 384 * kib
+	defaultDeflateLevel = gzip.DefaultCompression
+)
 
 type gzipDecoder struct {
 	member gzip.Reader
@@ -36,12 +39,8 @@ func (d *gzipDecoder) open(src *source) (io.Reader, error) {
 	return &d.member, err
 }
 
-func newGzipEncoder() encoder {
-	stream := gzip.NewWriter(nil)
-	return func(w io.Writer) (io.WriteCloser, error) {
-		stream.Reset(w)
-		return stream, nil
-	}
+func gzipEncoder(level int) func() encoder {
+	return func() encoder { return reusing(gzip.NewWriterLevel(nil, level)) }
 }
 
 type zlibDecoder struct{ stream io.Reader }
@@ -89,10 +88,6 @@ func (d *zlibDecoder) open(src *source) (io.Reader, error) {
 	return d.stream, err
 }
 
-func newZlibEncoder() encoder {
-	stream := zlib.NewWriter(nil)
-	return func(w io.Writer) (io.WriteCloser, error) {
-		stream.Reset(w)
-		return stream, nil
-	}
+func zlibEncoder(level int) func() encoder {
+	return func() encoder { return reusing(zlib.NewWriterLevel(nil, level)) }
 }

@@ -185,10 +185,15 @@ func newHadoopSnappyEncoder() encoder {
 	return (&hadoopEncoder{bound: snappy.MaxEncodedLen, encode: encode}).start
 }
 
-func newHadoopLZ4Encoder() encoder {
-	var c lz4.Compressor
-	encode := func(dst, plain []byte) (int, error) { return c.CompressBlock(plain, dst) }
-	return (&hadoopEncoder{bound: lz4.CompressBlockBound, encode: encode}).start
+func hadoopLZ4Encoder(level int) func() encoder {
+	return func() encoder {
+		compress := new(lz4.Compressor).CompressBlock
+		if effort := lz4Effort(level); effort != lz4.Fast {
+			compress = (&lz4.CompressorHC{Level: effort}).CompressBlock
+		}
+		encode := func(dst, plain []byte) (int, error) { return compress(plain, dst) }
+		return (&hadoopEncoder{bound: lz4.CompressBlockBound, encode: encode}).start
+	}
 }
 
 func (e *hadoopEncoder) start(w io.Writer) (io.WriteCloser, error) {

@@ -103,10 +103,29 @@ func (d *lz4Decoder) nextLegacyBlock() (size int, last bool, err error) {
 	return 4 + size, false, nil
 }
 
-func newLZ4Encoder() encoder {
-	stream := lz4.NewWriter(nil)
-	return func(w io.Writer) (io.WriteCloser, error) {
-		stream.Reset(w)
-		return stream, stream.Apply(lz4.BlockSizeOption(lz4.Block256Kb))
+// lz4Effort is the library's name for a level. As in the lz4 command, the first is the fast way.
+func lz4Effort(level int) lz4.CompressionLevel {
+	if level == 1 {
+		return lz4.Fast
+	}
+	return lz4.Level1 << (level - 1)
+}
+
+func lz4Levels(at func(level int) func() encoder) levels {
+	return levels{1, 9, func(c *Codec, level int) {
+		c.newEncoder = at(level)
+		if lz4Effort(level) != lz4.Fast {
+			c.writeMemory += 1 * mib // the tables of the slow search
+		}
+	}}
+}
+
+func lz4Encoder(level int) func() encoder {
+	return func() encoder {
+		stream := lz4.NewWriter(nil)
+		return func(w io.Writer) (io.WriteCloser, error) {
+			stream.Reset(w)
+			return stream, stream.Apply(lz4.BlockSizeOption(lz4.Block256Kb), lz4.CompressionLevelOption(lz4Effort(level)))
+		}
 	}
 }

@@ -14,6 +14,23 @@ const pieceSize = 128 * kib
 // An encoder starts a new stream on w, with the buffers of its last stream.
 type encoder func(w io.Writer) (io.WriteCloser, error)
 
+// A resettable is a library's writer that can start again.
+type resettable interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+// reusing makes an encoder of what a library's constructor returns.
+func reusing(stream resettable, err error) encoder {
+	return func(w io.Writer) (io.WriteCloser, error) {
+		if err != nil {
+			return nil, err
+		}
+		stream.Reset(w)
+		return stream, nil
+	}
+}
+
 // NewWriter compresses to w. The bytes do not depend on how the input is cut
 // into Write calls. Close ends the stream, and does not close w.
 func (c *Codec) NewWriter(w io.Writer) (io.WriteCloser, error) {

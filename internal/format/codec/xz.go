@@ -251,20 +251,29 @@ func (d *xzDecoder) expect(want []byte) error {
 	return err
 }
 
-func newXZEncoder() encoder {
-	return func(w io.Writer) (io.WriteCloser, error) { return &xzStream{out: w}, nil }
+func xzEncoder(dictionary int) func() encoder {
+	return func() encoder {
+		return func(w io.Writer) (io.WriteCloser, error) { return &xzStream{out: w, dictionary: dictionary}, nil }
+	}
+}
+
+// setXZLevel takes the dictionary of the xz command's preset. The library has no other setting that pays.
+func setXZLevel(c *Codec, level int) {
+	dictionary := []int{256 * kib, 1 * mib, 2 * mib, 4 * mib, 4 * mib, 8 * mib, 8 * mib, 16 * mib, 32 * mib, 64 * mib}[level]
+	c.newEncoder, c.writeMemory = xzEncoder(dictionary), int64(12*mib+5*dictionary)
 }
 
 // An xzStream sizes its dictionary by the first piece, which is the only one if it is
 // short. The library cannot reuse a dictionary, and a full one costs more than a small part does.
 type xzStream struct {
-	out    io.Writer
-	stream *xz.Writer
+	out        io.Writer
+	dictionary int
+	stream     *xz.Writer
 }
 
 func (x *xzStream) Write(p []byte) (_ int, err error) {
 	if x.stream == nil {
-		config := xz.WriterConfig{DictCap: 512 * kib}
+		config := xz.WriterConfig{DictCap: x.dictionary}
 		if len(p) < pieceSize {
 			config.DictCap = max(len(p), 4*kib)
 		}

@@ -87,13 +87,23 @@ func (d *zstdDecoder) nextBlock() (size int, last bool, err error) {
 	return headerSize + size, last, nil
 }
 
-func newZstdEncoder() encoder {
-	stream, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1*mib), zstd.WithZeroFrames(true))
-	return func(w io.Writer) (io.WriteCloser, error) {
-		if err != nil {
-			return nil, err
-		}
-		stream.Reset(w)
-		return stream, nil
+const defaultZstdLevel = 3
+
+func zstdEncoder(level, window int) func() encoder {
+	return func() encoder {
+		return reusing(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(level)),
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithZeroFrames(true)))
 	}
+}
+
+// setZstdLevel gives the library's slower encoders longer windows. It has four encoders for all levels.
+func setZstdLevel(c *Codec, level int) {
+	window := 1 * mib
+	switch zstd.EncoderLevelFromZstd(level) {
+	case zstd.SpeedBetterCompression:
+		window, c.writeMemory = 4*mib, 16*mib
+	case zstd.SpeedBestCompression:
+		window, c.writeMemory = zstdUsualWindow, 56*mib
+	}
+	c.newEncoder = zstdEncoder(level, window)
 }

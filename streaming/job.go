@@ -23,6 +23,12 @@ type Job struct {
 
 	// Output is the folder for the parts. If it is empty, they go to stdout in order.
 	Output string `json:"output,omitempty"`
+	// OutputFile takes the place of Output, and gets all the records. Its suffix picks the codec.
+	OutputFile string `json:"output_file,omitempty"`
+	// PartSize cuts the records into parts of that many bytes before compression.
+	PartSize int64 `json:"part_size,omitempty"`
+	// KeepHeader says that the last scripts print a header first, which each file or stdout gets once.
+	KeepHeader bool `json:"keep_header,omitempty"`
 	// Overwrite lets a successful job replace an earlier output.
 	Overwrite bool `json:"overwrite,omitempty"`
 	// NoSync does not wait for the output to reach the disk.

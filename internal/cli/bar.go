@@ -14,6 +14,8 @@ func phaseName(p engine.Progress) string {
 	name := "map"
 	if p.Reducing {
 		name = "reduce"
+	} else if p.Writing {
+		name = "write"
 	}
 	if p.Steps > 1 {
 		name = fmt.Sprintf("step %d/%d %s", p.Step, p.Steps, name)

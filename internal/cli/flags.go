@@ -120,6 +120,12 @@ var inputFlags = flagGroup{"Input", []flag{
 var outputFlags = flagGroup{"Output", []flag{
 	{name: "output", short: "o", value: "DIR", usage: "write parts and _SUCCESS (default: print)",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.Output })},
+	{name: "output-file", value: "FILE", usage: "write one file, whole or not at all; .gz, .zst, ... compress",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.OutputFile })},
+	{name: "part-size", value: "SIZE", usage: "cut the parts to this size, before compression",
+		set: to(asSize, func(in *invocation) *int64 { return &in.job.PartSize })},
+	{name: "keep-header", usage: "the last scripts print a header; write it once to a file",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.KeepHeader })},
 	{name: "overwrite", usage: "replace an earlier output, after success",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.Overwrite })},
 	{name: "output-format", value: "NAME", usage: "text (default), seqfile or null",

@@ -124,7 +124,7 @@ func keptNotice(job compile.Job, kept engine.Kept) string {
 	switch {
 	case kept.Resumable:
 		return notice + "; run the same command with --resume to do only what is missing"
-	case job.Output != "":
+	case job.Destination() != "":
 		return notice + "; a job that reads stdin or a FIFO cannot be resumed"
 	}
 	return notice + " for replay; a later run removes it after a day"

@@ -20,7 +20,7 @@ func TestSuggestions(t *testing.T) {
 				out=output output-dir=output kye=key keys=key dort=sort job=jobs memroy=memory quite=quiet Resume=resume
 				tmp=tmp-dir tmpdir=tmp-dir temp-dir=tmp-dir split_size=split-size splitsize=split-size spilt-size=split-size
 				compression=compress over-write=overwrite timout=timeout pack-file=pack-files max-records=max-record files=files-from`,
-			far: `limit part-size block-size chunk-size size delimiter format lines dir length sync port end in ip x
+			far: `limit page-width block-size chunk-size size delimiter format lines dir length sync port end in ip x
 				min-record slurm-name output-bytes csv-header restore result import verbose threads force`,
 		},
 		{

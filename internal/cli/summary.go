@@ -21,8 +21,8 @@ func summary(run report.Run) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "mrstream: %s in %s: %s in, %s out", paint(green, "done"), text.Duration(result.Elapsed),
 		text.Count(result.RecordsIn(), "record"), text.Number(result.RecordsOut))
-	if job.Output != "" {
-		fmt.Fprintf(&out, ", in %s", text.Printable(job.Output))
+	if job.Destination() != "" {
+		fmt.Fprintf(&out, ", in %s", text.Printable(job.Destination()))
 	} else if result.RecordsOut > 0 && stdoutMayBeClosed() {
 		out.WriteString(", discarded (stdout is closed or " + os.DevNull + ")")
 	}

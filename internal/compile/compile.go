@@ -36,6 +36,10 @@ const (
 // Compile returns the job for the engine. It may look at the first input, to know what a field's name means.
 func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 	job, err := j.Settings()
+	job.Notes = j.notes()
+	if err == nil {
+		j, err = j.withFileFormat()
+	}
 	if err == nil {
 		job.Input, err = j.request()
 	}
@@ -48,11 +52,11 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 // Settings returns a job for the engine that lacks only its input and steps, for a front end
 // that has its own way to describe those.
 func (j Job) Settings() (engine.Job, error) {
-	if err := j.validate(); err != nil {
+	if err := cmp.Or(j.validate(), j.validateRecut()); err != nil {
 		return engine.Job{}, err
 	}
 	job := engine.Job{
-		Target: commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync},
+		Target: commit.Target{Overwrite: j.Overwrite, NoSync: j.NoSync, IsFile: j.OutputFile != ""},
 		Budget: plan.Budget{
 			Jobs:      cmp.Or(j.Jobs, plan.Cores),
 			JobsGiven: j.Jobs > 0,
@@ -72,9 +76,9 @@ func (j Job) Settings() (engine.Job, error) {
 	if err != nil {
 		return job, err
 	}
-	if j.Output != "" {
-		if job.Target.Path, err = commit.Resolve(j.Output); err != nil {
-			return job, fmt.Errorf("cannot use output %s: %w", j.Output, err)
+	if j.Destination() != "" {
+		if job.Target.Path, err = commit.Resolve(j.Destination()); err != nil {
+			return job, fmt.Errorf("cannot use output %s: %w", j.Destination(), err)
 		}
 	}
 	return job, nil
@@ -100,7 +104,7 @@ func (j Job) compileExecutor(job *engine.Job) error {
 func (j Job) access() store.Access {
 	access := store.Access{Unsigned: j.NoSignRequest, RequesterPays: j.RequestPayer}
 	if j.NoSignRequest {
-		access.Own = []string{j.Output, j.TmpDir}
+		access.Own = []string{j.Destination(), j.TmpDir}
 	}
 	return access
 }

@@ -154,6 +154,9 @@ func (j Job) parseSteps(given inputSyntax) (steps []*parsedStep, err error) {
 			given = inputSyntax{Syntax: p.written()}
 		}
 	}
+	if err := j.carryFirstRow(steps); err != nil {
+		return nil, err
+	}
 	// A header that a step reads has to come through the steps before it, and not be sorted there.
 	for i := len(steps) - 1; i > 0; i-- {
 		before := steps[i-1]

@@ -95,7 +95,7 @@ func link(before, step *task.Step, csv bool) {
 // compileOutput sets how the last step writes.
 func (j Job) compileOutput(step *task.Step, last *parsedStep) error {
 	spec := &step.Output
-	spec.Format, spec.Joined = cmp.Or(j.OutputFormat, output.Text), j.Output == ""
+	spec.Format, spec.Joined = cmp.Or(j.OutputFormat, output.Text), j.Destination() == ""
 	if j.Compress != "none" {
 		spec.Codec = j.Compress
 	}
@@ -110,15 +110,16 @@ func (j Job) compileOutput(step *task.Step, last *parsedStep) error {
 		}
 		spec.KeyClass, spec.ValueClass = key.JavaName(), value.JavaName()
 	}
+	j.compileRecut(spec, last)
 	onePart := step.Shuffle != nil && step.Shuffle.Partitions == 1
 	switch {
 	case spec.Routes() && j.Output == "":
 		return errors.New("--route-by makes a folder for each value, so it needs -o")
 	case spec.Routes() && !step.Reducer.Out.IsText():
 		return errors.New("--route-by takes a field of a line, which binary --io doesn't have")
-	case spec.Container() != "" && j.Output == "" && !onePart:
+	case spec.Container() != "" && spec.Joined && !onePart:
 		return fmt.Errorf("%s cannot follow one another on stdout; add -o, or --reducers 1", spec.Container())
-	case spec.Container() != "" && (last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV):
+	case spec.Container() != "" && (j.KeepHeader || last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV):
 		return fmt.Errorf("%s have no place for the header of CSV; write text, or add a step whose mapper prints pairs", spec.Container())
 	}
 	return spec.Check()

@@ -12,6 +12,9 @@ type Job struct {
 	Exclude         []string
 	Steps           []Step
 	Output          string
+	OutputFile      string
+	PartSize        int64
+	KeepHeader      bool
 	Overwrite       bool
 	NoSync          bool
 	OutputFormat    string

@@ -110,7 +110,7 @@ func (j Job) compileSteps(input inputSyntax, request *plan.Request) (steps []*ta
 		steps = append(steps, step)
 	}
 	request.Enough = j.enoughFields(steps[0], parsed[0])
-	return steps, cmp.Or(j.compileInput(steps[0], parsed[0]), j.compileOutput(steps[len(steps)-1], parsed[len(steps)-1]))
+	return steps, cmp.Or(j.compileInput(steps[0], parsed[0]), j.compileHeader(steps, parsed), j.compileOutput(steps[len(steps)-1], parsed[len(steps)-1]))
 }
 
 // inStep says which step an error is about, if there are several.

@@ -22,14 +22,14 @@ func (j Job) validate() error {
 		return fmt.Errorf("--record-delimiter can be at most %s long", text.Size(format.MaxDelimiter))
 	case j.Resume && j.Restart:
 		return errors.New("--resume uses kept work and --restart discards it; give only one")
-	case j.Output == "" && j.Resume:
+	case j.Destination() == "" && j.Resume:
 		return errors.New("--resume needs -o: a job that prints to stdout keeps no work to resume")
-	case j.Output == "" && j.Overwrite:
+	case j.Destination() == "" && j.Overwrite:
 		return errors.New("--overwrite needs -o, the folder to replace")
 	case j.Output == "-":
 		return errors.New("-o names a folder; to print the results, leave it out")
 	}
-	for _, path := range []string{j.Output, j.TmpDir} {
+	for _, path := range []string{j.Destination(), j.TmpDir} {
 		if err := checkDestination(path); err != nil {
 			return err
 		}

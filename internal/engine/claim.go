@@ -18,6 +18,11 @@ func (r *run) claim() error {
 		r.commit = local
 		return local.CheckMove()
 	}
+	if r.Target.IsFile {
+		upload := &commit.Upload{Target: r.Target, Store: r.env.Store}
+		r.commit = upload
+		return upload.TryWriting()
+	}
 	publisher, err := r.work.Claim(r.Target, store.Claimant{
 		TakeOver: r.Resume || r.Restart || r.Target.Overwrite,
 		Lost:     func() { r.cancel(store.ErrLost) },
@@ -45,6 +50,9 @@ func (r *run) countUploads() {
 	for _, step := range r.Steps {
 		step.RunUploadMemory = stores.TraitsOf(r.TmpDir).WriterMemory
 	}
-	last, target := r.Steps[len(r.Steps)-1], stores.TraitsOf(r.Target.Path)
+	if r.Target.IsFile {
+		return // It is joined here, and uploaded once the tasks have ended.
+	}
+	last, target := r.finalStep(), stores.TraitsOf(r.Target.Path)
 	last.PartUploadMemory, last.StagesParts = target.WriterMemory, !target.OnThisMachine
 }

@@ -15,6 +15,8 @@ func (s *stepRun) takeHeader(out *mapOutput, e *ledger.Entry) error {
 	case !header.IsSet():
 	case !out.header.IsSet():
 		out.header, out.headerFrom = header, s.sources[e.ID.Index].File().Name
+	case !header.Equal(out.header) && s.step.Shuffle.HeaderMatch != "":
+		return errHeadersDiffer(out.header.Line, out.headerFrom, header.Line, s.describeTask(e.ID))
 	case !header.Equal(out.header):
 		advice := "all must have the same columns in the same order"
 		if s.step.Mappers[s.sources[e.ID.Index].Mapper].IsProcess() {

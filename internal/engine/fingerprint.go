@@ -33,6 +33,9 @@ func mapperOf(step *task.Step, mapper int) programKey {
 }
 
 func programOf(spec task.Spec) programKey {
+	if spec.ID.Write {
+		return programKey{Phase: ledger.Phase{Write: true}}
+	}
 	if spec.ID.Reduce {
 		return reducerOf(spec.Step)
 	}
@@ -78,6 +81,7 @@ func newPrograms(steps []*task.Step, ship []stage.Item) map[programKey]*program 
 		}
 	}
 	addShipped(programs, stage.Digests(ship))
+	programs[programOf(task.Spec{ID: task.ID{Write: true}})] = &program{} // It has no commands.
 	return programs
 }
 
@@ -155,6 +159,9 @@ func (r *run) digestJob() (digest string) {
 				digest = ledger.Digest(digest, p.fingerprint.Settings, p.fingerprint.Command)
 			}
 		}
+	}
+	if r.writing != nil {
+		digest = ledger.Digest(digest, r.digestWriting())
 	}
 	return digest
 }

@@ -44,6 +44,8 @@ type Job struct {
 	CompressSpills           bool
 	Resume                   bool
 	Restart                  bool
+	// Notes are for the user, at the start.
+	Notes []string
 }
 
 // Env is the world that a job runs in. Message and Progress are called one at a time.
@@ -73,6 +75,11 @@ type run struct {
 	executor executor.Executor
 	ledger   *ledger.Ledger
 	console  *console
+
+	// writing is nil unless the last step writes drafts. It then says what is made of them.
+	writing *task.Step
+	// header is guarded by mu while tasks run.
+	header outputHeader
 
 	// streamed is set if an input can be read only once.
 	streamed bool
@@ -166,5 +173,8 @@ func (r *run) runSteps() error {
 			return err
 		}
 	}
-	return nil
+	if err := r.settleHeader(); err != nil || !r.hasWritePhase() {
+		return err
+	}
+	return r.writePhase()
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +21,7 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// A phaseRun is the map tasks or the reduce tasks of a step, under way. It connects the loop of
+// A phaseRun is the map, reduce or write tasks of a step, under way. It connects the loop of
 // attempts to the ledger, the printer and the console.
 type phaseRun struct {
 	ledger.Phase
@@ -45,7 +46,7 @@ func (p *phaseRun) execute(sources int, next attempts.Source) error {
 	if p.step.prints(p.Phase) {
 		p.printer = printer.New(ctx, printer.Options{
 			Stdout: interrupt.Writer(ctx, r.env.Stdout), Store: r.env.Store, Folder: r.work.Scratch,
-			Sources: sources, HoldBack: loop.Attempts > 1 || r.SkipBad > 0, Slots: p.slots, Fail: cancel,
+			Sources: sources, HoldBack: loop.Attempts > 1 || r.SkipBad > 0, Slots: p.slots, Fail: cancel, Filter: p.headerFilter(),
 		})
 		printing.Go(func() { p.failOn(bug.Catch(p.printer.Run)) })
 	}
@@ -122,11 +123,14 @@ func (p *phaseRun) explain(err error) error {
 }
 
 func (p *phaseRun) newSpec(kind task.Kind, index int) task.Spec {
-	r := p.step.run
+	r, step := p.step.run, p.step.step
+	if p.Write {
+		step = r.writing
+	}
 	return task.Spec{
-		Kind: kind, Step: p.step.step, ID: task.ID{Step: p.Step, Reduce: p.Reduce, Index: index}, Number: index,
+		Kind: kind, Step: step, ID: task.ID{Step: p.Step, Reduce: p.Reduce, Write: p.Write, Index: index}, Number: index,
 		Job: r.id, Share: p.share, Timeout: r.Timeout, CompressSpills: r.CompressSpills,
-		Durable: p.step.isLast() && !r.Target.NoSync,
+		Durable: step == r.finalStep() && !r.Target.IsFile && !r.Target.NoSync,
 		Scratch: r.work.Runs, Parts: r.work.Parts, Staging: r.work.Staging, Logs: r.work.Logs, Access: r.Access,
 	}
 }
@@ -169,7 +173,7 @@ func (s *stepRun) accept(e ledger.Entry) error {
 	if err := r.record(e); err != nil {
 		return err
 	}
-	return r.Budget.CheckFiles(s.files.Add(int64(len(e.Result.Files))))
+	return cmp.Or(s.checkHeader(&e), r.Budget.CheckFiles(s.files.Add(int64(len(e.Result.Files)))))
 }
 
 func (r *run) countCounters(counters tally.Counters) error {

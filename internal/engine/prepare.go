@@ -67,14 +67,18 @@ func (r *run) prepare() (finished bool, err error) {
 			return false, err
 		}
 	}
+	for _, note := range r.Notes {
+		r.console.notef("%s", note)
+	}
 	sources, err := Plan(r.ctx, r.Job, r.env, func(bad plan.BadFile) { r.summary.BadFiles = append(r.summary.BadFiles, bad) })
 	if err != nil {
 		return false, err
 	}
 	r.steps[0].sources = sources
 	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps, sources)
+	r.planWriting(sources)
 	r.countUploads()
-	if err := cmp.Or(r.checkSources(sources), r.Budget.Check(r.Steps, sources)); err != nil {
+	if err := cmp.Or(r.checkSources(sources), r.Budget.Check(r.Steps, sources, r.writing)); err != nil {
 		return false, err
 	}
 	r.programs = newPrograms(r.Steps, r.Ship)

@@ -12,7 +12,7 @@ import (
 // Progress is the state of the phase under way. A total of 0 is not known.
 type Progress struct {
 	Step, Steps       int
-	Reducing          bool
+	Reducing, Writing bool
 	Bytes, BytesTotal int64
 	Tasks, TasksTotal int
 	Elapsed           time.Duration
@@ -90,7 +90,7 @@ func (c *console) beginPhase(phase ledger.Phase, bytes int64, tasks int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.report()
-	c.progress = Progress{Step: phase.Step, Steps: c.steps, Reducing: phase.Reduce, BytesTotal: bytes, TasksTotal: tasks}
+	c.progress = Progress{Step: phase.Step, Steps: c.steps, Reducing: phase.Reduce, Writing: phase.Write, BytesTotal: bytes, TasksTotal: tasks}
 	c.began = time.Now()
 	c.bytes.Store(0)
 }

@@ -25,20 +25,22 @@ func partName(number, parts int) string {
 // publish makes the output of the last step's results.
 func (r *run) publish() error {
 	r.warnOfBrokenRecords()
-	if r.Target.Path == "" {
+	if !r.Target.IsFolder() {
 		for _, bad := range r.summary.BadFiles {
 			r.console.warnf("%s", bad)
 		}
 		for _, bad := range r.skipped {
 			r.console.warnf("skipped %s: %s", bad.Place, text.Excerpt(bytes.TrimSuffix(bad.Content, []byte("\n"))))
 		}
+	}
+	if r.Target.Path == "" {
 		return nil
 	}
 	files, err := r.outputFiles()
 	if err != nil {
 		return err
 	}
-	if skipped := r.summary.DescribeSkipped(); skipped != "" {
+	if skipped := r.summary.DescribeSkipped(); skipped != "" && r.Target.IsFolder() {
 		list := commit.File{Path: filepath.Join(r.work.Parts, skippedName), Name: skippedName}
 		if err := r.env.Store.WriteFile(list.Path, r.skippedList()); err != nil {
 			return err
@@ -72,11 +74,11 @@ func (r *run) warnOfBrokenRecords() {
 
 // outputFiles lists the last step's parts, and then the side files of all steps.
 func (r *run) outputFiles() ([]commit.File, error) {
-	last := r.steps[len(r.steps)-1]
-	files, suffix := make([]commit.File, 0, last.files.Load()), last.step.Output.Suffix()
-	err := last.eachPart(func(name string, part task.File) {
-		files = append(files, commit.File{Path: part.Path, Name: filepath.Join(part.Folder, name+suffix)})
-	})
+	if r.Target.IsFile {
+		joined, err := r.joinBlocks()
+		return []commit.File{{Path: joined}}, err
+	}
+	files, err := r.parts()
 	for _, step := range r.steps {
 		err = cmp.Or(err, step.eachEntry(func(e *ledger.Entry) {
 			for _, file := range e.Result.Files {
@@ -86,6 +88,19 @@ func (r *run) outputFiles() ([]commit.File, error) {
 			}
 		}))
 	}
+	return files, err
+}
+
+// parts lists those of an output folder.
+func (r *run) parts() ([]commit.File, error) {
+	if r.hasWritePhase() {
+		return r.sizedParts()
+	}
+	last := r.steps[len(r.steps)-1]
+	files, suffix := make([]commit.File, 0, last.files.Load()), last.step.Output.Suffix()
+	err := last.eachPart(func(name string, part task.File) {
+		files = append(files, commit.File{Path: part.Path, Name: filepath.Join(part.Folder, name+suffix)})
+	})
 	return files, err
 }
 

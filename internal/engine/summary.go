@@ -79,7 +79,7 @@ type Partition struct {
 // An Attempt is one run of a task.
 type Attempt struct {
 	Step, Task, Number int
-	Reduce             bool
+	Reduce, Write      bool
 	Input              string
 	// Start and End count from the job's start.
 	Start, End time.Duration
@@ -99,7 +99,7 @@ type Kept struct {
 
 func (r *run) addAttempt(spec task.Spec, outcome attempts.Outcome) {
 	result, end := outcome.Result, time.Since(r.summary.Start)
-	start, phase := end-result.Elapsed, ledger.Phase{Step: spec.ID.Step, Reduce: spec.ID.Reduce}
+	start, phase := end-result.Elapsed, ledger.Phase{Step: spec.ID.Step, Reduce: spec.ID.Reduce, Write: spec.ID.Write}
 	sum, begun := r.summary.Phases[phase]
 	if !begun || start < sum.Start {
 		sum.Start = start
@@ -109,7 +109,7 @@ func (r *run) addAttempt(spec task.Spec, outcome attempts.Outcome) {
 	r.summary.Phases[phase] = sum
 	if r.env.ListAttempts {
 		r.summary.Attempts = append(r.summary.Attempts, Attempt{
-			Step: spec.ID.Step, Task: spec.Number, Number: spec.Attempt, Reduce: spec.ID.Reduce, Input: spec.DescribeInput(),
+			Step: spec.ID.Step, Task: spec.Number, Number: spec.Attempt, Reduce: spec.ID.Reduce, Write: spec.ID.Write, Input: spec.DescribeInput(),
 			Start: start, End: end, Totals: result.Totals, PeakMemory: result.PeakMemory, Err: outcome.Err, Cancelled: outcome.Cancelled,
 		})
 	}
@@ -151,7 +151,7 @@ func (s *stepRun) summarize() (said remarks, err error) {
 		}
 		said.skipped = append(said.skipped, result.Skipped...)
 		for _, file := range result.Files {
-			if !file.IsPart() && r.Target.Path == "" {
+			if !file.IsPart() && !r.Target.IsFolder() {
 				said.warnings.Note(tally.DroppedSideFiles, 1, func() string { return file.Name })
 			}
 		}

@@ -84,7 +84,7 @@ func (r *run) takeOver() (finished bool, err error) {
 		if err := r.commit.Recover(); err != nil {
 			return false, err
 		}
-		if slices.Contains(earlier.staged, r.commit.Published()) {
+		if len(earlier.staged) > 0 && slices.Contains(earlier.staged, r.commit.Published()) {
 			if r.Resume && earlier.stagedJob == r.digestJob() {
 				return true, nil
 			}
@@ -127,6 +127,15 @@ func (r *run) sweep(keep []string) error {
 		}
 		if err := step.eachEntry(func(e *ledger.Entry) { keep = append(keep, e.Result.Paths()...) }); err != nil {
 			return err
+		}
+	}
+	if r.resumable() {
+		written, err := r.written()
+		if err != nil {
+			return err
+		}
+		for _, file := range written {
+			keep = append(keep, file.Path)
 		}
 	}
 	return r.work.Sweep(keep)

@@ -122,6 +122,8 @@ type Reader struct {
 	NoMapper bool
 	// Continues, if set, is told of each line of FASTQ or FASTA that no cut may come before, just before it is written.
 	Continues func(offset int64)
+	// HeaderLine, if set, is called before each line that is written for --header-match.
+	HeaderLine func()
 	// Progress, if set, is told of the stored bytes as they are read.
 	Progress func(bytes int64)
 }

@@ -20,6 +20,8 @@ type Multiline struct {
 	Lines int    `json:",omitempty"`
 	// Header matches the lines at a file's top that every mapper gets.
 	Header string `json:",omitempty"`
+	// KeepsHeader passes those lines on even without a mapper.
+	KeepsHeader bool `json:",omitempty"`
 }
 
 // HasRecords reports whether the user has said what a record is.

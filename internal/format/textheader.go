@@ -52,12 +52,15 @@ func (r Reader) passHeader(split *Split, in *span) error {
 // writeTextHeader writes the lines of a split's header, if a mapper or a listing is to have them.
 func (r Reader) writeTextHeader(split Split, out *record.Writer) error {
 	// The files of one task have the same header, which the first has written.
-	if out.Written() > 0 || r.NoMapper && (!r.Listing || !split.IsFirst()) {
+	if out.Written() > 0 || r.NoMapper && !r.Multiline.KeepsHeader && (!r.Listing || !split.IsFirst()) {
 		return nil
 	}
 	lines := bytes.TrimPrefix(split.Header, []byte(byteOrderMark))
 	offset := int64(len(split.Header) - len(lines))
 	for line := range bytes.Lines(lines) {
+		if r.HeaderLine != nil {
+			r.HeaderLine()
+		}
 		content, _ := lineTop(line, len(line))
 		if err := writeHeader(out, offset, content); err != nil {
 			return err

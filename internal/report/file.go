@@ -52,6 +52,9 @@ func (f *File) settle(job compile.Job, shipped []stage.Item) error {
 	if target, err := filepath.EvalSymlinks(f.name); err == nil {
 		f.path = target
 	}
+	if job.OutputFile != "" && resolve(f.path) == resolve(job.OutputFile) {
+		return errors.New("that is the output file; choose another name")
+	}
 	if job.Output != "" && strings.HasPrefix(resolve(f.path)+"/", resolve(job.Output)+"/") {
 		return errors.New("the output folder holds only results; put the report beside it")
 	}

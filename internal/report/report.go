@@ -103,7 +103,7 @@ func processorTime(run Run) processor {
 func newJob(run Run, hide func(string) string) job {
 	given := run.Job
 	j := job{
-		Command: run.Command, Inputs: convert(given.Inputs, hide), FilesFrom: hide(given.FilesFrom), Output: hide(given.Output),
+		Command: run.Command, Inputs: convert(given.Inputs, hide), FilesFrom: hide(given.FilesFrom), Output: hide(given.Destination()),
 		Jobs: cmp.Or(given.Jobs, run.Cores), Memory: given.Memory, SplitSize: given.SplitSize,
 		Env: convert(given.Env, func(pair string) string {
 			name, _, _ := strings.Cut(pair, "=")
@@ -156,6 +156,8 @@ func newAttempt(from engine.Attempt, hide func(string) string) attempt {
 	}
 	if from.Reduce {
 		a.Phase = reducePhase
+	} else if from.Write {
+		a.Phase = writePhase
 	}
 	if from.Cancelled {
 		a.Status = cancelled

@@ -124,6 +124,7 @@ const (
 
 	mapPhase    = "map"
 	reducePhase = "reduce"
+	writePhase  = "write"
 )
 
 type seconds float64

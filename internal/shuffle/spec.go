@@ -35,6 +35,8 @@ type Spec struct {
 	Fields fields.Spec `json:",omitzero"`
 	// Header is that of the CSV records, which only a task knows.
 	Header fields.Header `json:",omitzero"`
+	// HeaderMatch matches the leading lines of a map task's output that are not sorted, but start each reducer's.
+	HeaderMatch string `json:",omitempty"`
 	// Summary and Top are the built-in reducers for picked fields. Top is how many records of each group are kept.
 	Summary fold.Summary `json:",omitzero"`
 	Top     int          `json:",omitempty"`

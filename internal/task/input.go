@@ -84,7 +84,9 @@ func unlessClosed(err error) error {
 func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
 	for i, split := range a.Splits {
 		begin(i)
-		stats, err := a.reader().Read(split, out)
+		reader := a.reader()
+		reader.HeaderLine = func() { a.headerLines++ }
+		stats, err := reader.Read(split, out)
 		if err != nil {
 			return err
 		}

@@ -35,12 +35,15 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 		}
 		return combine(each, combined)
 	}
-	a.result.Totals.MapOut, err = a.runToBlocks(Mapper, a.feedMapper, a.checkUncombined(mapped))
+	a.result.Totals.MapOut, err = a.runMapperToSort(a.checkUncombined(mapped))
 	if err == nil {
 		a.result.Runs, err = collector.Finish()
 	}
 	if rows := collector.Mapped; rows != nil {
-		a.result.Totals.MapOut, a.result.Header, a.result.Fields = rows.Records, rows.Header(), rows.Tally(&warnings)
+		a.result.Totals.MapOut, a.result.Fields = rows.Records, rows.Tally(&warnings)
+		if rows.Header().IsSet() {
+			a.result.Header = rows.Header()
+		}
 	}
 	a.result.Warnings.Add(warnings)
 	for _, run := range a.result.Runs {

@@ -24,8 +24,8 @@ func (a *attempt) runToOutput(role Role, feed func(io.Writer) error) (int64, err
 // runToSink is runToOutput for a feed that shares the task's allowance.
 func (a *attempt) runToSink(role Role, feed func(io.Writer) error, allowance *memory.Allowance) (int64, error) {
 	sink := output.NewSink(a.outputSpec(), output.Task{
-		OmitHeader: !a.writesHeader(),
-		Wire:       a.Program(role).Out, Limits: a.Step.Limits, Room: a.room, Create: a.createPart,
+		OmitHeader: !a.writesHeader(), NewStarts: a.newRecordStarts, HeaderLines: a.knownHeader(role),
+		Wire: a.Program(role).Out, Limits: a.Step.Limits, Room: a.room, Create: a.createPart,
 		Scratch: a.routeScratch(), Allowance: allowance, PartMemory: a.partMemory(),
 	})
 	defer sink.Free()
@@ -39,6 +39,9 @@ func (a *attempt) runToSink(role Role, feed func(io.Writer) error, allowance *me
 	}
 	if err == nil {
 		err = printedBy(role, sink.Finish())
+	}
+	if a.Step.Output.Header.Keep {
+		a.result.OutputHeader = sink.Header()
 	}
 	if sink.Rows != nil && a.Step.Output.Fields.Syntax != fields.Numbered {
 		a.result.Fields = sink.Rows.Tally(&tally.Warnings{})

@@ -43,6 +43,9 @@ type Result struct {
 	Header  fields.Header    `json:",omitzero"`
 	HotKeys []shuffle.HotKey `json:",omitempty"`
 
+	// OutputHeader is the one that the task's parts have, if the job keeps it.
+	OutputHeader []byte `json:",omitempty"`
+
 	Totals   tally.Totals
 	Counters tally.Counters `json:",omitempty"`
 	Fields   tally.Fields   `json:",omitempty"`

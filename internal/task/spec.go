@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/sortspill"
@@ -16,6 +17,8 @@ import (
 type ID struct {
 	Step   int
 	Reduce bool `json:",omitempty"`
+	// Write is set for a task that encodes what the last step has made.
+	Write bool `json:",omitempty"`
 	// Index is a reducer's partition, or the place of a map's source in input order.
 	Index int
 	// Chunk counts the tasks of a source that is cut as it streams.
@@ -48,6 +51,8 @@ const (
 	Narrow
 	// CopyInput prints what one of a task's programs reads.
 	CopyInput
+	// Write makes sized parts, or blocks of an output file, of the last step's drafts.
+	Write
 )
 
 // A Spec is all that one attempt of a task needs.
@@ -74,6 +79,10 @@ type Spec struct {
 	Header fields.Header `json:",omitzero"`
 	// From and To bound a reducer's keys under range partitioning; nil is no bound.
 	From, To []byte `json:",omitempty"`
+
+	// Cuts are the files that a write task makes, and OutputHeader is their header.
+	Cuts         []output.Cut `json:",omitempty"`
+	OutputHeader []byte       `json:",omitempty"`
 
 	// MostBad is how many records a FindBadRecords task may find before it gives up, with one more.
 	MostBad int `json:",omitempty"`
@@ -119,6 +128,9 @@ func (s Spec) Inputs() (paths []string) {
 
 // DescribeInput names the task's input for a message.
 func (s Spec) DescribeInput() string {
+	if s.Kind == Write {
+		return s.describeCuts()
+	}
 	switch len(s.Splits) {
 	case 0:
 		return fmt.Sprint("partition ", s.ID.Index)
@@ -128,8 +140,11 @@ func (s Spec) DescribeInput() string {
 	return fmt.Sprintf("%s, and %d more up to %s", s.Splits[0], len(s.Splits)-1, s.Splits[len(s.Splits)-1].File.Name)
 }
 
-// Phase returns "map" or "reduce".
+// Phase returns "map", "reduce" or "write".
 func (id ID) Phase() string {
+	if id.Write {
+		return "write"
+	}
 	if id.Reduce {
 		return "reduce"
 	}

@@ -72,6 +72,8 @@ type attempt struct {
 
 	result  Result
 	scripts scriptState
+	// headerLines counts those of --header-match that have been read.
+	headerLines int64
 	// localFile is the value of FileVariable, and fetchFolder holds it if it is a copy.
 	localFile, fetchFolder string
 
@@ -117,6 +119,8 @@ func (a *attempt) work() error {
 		return a.runMap()
 	case Reduce:
 		return a.runReduce()
+	case Write:
+		return a.runWrite()
 	case MergeRuns:
 		return a.mergeToOneRun()
 	case FindBounds:

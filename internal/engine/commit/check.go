@@ -22,6 +22,9 @@ var ErrExists = errors.New("already exists")
 // Check refuses a target that exists, unless it may be replaced and is an empty
 // folder or an earlier output.
 func (t Target) Check(files stores.Set) error {
+	if t.IsFile {
+		return t.checkFile(files)
+	}
 	if !stores.TraitsOf(t.Path).OnThisMachine {
 		_, err := t.survey(files)
 		return err
@@ -70,6 +73,9 @@ func (t Target) errHoldsOther(name string) error {
 }
 
 func (t Target) errHoldsInput(path string) error {
+	if t.IsFile {
+		return fmt.Errorf("output %s would replace the input %s; choose another output", t.Path, path)
+	}
 	return fmt.Errorf("output %s holds %s, which the job needs; choose another output", t.Path, path)
 }
 
@@ -151,7 +157,7 @@ func (c Commit) CheckMove() error {
 	}
 	// An overlay may refuse to move a folder of its lower layer, and only an attempt tells.
 	// This one moves nothing, since the work folder is not empty.
-	if c.Overwrite && isOverlay(c.Path) && errors.Is(unix.Rename(c.Path, c.Work), unix.EXDEV) {
+	if c.Overwrite && !c.IsFile && isOverlay(c.Path) && errors.Is(unix.Rename(c.Path, c.Work), unix.EXDEV) {
 		return fmt.Errorf("output %s cannot be replaced, since it lies in an overlay's lower layer, such as a container's image; remove it first, or choose another name", c.Path)
 	}
 	return nil

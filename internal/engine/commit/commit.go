@@ -10,14 +10,19 @@ import (
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
-// A Target is an output folder and how it is to be made.
+// A Target is an output folder or file, and how it is to be made.
 type Target struct {
 	Path      string
 	Overwrite bool `json:",omitempty"`
 	NoSync    bool `json:",omitempty"`
 	// Unmarked leaves out the success file.
 	Unmarked bool `json:",omitempty"`
+	// IsFile is set if the output is one file.
+	IsFile bool `json:",omitempty"`
 }
+
+// IsFolder reports whether the output has a place for other files than its records.
+func (t Target) IsFolder() bool { return t.Path != "" && !t.IsFile }
 
 // A File goes from Path to Name in the output.
 type File struct{ Path, Name string }

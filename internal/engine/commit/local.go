@@ -35,6 +35,9 @@ func (c Commit) Published() string {
 
 // Stage gathers the files in a folder of their own, and returns that folder's identity.
 func (c Commit) Stage(files []File) (string, error) {
+	if c.IsFile {
+		return c.stageFile(files[0])
+	}
 	if err := cmp.Or(checkNames(files), c.Store.Remove(c.staged())); err != nil {
 		return "", err
 	}
@@ -141,6 +144,9 @@ func (c Commit) moveIn() (undo func() error, err error) {
 	exchange := func() error { return c.Store.Disk().Exchange(c.staged(), c.Path) }
 	if err := exchange(); !errors.Is(err, errors.ErrUnsupported) {
 		return exchange, err
+	}
+	if c.IsFile { // A file can be replaced in one step, though not put back.
+		return func() error { return nil }, c.Store.Rename(c.staged(), c.Path)
 	}
 	if err := c.Store.Rename(c.Path, c.replaced()); err != nil {
 		return nil, err

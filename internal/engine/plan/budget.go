@@ -53,9 +53,9 @@ const (
 
 // A load is what a phase asks of the budget.
 type load struct {
-	reduce bool
-	tasks  int
-	lists  int64 // the memory of the job's own lists
+	reduce, write bool
+	tasks         int
+	lists         int64 // the memory of the job's own lists
 	// decoders counts the sources that have one, and decoder is the largest, that of needy.
 	decoders int
 	decoder  int64
@@ -109,8 +109,8 @@ func (l load) budgetFor(step *task.Step, slots int) int64 {
 }
 
 // Check refuses a budget that has no room for one task of some phase. It names a budget that
-// suffices for all of them.
-func (b Budget) Check(steps []*task.Step, sources []Source) error {
+// suffices for all of them. The step of the write tasks is nil if there are none.
+func (b Budget) Check(steps []*task.Step, sources []Source, writing *task.Step) error {
 	var memory int64
 	var neediest string
 	files := 0
@@ -127,6 +127,9 @@ func (b Budget) Check(steps []*task.Step, sources []Source) error {
 		}
 		sources = nil
 	}
+	if writing != nil {
+		consider(writing, load{write: true})
+	}
 	if memory > b.Memory {
 		return fmt.Errorf("a budget of %s is too small for %s; give --memory %s or more", text.Size(b.Memory), neediest, text.SizeFlag(memory+1))
 	}
@@ -138,6 +141,8 @@ func (b Budget) Check(steps []*task.Step, sources []Source) error {
 
 func (l load) describe() string {
 	switch {
+	case l.write:
+		return "one write task"
 	case l.reduce:
 		return "one reduce task"
 	case l.needy != "":
@@ -179,6 +184,11 @@ func (b Budget) Reduces(step *task.Step, sources []Source, runs int) Division {
 	return b.divide(step, reduceLoad(step, sources, runs))
 }
 
+// Writes divides the budget among so many write tasks, while the job lists so many files.
+func (b Budget) Writes(step *task.Step, tasks, files int) Division {
+	return b.divide(step, load{write: true, tasks: tasks, lists: int64(max(0, files-freeFiles)) * fileMemory})
+}
+
 // divide always has room for one task, since a job that has begun is better finished than refused.
 func (b Budget) divide(step *task.Step, l load) Division {
 	files, wanted := b.OpenFiles-reservedFiles, min(b.Jobs, l.tasks)
@@ -218,7 +228,7 @@ func (b Budget) shortfall(step *task.Step, l load, slots, wanted int) string {
 		needs = append(needs, fmt.Sprint("ulimit -n ", files))
 	}
 	return fmt.Sprintf("running %s at once; -j %d needs %s",
-		text.Count(slots, task.ID{Reduce: l.reduce}.Phase()+" task"), b.Jobs, strings.Join(needs, " and "))
+		text.Count(slots, task.ID{Reduce: l.reduce, Write: l.write}.Phase()+" task"), b.Jobs, strings.Join(needs, " and "))
 }
 
 // ToDecode returns a budget from which on each decoder of a step may take need bytes.

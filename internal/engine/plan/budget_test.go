@@ -22,10 +22,10 @@ func TestBudgetsHoldAndAdviceSuffices(t *testing.T) {
 		}
 		sources, _ := Sources(chosen, Splitting{})
 		b := Budget{Jobs: 1 + random.IntN(64), Memory: 1 + random.Int64N(200<<20), OpenFiles: 4096}
-		if err := b.Check([]*task.Step{step}, sources); err != nil {
+		if err := b.Check([]*task.Step{step}, sources, nil); err != nil {
 			b.Memory, _ = text.ParseSize(advice.FindStringSubmatch(err.Error())[1])
 		}
-		d, err := b.Maps(step, sources), b.Check([]*task.Step{step}, sources)
+		d, err := b.Maps(step, sources), b.Check([]*task.Step{step}, sources, nil)
 		slots, share := d.Slots, d.Share
 		if err != nil || share.Memory-share.Decoder < step.LeastMemory(false) || int64(slots)*(share.Memory-share.Decoder)+share.Decoder > b.Memory {
 			t.Fatalf("%+v for %+v: %d of %+v, %v", b, chosen, slots, share, err)

@@ -2,6 +2,7 @@ package printer
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 // A Place is one task's place in the order. The printer's lock guards it.
 type Place struct {
 	printer *Printer
+	source  int
 	// output is the one to print, once that is known.
 	output   *Output
 	finished bool
@@ -19,8 +21,9 @@ type Place struct {
 
 // An Output takes what one attempt prints. It ends with one call of Commit or Discard.
 type Output struct {
-	place *Place
-	path  string
+	place  *Place
+	path   string
+	stdout io.Writer
 
 	mu     sync.Mutex
 	direct bool
@@ -30,7 +33,10 @@ type Output struct {
 
 // NewOutput returns the output of an attempt at the turn's task.
 func (t *Place) NewOutput() *Output {
-	p, o := t.printer, &Output{place: t}
+	p, o := t.printer, &Output{place: t, stdout: stdout{t.printer}}
+	if p.Filter != nil {
+		o.stdout = p.Filter(t.source, o.stdout)
+	}
 	p.update(func() {
 		p.files++
 		o.path = filepath.Join(p.Folder, fmt.Sprintf("held-%d.out", p.files))
@@ -49,7 +55,7 @@ func (o *Output) Write(data []byte) (n int, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.direct {
-		return stdout{p}.Write(data)
+		return o.stdout.Write(data)
 	}
 	if o.file == nil {
 		o.file, err = p.Store.Create(o.path)
@@ -95,7 +101,7 @@ func (o *Output) goDirect() error {
 	p := o.place.printer
 	err := o.closeFile()
 	if err == nil && o.onDisk > 0 {
-		err = p.Store.CopyTo(stdout{p}, o.path)
+		err = p.Store.CopyTo(o.stdout, o.path)
 	}
 	if err == nil {
 		err = o.removeFile()

@@ -24,6 +24,8 @@ type Options struct {
 	HoldBack bool
 	// Slots is how many tasks run at once.
 	Slots int
+	// Filter, if set, stands between each task and Stdout. Only one of its writers is in use at a time.
+	Filter func(source int, stdout io.Writer) io.Writer
 	// Fail is called with the printer's first error, before any task hears of it. It must end
 	// the printer's context.
 	Fail func(error)
@@ -77,7 +79,7 @@ func New(ctx context.Context, options Options) *Printer {
 // Enqueue returns the place of a source's next task. It waits while the backlog is full, unless
 // that task is the next to be printed.
 func (p *Printer) Enqueue(source int) (*Place, error) {
-	queue, place := &p.queues[source], &Place{printer: p}
+	queue, place := &p.queues[source], &Place{printer: p, source: source}
 	return place, p.when(func() bool {
 		return p.backlog < int64(p.Slots)*backlogPerSlot || source == p.current && len(queue.places) == 0
 	}, func() { queue.places = append(queue.places, place) })

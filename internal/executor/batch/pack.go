@@ -27,6 +27,9 @@ func weightOf(spec task.Spec, ofRuns int64) int64 {
 	for _, split := range spec.Splits {
 		bytes += split.Length
 	}
+	for _, cut := range spec.Cuts {
+		bytes += cut.Size()
+	}
 	return bytes
 }
 

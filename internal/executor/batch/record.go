@@ -30,7 +30,7 @@ type commitRecord struct {
 
 // newRecord returns the record of what a worker returned.
 func newRecord(spec task.Spec, result task.Result, err error) *commitRecord {
-	return &commitRecord{ID: spec.ID, Fingerprint: spec.Fingerprint, Probe: spec.Kind != task.Map && spec.Kind != task.Reduce, Result: result, Failure: task.NewFailure(err)}
+	return &commitRecord{ID: spec.ID, Fingerprint: spec.Fingerprint, Probe: spec.Kind != task.Map && spec.Kind != task.Reduce && spec.Kind != task.Write, Result: result, Failure: task.NewFailure(err)}
 }
 
 // Records are spread over folders, called shards, so that a look for new ones lists few of the old.

@@ -12,6 +12,8 @@ type part struct {
 	task   Task
 	codec  *codec.Codec
 	folder string
+	// header comes before the records. It is set before any is added.
+	header []byte
 
 	file    io.WriteCloser
 	encoder target
@@ -26,8 +28,20 @@ func (p *part) start() error {
 		return err
 	}
 	p.file = file
-	p.encoder, err = p.spec.kind().newEncoder(p.spec, p.codec, p.task, file)
-	return err
+	newEncoder, announced := p.spec.kind().newEncoder, p.spec.Joined && p.spec.Header.Keep
+	if p.spec.hasMarks() {
+		newEncoder = newMarker
+	}
+	if announced {
+		if err := announceHeader(file, p.header); err != nil {
+			return err
+		}
+	}
+	p.encoder, err = newEncoder(p.spec, p.codec, p.task, file)
+	if err != nil || announced || p.spec.IsDraft {
+		return err
+	}
+	return p.add(p.header)
 }
 
 func (p *part) add(block []byte) error {

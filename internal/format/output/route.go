@@ -50,6 +50,9 @@ type router struct {
 	seen   map[uint64]struct{}
 	latest uint64
 
+	// header is the one that was printed, and partHeader what each part gets of it.
+	header, partHeader []byte
+
 	part    *part
 	pending *memory.Buffer
 }
@@ -68,6 +71,9 @@ func (r *router) arena() int { return int(min(leastRouteArena+r.task.Scratch.Spa
 // Begin makes the router a fields.Handler, as do Record and Flush.
 func (r *router) Begin(picker *fields.Picker) error {
 	r.picker = picker
+	if picker.Header.IsSet() {
+		r.header = picker.Header.Line
+	}
 	return nil
 }
 
@@ -187,12 +193,14 @@ func (r *router) write(route, line []byte, count int, newRoute bool) error {
 		if err := r.finishPart(); err != nil {
 			return err
 		}
-		r.part = &part{spec: r.spec, task: r.task, codec: r.codec, folder: folderName(route)}
-		if header := r.picker.Header; header.IsSet() {
-			if err := r.appendRecord(header.Line); err != nil {
+		if r.partHeader == nil && r.header != nil {
+			if err := r.appendRecord(r.header); err != nil {
 				return err
 			}
+			r.partHeader = bytes.Clone(r.pending.Bytes())
+			r.pending.Reset()
 		}
+		r.part = &part{spec: r.spec, task: r.task, codec: r.codec, folder: folderName(route), header: r.partHeader}
 	}
 	for range count {
 		if err := r.appendRecord(line); err != nil {

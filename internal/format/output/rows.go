@@ -9,15 +9,16 @@ import (
 // A rowCopier passes on rows of CSV that no script has seen, with or without their header.
 type rowCopier struct {
 	target
-	withHeader bool
-	pending    []byte
+	// header, if set, takes the header.
+	header  func(line []byte) error
+	pending []byte
 }
 
 func (c *rowCopier) Begin(picker *fields.Picker) error {
-	if !c.withHeader {
+	if c.header == nil {
 		return nil
 	}
-	return c.add(picker.Header.Line)
+	return c.header(picker.Header.Line)
 }
 
 func (c *rowCopier) Record(line []byte) error {

@@ -20,6 +20,10 @@ type Task struct {
 	// Create makes the file for a part, whose folder is empty unless it is routed.
 	// The sink has one open at a time, and closes it.
 	Create func(folder string) (io.WriteCloser, error)
+	// HeaderLines is for Peeler.Known.
+	HeaderLines *int64
+	// NewStarts is format.RecordStarts for the spec's Grouping.
+	NewStarts func() func(line []byte) bool
 	// The rest is needed only for routing. PartMemory is what Create keeps for each part
 	// beside its folder's name, which the sink takes from the Allowance.
 	Scratch    Scratch
@@ -33,6 +37,8 @@ type Sink struct {
 	// Rows reads the records, if the sink cuts them into fields.
 	Rows   *fields.Reader
 	target ending
+	peeler *Peeler
+	header *[]byte
 }
 
 // An ending completes or abandons what a sink has been given.
@@ -49,34 +55,59 @@ type target interface {
 
 // NewSink returns a sink, which needs a Free at the end.
 func NewSink(spec Spec, task Task) *Sink {
-	if task.Wire.Framing == record.Lines {
-		task.Wire.Separator = cmp.Or(task.Wire.Separator, spec.Separator, "\t")
-	}
+	task.settleSeparator(spec)
+	single := &part{spec: spec, task: task, codec: spec.codec()}
 	var only target = nowhere{}
 	if spec.kind().newEncoder != nil {
-		only = &part{spec: spec, task: task, codec: spec.codec()}
+		only = single
 	}
-	s, add := &Sink{target: only}, only.add
+	s, add := &Sink{target: only, header: &single.header}, only.add
+	found := func(header []byte) { single.header = header }
 	switch {
 	case spec.Routes() && spec.kind().newEncoder != nil:
 		router := newRouter(spec, task)
-		s.target, s.Rows = router, fields.NewReader(spec.Fields, task.Limits, task.Room, router)
-		add = s.Rows.Add
+		s.target, s.Rows, s.header = router, fields.NewReader(spec.Fields, task.Limits, task.Room, router), &router.partHeader
+		add, found = s.Rows.Add, func(header []byte) { router.header = header }
 	case spec.Fields.Syntax == fields.CSV:
-		s.Rows = fields.NewReader(spec.Fields, task.Limits, task.Room, &rowCopier{target: only, withHeader: !task.OmitHeader})
+		copier := &rowCopier{target: only}
+		if spec.Header.Keep {
+			copier.header = func(line []byte) error { found(line); return nil }
+		} else if !task.OmitHeader {
+			copier.header = only.add
+		}
+		s.Rows = fields.NewReader(spec.Fields, task.Limits, task.Room, copier)
 		add = s.Rows.Add
-	case task.Wire.Framing == record.Lines && spec.Container() == "":
+	case task.Wire.Framing == record.Lines && spec.Container() == "" && !spec.Header.Keep && !spec.hasMarks():
 		s.Splitter = record.NewLineCopier(task.Limits, task.Room, record.WriterFunc(add))
 		return s
+	}
+	if spec.Header.Keep && spec.Fields.Syntax != fields.CSV { // A reader of CSV finds the header by itself.
+		s.peeler = NewPeeler(spec.Header, found, add)
+		s.peeler.Known, add = task.HeaderLines, s.peeler.Add
 	}
 	s.Splitter = record.NewSplitter(task.Wire, task.Limits, task.Room, add)
 	return s
 }
 
+func (t *Task) settleSeparator(spec Spec) {
+	if t.Wire.Framing == record.Lines {
+		t.Wire.Separator = cmp.Or(t.Wire.Separator, spec.Separator, "\t")
+	}
+}
+
+// Header returns, after Finish, the one that belongs at the top of each part.
+func (s *Sink) Header() []byte { return *s.header }
+
 // Finish completes the parts.
 func (s *Sink) Finish() error {
 	if err := s.Splitter.Finish(); err != nil {
 		return err
+	}
+	if s.peeler != nil {
+		s.Records -= s.peeler.Lines
+		if err := s.peeler.Finish(); err != nil {
+			return err
+		}
 	}
 	if s.Rows != nil {
 		s.Records = s.Rows.Records

@@ -27,6 +27,15 @@ type Spec struct {
 	Fields fields.Spec `json:",omitzero"`
 	// Joined is set if the parts follow one another on stdout.
 	Joined bool `json:",omitempty"`
+	// Header says which lines are no records, and start each file once.
+	Header HeaderRule `json:",omitzero"`
+
+	// OneFile makes one file of all the records, and PartSize parts of that many plain bytes. For
+	// either, the last step writes drafts, which are cut between the records that Grouping finds.
+	OneFile  bool     `json:",omitempty"`
+	PartSize int64    `json:",omitempty"`
+	IsDraft  bool     `json:",omitempty"`
+	Grouping Grouping `json:",omitzero"`
 
 	// KeyClass and ValueClass are the Java names of a SequenceFile's classes. An empty
 	// one is the class that the script's wire carries.

@@ -170,7 +170,7 @@ func (r *runner) takeMapped(step *task.Step, lines records) (records, error) {
 	switch known := r.headers[step.Number]; {
 	case !known.IsSet():
 		r.headers[step.Number] = t.header
-	case t.header.IsSet() && !t.header.Equal(known) && step.Shuffle != nil:
+	case t.header.IsSet() && !t.header.Equal(known) && (step.Shuffle != nil || step.Output.Header.Keep):
 		return nil, otherHeader(known, t.header)
 	}
 	return t.rows, nil
@@ -194,8 +194,9 @@ func checkValues(builtin fold.Spec, lines records) error {
 func (r *runner) takeResult(step *task.Step, reduced *reduction, lines records) error {
 	spec := r.resultFields(step)
 	if spec.Syntax != fields.CSV {
+		lines, err := r.peelHeader(step, task.Reducer, lines)
 		reduced.outputs = append(reduced.outputs, lines)
-		return nil
+		return err
 	}
 	if !step.Reducer.IsProcess() {
 		spec = under(r.headers[step.Number], spec)

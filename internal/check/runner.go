@@ -36,6 +36,8 @@ type runner struct {
 	heard          remarks
 	// headers has that of each step's map output, by the step's number.
 	headers map[int]fields.Header
+	// keptHeader is the one that the last scripts print for --keep-header, unless it is among those.
+	keptHeader string
 }
 
 // remarks are what tasks had to say beside their output.

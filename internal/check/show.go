@@ -18,7 +18,7 @@ func (v view) show(all records, most int) (lines []string) {
 
 // showMapped shows the first records of a step's map output, under any header.
 func (r *runner) showMapped(step *task.Step, all records) []string {
-	return headed(string(r.headers[step.Number].Line), r.view(step).show(all, shownLines))
+	return headed(r.headerOf(step, task.Mapper, r.headers[step.Number].Line), r.view(step).show(all, shownLines))
 }
 
 func headed(header string, lines []string) []string {

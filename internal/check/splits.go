@@ -104,7 +104,7 @@ func (c *checker) checkSplit(t *trial, index int) error {
 	if len(d.gained) > 0 {
 		fault.title = "the job's result depends on where the mapper's input is split"
 		if len(d.lost) == 0 && len(d.gained.counts()) == 1 && slices.Contains(mapped, d.gained[0]) {
-			fault.fix = "it prints " + text.Excerpt([]byte(strings.TrimSuffix(d.gained[0], "\n"))) + " for each split; send messages to stderr, and leave headers and totals to a reducer"
+			fault.fix = "it prints " + text.Excerpt([]byte(strings.TrimSuffix(d.gained[0], "\n"))) + " for each split; send messages to stderr, leave totals to a reducer, and for a header add --keep-header"
 		}
 		if len(d.lost) == 0 && d.gained.mostly(func(line string) bool { return line == "" }) {
 			fault.fix = "it prints an empty line at the start of a split, as tr -s does if that starts with a blank; add | grep . to the mapper"

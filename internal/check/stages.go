@@ -73,6 +73,12 @@ func (r *runner) mapPiece(step *task.Step, p piece) (records, error) {
 
 // takePrinted cuts what a mapper has printed into fields.
 func (r *runner) takePrinted(step *task.Step, printed records) (records, error) {
+	if r.mappedFields(step).Syntax != fields.CSV {
+		var err error
+		if printed, err = r.peelHeader(step, task.Mapper, printed); err != nil {
+			return nil, err
+		}
+	}
 	// A bad value in numbered fields is best left to the sort, after which the separator is looked at.
 	if r.mappedFields(step).Syntax == fields.Numbered && r.job.SkipBad == 0 {
 		return printed, nil
@@ -250,7 +256,11 @@ func (r *runner) tryOutput(reduced reduction) error {
 	stage := passing(last)
 	stage.Shuffle, stage.Output = nil, last.Output
 	stage.Output.Fields = under(reduced.header, stage.Output.Fields)
-	spec, err := r.feeding(stage, withHeader(reduced.header, reduced.result()))
+	result := withHeader(reduced.header, reduced.result())
+	if !reduced.header.IsSet() {
+		result = slices.Concat(records{r.keptHeader}, result)
+	}
+	spec, err := r.feeding(stage, result)
 	if err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func (c *checker) showReducer(t *trial, succeeded bool) {
 		c.stage("reducer input", text.Count(len(c.view(t.step).groups(input)), "key"), len(input), c.showMapped(t.step, input), nil)
 	}
 	if succeeded {
-		c.stage("result", t.step.Reducer.Command, len(result), headed(string(t.reduced.header.Line), showPlain(t.step.Reducer.Out, result, shownLines)), c.heard.stderr)
+		c.stage("result", t.step.Reducer.Command, len(result), headed(c.headerOf(t.step, task.Reducer, t.reduced.header.Line), showPlain(t.step.Reducer.Out, result, shownLines)), c.heard.stderr)
 	}
 	c.checkWarnings(t.step, c.heard.warnings)
 	c.checkFields(c.heard.fields)

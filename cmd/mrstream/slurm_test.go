@@ -59,6 +59,10 @@ func (f slurmFolder) writeSamples() {
 	f.write("in.csv", "name,note\r\n"+strings.Repeat("a,\"two\nlines\"\r\nb,plain\r\n", 400))
 	f.write("in.xml", strings.Repeat("<p>one\ntwo</p> <p>three</p>\n", 400))
 	f.write("in.json", "["+strings.Repeat("\n  {\"k\": [1, 2]},", 400)+" 3]")
+	rows, err := os.ReadFile("../../internal/format/parquet/testdata/groups.parquet")
+	f.must(err)
+	f.must(os.MkdirAll(f.path("table/dt=1"), 0o777))
+	f.write("table/dt=1/rows", string(rows))
 	f.write("count.sh", `awk '{ print; n++ } END { print "reporter:counter:g,"role","n+0 >"/dev/stderr"; print role " saw " n+0 >"/dev/stderr" }' role="$1"`)
 	f.write("picky.awk", `$2 == 777 { print "bad line" >"/dev/stderr"; exit 3 } { print }`)
 	f.write("shipped.sh", "#!/bin/sh\nsed \"s/^/$(cat prefix)$GREETING/\"\n")
@@ -115,6 +119,8 @@ func TestSlurmGivesWhatLocalGives(t *testing.T) {
 			says: "skipped 1 bad record"},
 		"bytes":      {args: []string{"in.gz", "cut.gz", "in.csv", "--input-format=bytes", "-m", "cksum", "--skip-bad-files=1", "-o", "out"}, says: "skipped 1 bad file"},
 		"json array": {args: []string{"in.json", "--input-format=json-array", small, "--with-filename", "-m", "cat", "-o", "out"}},
+		"parquet":    {args: []string{"table", "--split-size=500", "--key=dt", "-r", "@count,sum:n", "-o", "out"}},
+		"flat rows":  {args: []string{"table", "--split-size=500", "--rows=csv", "--columns=dt,n", "--with-offset", "-m", "cat"}},
 		"retry": {args: []string{"in", "-m", `case $mapreduce_task_attempt_id in *_0) echo junk; exit 1;; esac; cat`, "--attempts=2"},
 			says: "starting attempt 2 of 2"},
 		"script fails":  {args: []string{"in", "-m", "awk -f picky.awk", "-o", "out"}, status: 1, says: "stderr   bad line"},

@@ -32,13 +32,13 @@ func TestS3OutputFile(t *testing.T) {
 	f.ends(2, "names a folder", "run", "in", "--output-file", "@/")
 
 	job := []string{"run", "in", "--split-size", "4M", "-j", "1", "--output-file", "@/new/a b.txt", "--overwrite",
-		"-m", "test -e go || test $mapreduce_task_partition = 0 || exit 3; wc -l >/dev/null; echo $mapreduce_task_partition"}
+		"-m", "sh picky.sh"}
+	f.write("picky.sh", `[ -n "$GO" ] || [ $mapreduce_task_partition = 0 ] || exit 3; cat >/dev/null; echo $mapreduce_task_partition`)
 	f.ends(1, "--resume", job...)
 	if f.bucket.Get("new/a b.txt") != f.read("in") {
 		t.Error("a failed job has harmed the earlier object")
 	}
-	f.write("go", "")
-	f.ends(0, "reused 1 map task", append(job, "--resume")...)
+	f.with("GO=1").ends(0, "reused 1 map task", append(job, "--resume")...)
 	if got := f.bucket.Get("new/a b.txt"); got != "0\n1\n" {
 		t.Errorf("the resumed job wrote %.100q", got)
 	}

@@ -53,6 +53,16 @@ func requireRecords(t *testing.T, root string) {
 
 func TestStoredOutputsOpen(t *testing.T) { requireRecords(t, stored) }
 
+func TestStoredFilesOfSeveralBlocksOpen(t *testing.T) {
+	want := strings.Repeat(strings.Repeat("0", 63)+"\n", 70_000)
+	for _, name := range []string{"blocks.gz", "blocks.zst"} {
+		got, err := exec.Command("mrstream", "cat", filepath.Join(stored, name)).Output()
+		if err != nil || string(got) != want {
+			t.Errorf("%s reads as %d bytes, want %d; error %v", name, len(got), len(want), err)
+		}
+	}
+}
+
 func TestEveryFormatIsStored(t *testing.T) {
 	var wanted []string
 	for _, format := range output.Names() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task"
@@ -20,10 +21,14 @@ func (j Job) carryFirstRow(steps []*parsedStep) error {
 	if !j.KeepHeader || j.HeaderMatch != "" || last.hasReducerScript() || last.hasMapper() && !last.shuffles() {
 		return nil
 	}
+	fromInput := !slices.ContainsFunc(steps, (*parsedStep).hasScript)
+	isTable := j.InputFormat == "" || j.InputFormat == format.CSV || j.Rows == "csv"
 	switch {
+	case fromInput && (!isTable || j.WithOffset || j.WithFilename || j.RecordStart != "" || j.RecordLines > 0):
+		return errors.New("with no script, --keep-header reads the inputs as rows under a header, which doesn't go with --input-format, --with-* or --record-*; give a mapper, or --header-match")
 	case last.syntax == fields.JSON:
 		return errors.New("--keep-header: the records are JSON, which has no header")
-	case j.CSVNoHeader && !slices.ContainsFunc(steps, (*parsedStep).hasScript):
+	case fromInput && j.CSVNoHeader:
 		return errors.New("--keep-header keeps the input's header in a job without scripts, and --csv-no-header says that there is none")
 	}
 	last.syntax = fields.CSV

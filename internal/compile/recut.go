@@ -34,7 +34,7 @@ func (j Job) validateRecut() error {
 		return nil
 	case j.Output != "":
 		return errors.New("-o writes a folder and --output-file one file; give only one")
-	case j.OutputFile == "-":
+	case j.OutputFile == "-" || j.OutputFile == "/dev/stdout":
 		return errors.New("--output-file names a file; to print the results, leave it out")
 	case strings.HasSuffix(j.OutputFile, "/") || key == "" && !stores.TraitsOf(j.OutputFile).OnThisMachine:
 		return fmt.Errorf("--output-file %s names a folder; add the file's name, or use -o", j.OutputFile)
@@ -75,8 +75,17 @@ func (j Job) compileRecut(spec *output.Spec, last *parsedStep) {
 		spec.Grouping = output.Grouping{Start: j.RecordStart, Lines: j.RecordLines}
 	case last.written() == fields.JSON:
 	default:
-		spec.Grouping.CSV = spec.Header == output.HeaderRule{Keep: true} || len(j.CSV) > 0 || j.InputFormat == format.CSV || j.Rows == "csv"
+		spec.Grouping.CSV = spec.Header == output.HeaderRule{Keep: true} || j.involvesCSV()
 	}
+}
+
+// involvesCSV reports whether the job reads CSV or names a column, so that its scripts may well print rows.
+func (j Job) involvesCSV() bool {
+	namesColumn := func(step Step) bool {
+		p, err := step.parse()
+		return err == nil && slices.ContainsFunc(p.refs(), func(ref *fields.Ref) bool { return ref.Name != "" })
+	}
+	return len(j.CSV) > 0 || j.InputFormat == format.CSV || j.Rows == "csv" || slices.ContainsFunc(j.steps(), namesColumn)
 }
 
 // fileSuffixes are those, beside the codecs', that mark a name as a file's.

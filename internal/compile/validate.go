@@ -23,9 +23,9 @@ func (j Job) validate() error {
 	case j.Resume && j.Restart:
 		return errors.New("--resume uses kept work and --restart discards it; give only one")
 	case j.Destination() == "" && j.Resume:
-		return errors.New("--resume needs -o: a job that prints to stdout keeps no work to resume")
+		return errors.New("--resume needs -o or --output-file: a job that prints to stdout keeps no work to resume")
 	case j.Destination() == "" && j.Overwrite:
-		return errors.New("--overwrite needs -o, the folder to replace")
+		return errors.New("--overwrite needs -o or --output-file, the output to replace")
 	case j.Output == "-":
 		return errors.New("-o names a folder; to print the results, leave it out")
 	}
@@ -48,7 +48,7 @@ func (j Job) validate() error {
 
 func checkDestination(path string) error {
 	if stores.HasUnknownScheme(path) {
-		return fmt.Errorf("-o and --tmp-dir take paths on this machine and %s URLs, not other URLs", stores.Schemes())
+		return fmt.Errorf("an output and --tmp-dir take paths on this machine and %s URLs, not other URLs", stores.Schemes())
 	}
 	return stores.CheckDestination(path)
 }

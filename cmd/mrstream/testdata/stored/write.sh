@@ -31,6 +31,25 @@ run bytes/io-rawbytes --output-format seqfile --io rawbytes -m "printf '\0\0\0\3
 [ -e words/io-typedbytes ] ||
 	mrstream run words/seqfile-none -q -o words/io-typedbytes --output-format seqfile --io typedbytes -m cat
 
+run words/sized --part-size 8 --compress zstd
+run words/sized-routed --part-size 8 --route-by 1 -m "sed 's|^|all	|'"
+run table/sized --keep-header --part-size 1K
+
+# file GROUP/NAME ARGUMENT... is run for one file.
+file() {
+	name=$1
+	shift
+	[ -e "$name" ] || mrstream run "${name%/*}/records.tsv" -q --no-sync --split-lines 1 --output-file "$name" "$@"
+}
+for suffix in txt gz bz2 zst xz lz4 deflate snappy; do
+	file "words/file.$suffix"
+done
+file words/file.seq --output-format seqfile --compress zstd
+file table/file.tsv.gz --keep-header
+for suffix in gz zst; do
+	[ -e "blocks.$suffix" ] || yes "$(printf %063d 0)" | head -n 70000 | mrstream run -q --no-sync --output-file "blocks.$suffix"
+done
+
 run words/routed --route-by 1 --compress gzip -m "sed '1,2s|^|../up	|; 3,\$s|^|dt=1	|'"
 run words/skipped --skip-bad-records 1 --map-for 'records.tsv=cat' --map-for "bad.tsv=awk '/bad/ { exit 1 }'" words/bad.tsv
 

@@ -37,7 +37,11 @@ type Job struct {
 	// OutputFormat is text, seqfile or null. OutputTypes are a SequenceFile's, as in "text,long".
 	OutputFormat string `json:"output_format,omitempty"`
 	OutputTypes  string `json:"output_types,omitempty"`
-	// Compress names the codec for the parts.
+	// Suffix ends the name of each part, before any suffix of the codec's.
+	Suffix string `json:"suffix,omitempty"`
+	// NameByInput has a job that only maps write one file for each input, named after it.
+	NameByInput bool `json:"name_by_input,omitempty"`
+	// Compress names the codec for the parts, and perhaps its level, as in "zstd:19".
 	Compress string `json:"compress,omitempty"`
 	// RouteBy is the field whose value names each final record's folder. It is dropped.
 	RouteBy int `json:"route_by,omitempty"`

@@ -46,6 +46,9 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 	if err == nil {
 		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input)
 	}
+	if err == nil {
+		err = j.compileNames(&job)
+	}
 	return job, err
 }
 

@@ -96,8 +96,9 @@ func link(before, step *task.Step, csv bool) {
 func (j Job) compileOutput(step *task.Step, last *parsedStep) error {
 	spec := &step.Output
 	spec.Format, spec.Joined = cmp.Or(j.OutputFormat, output.Text), j.Destination() == ""
-	if j.Compress != "none" {
-		spec.Codec = j.Compress
+	spec.NameSuffix = j.Suffix
+	if err := spec.SetCodec(j.Compress); err != nil {
+		return err
 	}
 	spec.OneLine = true
 	spec.BlockCompress = spec.Container() != "" && spec.Codec != ""

@@ -19,6 +19,8 @@ type Job struct {
 	NoSync          bool
 	OutputFormat    string
 	OutputTypes     string
+	Suffix          string
+	NameByInput     bool
 	Compress        string
 	RouteBy         int
 	RouteByField    string

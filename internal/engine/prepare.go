@@ -114,6 +114,11 @@ func escapes(steps []*task.Step, sources []plan.Source) bool {
 }
 
 func (r *run) checkSources(sources []plan.Source) error {
+	if r.Input.Naming != nil {
+		if err := r.Budget.CheckFiles(int64(len(sources))); err != nil {
+			return err
+		}
+	}
 	needed := []string{"."}
 	if list := r.Input.FilesFrom; list != "" && list != format.Stdin {
 		needed = append(needed, list)

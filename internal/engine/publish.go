@@ -99,6 +99,10 @@ func (r *run) parts() ([]commit.File, error) {
 	last := r.steps[len(r.steps)-1]
 	files, suffix := make([]commit.File, 0, last.files.Load()), last.step.Output.Suffix()
 	err := last.eachPart(func(name string, part task.File) {
+		if r.Input.Naming != nil { // Each input has had one task in each step, which has made one part.
+			files = append(files, commit.File{Path: part.Path, Name: r.steps[0].sources[len(files)].Name})
+			return
+		}
 		files = append(files, commit.File{Path: part.Path, Name: filepath.Join(part.Folder, name+suffix)})
 	})
 	return files, err

@@ -17,6 +17,8 @@ type Target struct {
 	NoSync    bool `json:",omitempty"`
 	// Unmarked leaves out the success file.
 	Unmarked bool `json:",omitempty"`
+	// ListsParts is set if the user has had a say in the parts' names, which then prove nothing.
+	ListsParts bool `json:",omitempty"`
 	// IsFile is set if the output is one file.
 	IsFile bool `json:",omitempty"`
 }

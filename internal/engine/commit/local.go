@@ -48,7 +48,7 @@ func (c Commit) Stage(files []File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if list := sideList(files); len(list) > 0 {
+	if list := c.sideList(files); len(list) > 0 {
 		toSync = append(toSync, filepath.Join(c.staged(), sideListName))
 		err = c.Store.WriteFile(filepath.Join(c.staged(), sideListName), list)
 	}

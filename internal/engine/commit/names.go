@@ -22,6 +22,8 @@ const (
 	// sideListName lists an output's side files, if it has any, so that they can be told from
 	// files that someone put there later. It is hidden even from "cat out/*".
 	sideListName = ".side-files"
+	// partsListed is a line of that list if it has the parts too. No other file is then taken for one.
+	partsListed = "parts are listed\n"
 	// skippedName lists the bad records that the job left out.
 	skippedName = "_skipped"
 
@@ -68,16 +70,23 @@ func isMarker(name string) bool {
 
 // isLitter reports whether macOS or Hadoop left a file, to describe a folder, a part or a marker.
 func isLitter(name string) bool {
+	described, describes := describedBy(name)
+	if !describes {
+		return path.Base(name) == finderName
+	}
+	_, base := path.Split(described)
+	_, isPart := styleOf(base)
+	return isPart || isMarker(described) || base == finderName
+}
+
+// describedBy returns the file whose checksums or attributes a file holds, if it is named like that.
+func describedBy(name string) (described string, describes bool) {
 	folder, base := path.Split(name)
-	isDescribable := func(base string) bool {
-		_, isPart := styleOf(base)
-		return isPart || isMarker(folder+base) || base == finderName
-	}
 	if strings.HasPrefix(base, ".") && strings.HasSuffix(base, ".crc") {
-		return isDescribable(strings.TrimSuffix(base[1:], ".crc"))
+		return folder + strings.TrimSuffix(base[1:], ".crc"), true
 	}
-	described, isAppleDouble := strings.CutPrefix(base, appleDoublePrefix)
-	return base == finderName || isAppleDouble && isDescribable(described)
+	described, describes = strings.CutPrefix(base, appleDoublePrefix)
+	return folder + described, describes
 }
 
 // A partSet takes the names of an output in turn, and holds its parts to the style of the first.
@@ -110,11 +119,14 @@ func checkNames(files []File) error {
 }
 
 // sideList returns the content of the list of side files: their names in quotes, one on each line.
-func sideList(files []File) []byte {
+func (t Target) sideList(files []File) []byte {
 	var parts partSet
 	var lines []string
+	if t.ListsParts {
+		lines = append(lines, partsListed)
+	}
 	for _, file := range files {
-		if !parts.admits(file.Name) {
+		if t.ListsParts || !parts.admits(file.Name) {
 			lines = append(lines, sideLine(file.Name))
 		}
 	}
@@ -140,7 +152,15 @@ func (t Target) ownership(files stores.Set) func(name string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if _, listed := slices.BinarySearch(lines, sideLine(name)); listed || parts.admits(name) {
+		isListed := func(line string) bool {
+			_, found := slices.BinarySearch(lines, line)
+			return found
+		}
+		if isListed(partsListed) {
+			described, describes := describedBy(name)
+			return isListed(sideLine(name)) || isMarker(name) || isLitter(name) || describes && isListed(sideLine(described)), nil
+		}
+		if isListed(sideLine(name)) || parts.admits(name) {
 			return true, nil
 		}
 		if _, isPart := styleOf(name); isPart {

@@ -152,7 +152,7 @@ func (c *ObjectCommit) Stage(files []File) (string, error) {
 			return "", err
 		}
 	}
-	if list := sideList(files); len(list) > 0 {
+	if list := c.sideList(files); len(list) > 0 {
 		waiting := fmt.Sprintf("%s/%s.list", c.Staging, c.identity)
 		c.files = append(c.files, File{waiting, sideListName})
 		return c.identity, c.Store.WriteFile(waiting, list)

@@ -21,10 +21,21 @@ func (r Request) List(reader format.Reader) (_ Request, warnings []string, err e
 		return r, nil, nil
 	}
 	exclude := newExclusion(r.Exclude)
-	files, empty, err := expandAll(reader.Store, r.Inputs, exclude)
+	var toName []found
+	files, empty, err := expandAll(reader.Store, r.Inputs, exclude, func(input string, files []string) {
+		if r.Naming != nil {
+			toName = append(toName, foundBy(input, files)...)
+		}
+	})
 	r.Inputs, r.ListedFrom, r.Listed = files, slices.Clone(r.Inputs), true
 	if err == nil && r.FilesFrom != "" {
 		err = r.addListed(reader, exclude)
+	}
+	if err == nil && r.Naming != nil {
+		for _, file := range r.Inputs[len(files):] {
+			toName = append(toName, found{file, asListed(file)})
+		}
+		r.names, err = r.Naming.assign(toName)
 	}
 	if err != nil {
 		return Request{}, nil, err

@@ -17,8 +17,9 @@ import (
 )
 
 // expandAll lists the files that the inputs stand for, in order. An input is a file, a
-// folder, a glob or "-". It also returns the inputs that are folders without files.
-func expandAll(from stores.Set, inputs []string, exclude *exclusion) (files, empty []string, err error) {
+// folder, a glob or "-". It also returns the inputs that are folders without files, and tells
+// of each input's files.
+func expandAll(from stores.Set, inputs []string, exclude *exclusion, tell func(input string, files []string)) (files, empty []string, err error) {
 	for _, input := range inputs {
 		before := len(files)
 		if input == format.Stdin && slices.Contains(files, format.Stdin) {
@@ -28,6 +29,7 @@ func expandAll(from stores.Set, inputs []string, exclude *exclusion) (files, emp
 		if err != nil {
 			return nil, nil, err
 		}
+		tell(input, files[before:])
 		if len(files) == before {
 			empty = append(empty, input)
 		}
@@ -47,11 +49,16 @@ func expand(from stores.Set, files []string, input string, exclude *exclusion) (
 	if err != nil {
 		return nil, cmp.Or(stores.CheckName(input), err)
 	}
-	spelt := input[:strings.LastIndexByte(input[:strings.IndexAny(input+"*", "*?[{")], '/')+1]
+	spelt := beforeWildcards(input)
 	roots = slices.DeleteFunc(roots, func(root store.Entry) bool {
 		return root.Name != input && exclude.matchesBelow(spelt, root.Name, false)
 	})
 	return walk(tree, files, roots, exclude)
+}
+
+// beforeWildcards returns the folders that a pattern starts with, up to the first with a wildcard.
+func beforeWildcards(pattern string) string {
+	return pattern[:strings.LastIndexByte(pattern[:strings.IndexAny(pattern+"*", "*?[{")], '/')+1]
 }
 
 // walk appends the files at and below the roots.

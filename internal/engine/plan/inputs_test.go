@@ -27,7 +27,7 @@ func TestExpandAsksOnlyWhatItNeeds(t *testing.T) {
 			calls = append(calls, op+" "+name)
 			return nil
 		})
-		if _, _, err := expandAll(watched, []string{input}, newExclusion(nil)); err != nil || strings.Join(calls, ", ") != want {
+		if _, _, err := expandAll(watched, []string{input}, newExclusion(nil), func(string, []string) {}); err != nil || strings.Join(calls, ", ") != want {
 			t.Errorf("%s: got %q, %v; want %s", input, calls, err, want)
 		}
 	}
@@ -42,7 +42,7 @@ func TestExpandFailsOnAFolderThatCannotBeListed(t *testing.T) {
 		return nil
 	})
 	for _, input := range []string{"d", "d/*", "d/*/?", "**/1"} {
-		if files, _, err := expandAll(failing, []string{input}, newExclusion(nil)); !errors.Is(err, syscall.EIO) {
+		if files, _, err := expandAll(failing, []string{input}, newExclusion(nil), func(string, []string) {}); !errors.Is(err, syscall.EIO) {
 			t.Errorf("%s: got %q, %v", input, files, err)
 		}
 	}
@@ -85,7 +85,7 @@ func TestExpandListsAPrefixOnce(t *testing.T) {
 		{"@d/**/2", "@d/b/c/2", 2}, // The first is for a folder with that very name.
 	} {
 		objects := &bucket{urls: urls("@d//e @d/_x/y @d/a @d/a-b @d/a/1 @d/b/c/2 @d2")}
-		got, _, err := expandAll(stores.Set{}.Wrap(func(store.Store) store.Store { return objects }), urls(c.input), newExclusion(nil))
+		got, _, err := expandAll(stores.Set{}.Wrap(func(store.Store) store.Store { return objects }), urls(c.input), newExclusion(nil), func(string, []string) {})
 		if err != nil || !slices.Equal(got, urls(c.want)) || objects.listings != c.listings {
 			t.Errorf("%s: got %q, %v in %d listings; want %s in %d", c.input, got, err, objects.listings, c.want, c.listings)
 		}

@@ -136,7 +136,7 @@ func TestExpand(t *testing.T) {
 		"odd[1]":      "odd[1]",
 		"none":        "",
 	} {
-		got, empty, err := expandAll(stores.Set{}, strings.Fields(inputs), newExclusion(nil))
+		got, empty, err := expandAll(stores.Set{}, strings.Fields(inputs), newExclusion(nil), func(string, []string) {})
 		if err != nil || !slices.Equal(got, strings.Fields(want)) || (len(empty) > 0) != (want == "") {
 			t.Errorf("%s: got %q, %q, %v; want %s", inputs, got, empty, err, want)
 		}
@@ -144,7 +144,7 @@ func TestExpand(t *testing.T) {
 	for inputs, want := range map[string]string{
 		"nothing": "does not exist", "none/*": "no file matches", "- -": "named twice", "broken": "is a link to gone", "d/[": "not a valid pattern",
 	} {
-		if _, _, err := expandAll(stores.Set{}, strings.Fields(inputs), newExclusion(nil)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := expandAll(stores.Set{}, strings.Fields(inputs), newExclusion(nil), func(string, []string) {}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", inputs, err, want)
 		}
 	}

@@ -26,6 +26,9 @@ type Request struct {
 	ListedFrom []string
 	Splitting  Splitting
 	Skipping   Skipping
+	// Naming is set if each file is to have its own in the output. List then fills in names.
+	Naming *Naming
+	names  map[string]string
 
 	// MapFor has a pattern for each mapper of its own, in the order of Step.Mappers.
 	// The mapper after those takes the other files, if HasMapper is set.
@@ -68,6 +71,9 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 	}
 	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, inputs), unreadParquet(inputs), reader.Suspect(filesOf(inputs)))
 	sources, err = divide(inputs, r.Splitting, *reader)
+	for i := range sources {
+		sources[i].Name = r.names[sources[i].File().Path]
+	}
 	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
 }
 

@@ -19,6 +19,8 @@ type Source struct {
 	// ChunkLines, if set, ends a chunk at that many records.
 	ChunkLines int64 `json:",omitempty"`
 	Mapper     int   `json:",omitempty"`
+	// Name is that of its file in the output, under --name-by-input.
+	Name string `json:",omitempty"`
 }
 
 // IsStream reports whether the source's tasks become known only as it is read.

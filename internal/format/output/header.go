@@ -135,6 +135,7 @@ func TakeHeader(w io.Writer, found func(header []byte) error) io.Writer {
 
 // WriteHeader writes a header as text that the rest of a part can follow.
 func (s Spec) WriteHeader(w io.Writer, header []byte) error {
+	s.Level = "" // The job does this beside its tasks, where the budget has no room for a large encoder.
 	encoder, err := newTextEncoder(s, s.codec(), Task{}, w)
 	if err == nil {
 		err = encoder.add(header)

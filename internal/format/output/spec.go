@@ -15,6 +15,10 @@ import (
 type Spec struct {
 	Format string
 	Codec  string `json:",omitempty"`
+	// Level is the codec's, in digits. Empty means its default.
+	Level string `json:",omitempty"`
+	// NameSuffix is the user's, which goes before the codec's.
+	NameSuffix string `json:",omitempty"`
 	// Separator goes between the key and the value of a pair that is written as text,
 	// and is where a line is cut into fields. Empty means a tab for lines.
 	Separator string `json:",omitempty"`
@@ -55,6 +59,9 @@ func (s Spec) Routes() bool { return s.Fields.Refs != nil }
 
 // Check reports settings that are unknown or don't go together.
 func (s Spec) Check() error {
+	if err := s.checkSuffix(); err != nil {
+		return err
+	}
 	switch k := s.kind(); {
 	case k.name == "":
 		return fmt.Errorf("--output-format %q is unknown; the formats are %s", s.Format, strings.Join(Names(), ", "))
@@ -68,17 +75,40 @@ func (s Spec) Check() error {
 	return nil
 }
 
+// SetCodec takes the value of --compress: a codec's name, and perhaps a colon and a level.
+// It is for Check to refuse an unknown name.
+func (s *Spec) SetCodec(value string) error {
+	name, level, hasLevel := strings.Cut(value, ":")
+	if name != "none" {
+		s.Codec, s.Level = name, level
+	}
+	c, known := codec.Named(cmp.Or(name, "none"))
+	switch {
+	case !hasLevel || !known:
+		return nil
+	case c == nil || level == "":
+		return fmt.Errorf("--compress %s: give a codec, or a codec and its level, as in zstd:19", value)
+	}
+	if _, err := c.AtLevel(level); err != nil {
+		return fmt.Errorf("--compress %s: %w", value, err)
+	}
+	return nil
+}
+
 func (s Spec) codec() *codec.Codec {
 	c, _ := codec.Named(cmp.Or(s.kind().codecs[s.Codec], s.Codec, "none"))
+	if c != nil {
+		c, _ = c.AtLevel(s.Level) // SetCodec has tried it.
+	}
 	return c
 }
 
 // Suffix returns what follows a part's number in its name.
 func (s Spec) Suffix() string {
 	if c := s.codec(); c != nil && s.Container() == "" {
-		return c.Suffix
+		return s.NameSuffix + c.Suffix
 	}
-	return ""
+	return s.NameSuffix
 }
 
 // Memory returns what writing the output of one task holds.

@@ -50,6 +50,12 @@ for suffix in gz zst; do
 	[ -e "blocks.$suffix" ] || yes "$(printf %063d 0)" | head -n 70000 | mrstream run -q --no-sync --output-file "blocks.$suffix"
 done
 
+for codec in gzip:9 bzip2:9 zstd:19 xz:6 lz4:9 deflate:9 hadoop-lz4:9; do
+	run "words/level-${codec%:*}" --compress "$codec"
+done
+run words/suffix --suffix .tsv --compress zstd
+run words/named-by-input --name-by-input --suffix .txt --compress gzip
+
 run words/routed --route-by 1 --compress gzip -m "sed '1,2s|^|../up	|; 3,\$s|^|dt=1	|'"
 run words/skipped --skip-bad-records 1 --map-for 'records.tsv=cat' --map-for "bad.tsv=awk '/bad/ { exit 1 }'" words/bad.tsv
 

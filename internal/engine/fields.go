@@ -34,7 +34,7 @@ func (s *stepRun) checkFields(counts tally.Fields) error {
 		if !field.Required || field.Records == 0 || field.Missing < field.Records {
 			continue
 		}
-		seen := "they are not JSON objects"
+		seen := "they are not JSON objects, and an array of records needs --input-format json-array"
 		if field.Seen != "" {
 			seen = "the fields seen are " + field.Seen
 		}

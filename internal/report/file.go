@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,6 +68,8 @@ func (f *File) settle(job compile.Job, shipped []stage.Item) error {
 		return errors.New("it exists and is not a file; choose another name")
 	case uses(job, shipped, info):
 		return errors.New("the job reads or prints to that file; choose another name")
+	case job.FilesFrom != "" && !canReread(job.FilesFrom) && info.Size() > 0 && !isReport(f.path):
+		return errors.New("it exists, is no report, and may be among the files that a pipe lists; choose another name")
 	case unix.Access(f.path, unix.W_OK) != nil:
 		return errors.New("the file is read-only; choose another name")
 	}
@@ -106,8 +109,7 @@ func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 	for i, input := range job.Inputs {
 		add(i, input)
 	}
-	// A list on a pipe must be left for the job to read.
-	if list, err := os.Stat(job.FilesFrom); err == nil && list.Mode().IsRegular() && job.FilesFrom != format.Stdin {
+	if canReread(job.FilesFrom) {
 		paths = append(paths, job.FilesFrom)
 		_ = reader.EachListed(job.FilesFrom, add) // As above.
 	}
@@ -115,6 +117,24 @@ func uses(job compile.Job, shipped []stage.Item, file fs.FileInfo) bool {
 		paths = append(paths, item.Source)
 	}
 	return same(os.Stdin.Stat()) || same(os.Stdout.Stat()) || slices.ContainsFunc(paths, func(path string) bool { return same(os.Stat(path)) })
+}
+
+// canReread is false for a list on a pipe, which must be left for the job to read.
+func canReread(list string) bool {
+	info, err := os.Stat(list)
+	return err == nil && info.Mode().IsRegular() && list != format.Stdin
+}
+
+var reportMark = regexp.MustCompile(`(?m)^(  "mrstream": "|<title>mrstream: )`)
+
+func isReport(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 1<<10))
+	return reportMark.Match(head)
 }
 
 func (f File) createDraft() (*os.File, error) {

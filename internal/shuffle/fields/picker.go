@@ -163,6 +163,9 @@ func (p *Picker) loadRow(row []byte) error {
 		}
 		start = end + 1
 	}
+	if column == p.columns+1 && row[len(row)-1] == separator {
+		return fmt.Errorf("the row has %d fields, and the header only %d; the row ends with %q, and the header does not", column, p.columns, p.separator)
+	}
 	if column > p.columns {
 		return fmt.Errorf("the row has %d fields, and the header only %d; a field that holds %q must be in double quotes", column, p.columns, p.separator)
 	}

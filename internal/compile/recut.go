@@ -74,8 +74,10 @@ func (j Job) compileRecut(spec *output.Spec, last *parsedStep) {
 	case !namedCSV && (j.RecordStart != "" || j.RecordLines > 0):
 		spec.Grouping = output.Grouping{Start: j.RecordStart, Lines: j.RecordLines}
 	case last.written() == fields.JSON:
+	case !namedCSV && format.NamedLayout(j.Suffix) != "":
+		spec.Grouping.Layout = string(format.NamedLayout(j.Suffix))
 	default:
-		spec.Grouping.CSV = spec.Header == output.HeaderRule{Keep: true} || j.involvesCSV()
+		spec.Grouping.CSV = spec.Header == output.HeaderRule{Keep: true} || j.involvesCSV() || strings.EqualFold(path.Ext(j.Suffix), ".csv")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
@@ -28,7 +29,8 @@ func (r *run) planWriting(sources []plan.Source) {
 		return
 	}
 	for _, source := range sources {
-		if layout := source.File().Layout; layout.KeepsRecords() && last.Output.Grouping == (output.Grouping{}) {
+		layout := cmp.Or(source.File().Layout, format.NamedLayout(source.File().Path)) // A compressed file has shown none yet.
+		if layout.KeepsRecords() && last.Output.Grouping == (output.Grouping{}) {
 			last.Output.Grouping.Layout = string(layout)
 		}
 	}

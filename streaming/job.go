@@ -123,7 +123,7 @@ type Job struct {
 	Restart bool `json:"restart,omitempty"`
 }
 
-// A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort or Reducers.
+// A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort, RandomOrder or Reducers.
 type Step struct {
 	// Mapper, Combiner and Reducer are commands, which mean what they would in a shell.
 	// Without a Mapper or Reducer, records pass through. A Reducer may also be one of the
@@ -141,6 +141,9 @@ type Step struct {
 	// Sort lists the fields that order, each with n for numeric, V for natural and r for reversed,
 	// as in "3nr,4" or ".ts:r".
 	Sort string `json:"sort,omitempty"`
+	// RandomOrder is a seed, a whole number such as "42". The step then puts its records in the
+	// random order that follows from it, and has no Key, Sort, Partition, Combiner or built-in Reducer.
+	RandomOrder string `json:"random_order,omitempty"`
 	// Separator stands between fields.
 	Separator string `json:"separator,omitempty"`
 	// Reducers is the number of partitions.

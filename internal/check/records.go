@@ -8,6 +8,13 @@ import (
 // records are framed as a script reads or prints them. A line has its LF.
 type records []string
 
+func (r records) at(indexes []int) (picked records) {
+	for _, i := range indexes {
+		picked = append(picked, r[i])
+	}
+	return picked
+}
+
 func (r records) size() (bytes int64) {
 	for _, one := range r {
 		bytes += int64(len(one))

@@ -41,6 +41,9 @@ func (r *runner) mapPiece(step *task.Step, p piece) (records, error) {
 	case step.Input.PicksColumns() && p.header != "":
 		return r.takeMapped(step, slices.Concat(records{p.header}, p.records))
 	default:
+		if step.Shuffle != nil && step.Shuffle.IsRandom() {
+			p = p.joined()
+		}
 		return r.takeMapped(step, p.records)
 	}
 	stage := passing(step)
@@ -116,6 +119,10 @@ func (r *runner) reduce(step *task.Step, mapped records) (reduced reduction, err
 		spec.Hash, spec.Partitions = shuffle.XXHash, 1
 	default:
 		spec.Partitions = min(spec.Partitions, hashPartitions)
+	}
+	if spec.IsRandom() {
+		// Such a map task keeps the order that it is given, and only here are the records known as wholes.
+		spec.Partitions, mapped = 1, mapped.at(spec.RandomOrder(len(mapped)))
 	}
 	sorted, err := r.sort(stage, mapped)
 	if err != nil {

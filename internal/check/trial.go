@@ -99,7 +99,11 @@ func (c *checker) showReducer(t *trial, succeeded bool) {
 	}
 	input, result := t.reduced.input(), t.reduced.result()
 	if succeeded || len(input) > 0 {
-		c.stage("reducer input", text.Count(len(c.view(t.step).groups(input)), "key"), len(input), c.showMapped(t.step, input), nil)
+		order := text.Count(len(c.view(t.step).groups(input)), "key")
+		if t.step.Shuffle.IsRandom() {
+			order = "in random order"
+		}
+		c.stage("reducer input", order, len(input), c.showMapped(t.step, input), nil)
 	}
 	if succeeded {
 		c.stage("result", t.step.Reducer.Command, len(result), headed(c.headerOf(t.step, task.Reducer, t.reduced.header.Line), showPlain(t.step.Reducer.Out, result, shownLines)), c.heard.stderr)

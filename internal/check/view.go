@@ -22,7 +22,7 @@ type view struct {
 
 func (r *runner) view(step *task.Step) view {
 	v := view{wire: step.Reducer.In}
-	if step.Shuffle == nil {
+	if step.Shuffle == nil || step.Shuffle.IsRandom() {
 		return v
 	}
 	spec, index := step.Shuffle.Fields, func(number int) int { return number - 1 }

@@ -20,6 +20,8 @@ var stepFlags = flagGroup{"Step flags", []flag{
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Key })},
 	{name: "sort", value: "FIELDS", perStep: true, usage: "order by 3nr,4 or amount:nr (numeric, reversed; V natural)",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Sort })},
+	{name: "random-order", value: "SEED", perStep: true, usage: "put the records in the random order that this number gives",
+		set: to(asGiven, func(in *invocation) *string { return &in.step().RandomOrder })},
 	{name: "separator", value: "S", perStep: true, usage: "between fields (default: tab)",
 		set: to(asEscaped, func(in *invocation) *string { return &in.step().Separator })},
 	{name: "reducers", value: "N", perStep: true, usage: "partitions (default: 1)",

@@ -47,6 +47,7 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input)
 	}
 	if err == nil {
+		job.Notes = append(job.Notes, j.randomNotes(job.Steps)...)
 		err = j.compileNames(&job)
 	}
 	return job, err

@@ -144,6 +144,9 @@ func (j Job) parseSteps(given inputSyntax) (steps []*parsedStep, err error) {
 		if err == nil && i == len(j.steps())-1 {
 			p.route, err = j.route()
 		}
+		if err == nil && given.Syntax == fields.Numbered && j.shufflesRows(p, steps) {
+			given.Syntax = fields.CSV
+		}
 		if err == nil {
 			err = p.settleSyntax(given)
 		}

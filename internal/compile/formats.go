@@ -48,6 +48,7 @@ func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 		NoHeader: j.CSVNoHeader, TitleLines: j.CSVSkipLines, CSVSeparator: j.CSVSeparator, Offsets: j.WithOffset,
 		Multiline: format.Multiline{Start: j.RecordStart, Lines: j.RecordLines, Header: j.HeaderMatch},
 	}
+	step.Input.WholeRows = first.isRandom()
 	if j.RecordDelimiter != "\n" {
 		step.Input.Delimiter = j.RecordDelimiter
 	}

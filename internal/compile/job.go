@@ -68,16 +68,17 @@ type Job struct {
 
 // A Step mirrors streaming.Step.
 type Step struct {
-	Mapper    string
-	Combiner  string
-	Reducer   string
-	MapFor    []MapFor
-	IO        string
-	Key       string
-	Sort      string
-	Separator string
-	Reducers  int
-	Partition string
+	Mapper      string
+	Combiner    string
+	Reducer     string
+	MapFor      []MapFor
+	IO          string
+	Key         string
+	Sort        string
+	RandomOrder string
+	Separator   string
+	Reducers    int
+	Partition   string
 }
 
 // MapFor mirrors streaming.MapFor.

@@ -16,7 +16,7 @@ import (
 )
 
 func (s Step) shuffles() bool {
-	return s.Reducer != "" || s.Key != "" || s.Sort != "" || s.Reducers > 0
+	return s.Reducer != "" || s.Key != "" || s.Sort != "" || s.Reducers > 0 || s.isRandom()
 }
 
 func (s Step) separator() string { return cmp.Or(s.Separator, "\t") }
@@ -76,6 +76,9 @@ func (p *parsedStep) compile(step *task.Step, na []string) error {
 	p.compileRows(step)
 	if !p.shuffles() {
 		return nil
+	}
+	if p.isRandom() {
+		return p.compileRandom(step, wire)
 	}
 	return p.compileShuffle(step, wire, na)
 }

@@ -53,7 +53,7 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 
 // partsRecords reports whether a step would sort records of several lines as they are.
 func partsRecords(step *task.Step, sources []plan.Source) bool {
-	return step.Input.Multiline.HasRecords() && step.Shuffle != nil && slices.ContainsFunc(sources, func(source plan.Source) bool {
+	return step.Input.Multiline.HasRecords() && step.Shuffle != nil && !step.Shuffle.IsRandom() && slices.ContainsFunc(sources, func(source plan.Source) bool {
 		mapper := step.Mappers[source.Mapper]
 		return !mapper.IsProcess() && mapper.In.IsText()
 	})

@@ -31,8 +31,7 @@ func (s *stepRun) reducePhase() error {
 	p := &phaseRun{Phase: s.reduces(), step: s, share: division.Share, tasks: s.step.Shuffle.Partitions}
 	p.slots = r.inFlight(division.Slots, p.tasks)
 	p.tellSlots(division)
-	r.console.beginPhase(p.Phase, input.bytes, p.tasks)
-	runs, merged, err := p.listRuns(input.runs, listed)
+	runs, merged, err := p.begin(input, listed)
 	if err != nil {
 		return err
 	}
@@ -94,6 +93,16 @@ func (s *stepRun) mapOutput() (mapOutput, error) {
 		out.fingerprint.Input = ledger.Digest(out.fingerprint.Input, out.header)
 	}
 	return out, err
+}
+
+// begin shows the phase, and returns the runs that its tasks read and the names of those that it had to make.
+func (p *phaseRun) begin(input mapOutput, mostRuns int) (runs []sortspill.Run, made []string, err error) {
+	if p.step.step.Shuffle.IsRandom() {
+		p.step.run.console.beginPhase(p.Phase, 2*input.bytes, p.tasks)
+		return p.scatter(input)
+	}
+	p.step.run.console.beginPhase(p.Phase, input.bytes, p.tasks)
+	return p.listRuns(input.runs, mostRuns)
 }
 
 // listRuns returns the runs of the step's map tasks, in order. If there are more than the budget

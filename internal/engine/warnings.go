@@ -53,6 +53,8 @@ func describe(w tally.Warning, step *task.Step) string {
 		return plan.CutCSVWarning(w.Example, format.HasQuotedLines)
 	case tally.PackedCSV:
 		return plan.PackedCSVWarning(w.Example)
+	case tally.Scattered:
+		return "--random-order took each line for a record, but " + w.Example
 	case tally.NoEndMarker:
 		return w.Example + " lacks the marker that ends a bgzip file, so it may be cut short; check that its writer finished"
 	case tally.MaybeChanged:

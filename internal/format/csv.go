@@ -78,7 +78,7 @@ func readCSV(r Reader, split Split, in *span, out *record.Writer) (Stats, error)
 	return r.newCSVParser(split, f, in, func(offset int64, content []byte) error {
 		switch {
 		case !r.NoMapper || r.Listing:
-		case f.lastLine > f.firstLine:
+		case f.lastLine > f.firstLine && !r.WholeRows:
 			return &lineError{f.firstLine, errSeveralLines}
 		case r.Fields.cutQuotes(content, split.Separators):
 			return &lineError{f.firstLine, errQuotedSeparator}

@@ -40,6 +40,8 @@ type Options struct {
 	// Listing is set where a CSV file is only printed, so that it stays one: with its
 	// header once, and its records of several lines.
 	Listing bool `json:",omitempty"`
+	// WholeRows is set where a CSV record of several lines stays one without a mapper.
+	WholeRows bool `json:",omitempty"`
 	// Fields are those that a step takes from a CSV record that no mapper has read.
 	Fields Fields `json:",omitzero"`
 

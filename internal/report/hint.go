@@ -75,6 +75,7 @@ func (r *Report) loneReducer(s step) string {
 	switch {
 	case r.Job.Command != "run":
 		flag = fmt.Sprint("-numReduceTasks ", r.Job.Jobs)
+	case s.RandomOrder != "": // Its parts are one whole already.
 	case s.Reducer == "" || s.Sort != "" && s.Key == "":
 		flag += " --partition range" // The order is what the job is for.
 	}

@@ -130,7 +130,7 @@ func newStep(run Run, i int, hide func(string) string) step {
 	s := step{
 		Number: i + 1, Mapper: hide(given.Mapper), Combiner: hide(given.Combiner), Reducer: hide(given.Reducer),
 		MapFor: convert(given.MapFor, func(m compile.MapFor) mapFor { return mapFor{hide(m.Glob), hide(m.Mapper)} }),
-		Key:    given.Key, Sort: given.Sort, Partition: given.Partition,
+		Key:    given.Key, Sort: given.Sort, Partition: given.Partition, RandomOrder: given.RandomOrder,
 		InputFiles: int64(did.InputFiles), InputBytes: did.InputBytes, Maps: int64(did.Maps), Reduces: int64(did.Reduces),
 		MapIn: totals.MapIn, MapOut: totals.MapOut, CombineIn: totals.CombineIn, CombineOut: totals.CombineOut,
 		ReduceIn: totals.ReduceIn, ReduceOut: totals.ReduceOut, Groups: totals.Groups, SpilledBytes: totals.SpilledBytes,

@@ -51,14 +51,15 @@ type job struct {
 }
 
 type step struct {
-	Number    int      `json:"step"`
-	Mapper    string   `json:"mapper,omitempty"`
-	MapFor    []mapFor `json:"map_for,omitempty"`
-	Combiner  string   `json:"combiner,omitempty"`
-	Reducer   string   `json:"reducer,omitempty"`
-	Key       string   `json:"key,omitempty"`
-	Sort      string   `json:"sort,omitempty"`
-	Partition string   `json:"partition_by,omitempty"`
+	Number      int      `json:"step"`
+	Mapper      string   `json:"mapper,omitempty"`
+	MapFor      []mapFor `json:"map_for,omitempty"`
+	Combiner    string   `json:"combiner,omitempty"`
+	Reducer     string   `json:"reducer,omitempty"`
+	Key         string   `json:"key,omitempty"`
+	Sort        string   `json:"sort,omitempty"`
+	Partition   string   `json:"partition_by,omitempty"`
+	RandomOrder string   `json:"random_order,omitempty"`
 
 	InputFiles   int64       `json:"input_files"`
 	InputBytes   int64       `json:"input_bytes"`

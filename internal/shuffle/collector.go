@@ -32,6 +32,8 @@ type Collector struct {
 
 	// Mapped reads the mapper's records, if the step picks fields.
 	Mapped *fields.Reader
+	// Spool takes them, if the step's order is random.
+	Spool *Spool
 
 	tallier *fold.Tallier
 	// last takes what is spilled: the combiner's output if there is one, or else the mapper's.
@@ -60,6 +62,9 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 	if c.Spec.IsRanged() {
 		c.last.sampler, c.spiller.Ranges = newSampler(c.Spec), c.Spec.Partitions
 	}
+	if c.Spec.IsRandom() {
+		return c.startSpool(), nil
+	}
 	if !c.Spec.Picks() {
 		return first.addBlock, c.last.addBlock
 	}
@@ -76,6 +81,9 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 func (c *Collector) Free() {
 	if c.Mapped != nil {
 		c.Mapped.Free()
+	}
+	if c.Spool != nil {
+		c.Spool.open.Free()
 	}
 }
 

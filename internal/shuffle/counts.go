@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -36,6 +37,9 @@ const (
 // Start prepares to count one sorted stream.
 func (c *Counts) Start(spec Spec) {
 	*c = Counts{spec: spec, grouper: NewGrouper(spec), prefix: spec.packing() == keyPrefix}
+	if spec.IsRandom() {
+		c.floor = math.MaxInt64 // There are no keys to name.
+	}
 }
 
 // Add counts what a sortspill.Visit is given, once the record is unpacked into head and tail.

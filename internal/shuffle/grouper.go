@@ -57,6 +57,9 @@ func (s Spec) KeyOf(framed []byte) (key []byte) {
 	if s.Wire.IsText() {
 		framed = bytes.TrimSuffix(framed, []byte{'\n'})
 	}
+	if s.IsRandom() {
+		return framed // Each record is a group by itself.
+	}
 	if s.Picks() {
 		return s.pickedKeyOf(framed)
 	}

@@ -23,6 +23,9 @@ type Spec struct {
 	// are pairs, and sort by their keys.
 	Wire record.Wire
 
+	// Seed, if set, puts the records in a random order. Of the rest, only Fields and the headers then apply.
+	Seed string `json:",omitempty"`
+
 	// Order applies to lines. So do PartitionField, the field that Named reads, and
 	// KeysOnly, which empties all fields but the key's.
 	Order          order.Spec

@@ -30,6 +30,7 @@ const (
 func (s Spec) packing() packing {
 	ordered := len(s.OrderFields.List) > 0
 	switch framing := s.Wire.Framing; {
+	case s.IsRandom():
 	case s.Picks():
 		return pickedRest
 	case framing == record.Lines && s.Order.IsFirstField():

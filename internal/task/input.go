@@ -42,6 +42,9 @@ func (a *attempt) runMap() (err error) {
 // noticed and the count of records doesn't depend on timing.
 func (a *attempt) feedMapper(stdin io.Writer) error {
 	out := record.NewWriter(mapperInput{stdin}, a.Program(Mapper).In)
+	if a.gathersRecords() {
+		return a.readWholeRecords(out)
+	}
 	if skip := a.Skip; len(skip) > 0 {
 		out.Keep = func(index, _ int64) bool {
 			if len(skip) == 0 || skip[0].Index != index {
@@ -85,13 +88,14 @@ func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
 	for i, split := range a.Splits {
 		begin(i)
 		reader := a.reader()
-		reader.HeaderLine = func() { a.headerLines++ }
+		reader.HeaderLine, reader.Continues = func() { a.headerLines++ }, a.continues
 		stats, err := reader.Read(split, out)
 		if err != nil {
 			return err
 		}
 		a.note(tally.LongRecords, stats.Skipped, "in "+split.File.Name)
 		a.noteCSV(split, stats.CSVSign, i > 0)
+		a.noteScattered(split, stats)
 		if stats.NoEndMarker {
 			a.note(tally.NoEndMarker, 1, split.File.Name)
 		}

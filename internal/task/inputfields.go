@@ -5,7 +5,11 @@ import "slices"
 // InputFields returns the numbered fields that the step takes from an input record if no mapper
 // comes between: those that group or route, and all of them.
 func (s *Step) InputFields() (keys, all []int) {
-	if spec := s.Shuffle; spec != nil && spec.Picks() {
+	spec := s.Shuffle
+	if spec != nil && spec.IsRandom() {
+		spec = nil
+	}
+	if spec != nil && spec.Picks() {
 		for _, field := range spec.Order.KeyFields() {
 			keys = append(keys, spec.Fields.Refs[field-1].Number)
 		}

@@ -29,6 +29,7 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 	}
 	mapped, combined := collector.Start(a.Program(Mapper).Out, a.Step.Combiner.Out)
 	defer collector.Free()
+	a.spool = collector.Spool
 	collector.Combine = func(each func(sortspill.Visit) error) error {
 		if collector.Mapped != nil {
 			a.Header = collector.Mapped.Header()
@@ -44,6 +45,12 @@ func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte)
 		if rows.Header().IsSet() {
 			a.result.Header = rows.Header()
 		}
+	}
+	if a.spool != nil {
+		a.result.Totals.MapOut = a.spool.Records // The indexes of later tasks' records follow from it.
+	}
+	if a.gathersRecords() {
+		a.result.Totals.MapIn = a.spool.Records
 	}
 	a.result.Warnings.Add(warnings)
 	for _, run := range a.result.Runs {

@@ -21,7 +21,7 @@ func (a *attempt) runReduce() (err error) {
 	totals.ReduceIn, totals.Groups, totals.ReduceBytes = read.Records, read.Groups, read.Bytes
 	if op := a.Step.Reducer.Fold.Op; op == fold.Top || op == fold.Summarize {
 		totals.ReduceOut = read.Results
-	} else if a.Step.Shuffle.Picks() && a.Step.Reducer.Command == "" {
+	} else if (a.Step.Shuffle.Picks() || a.Step.Shuffle.IsRandom()) && a.Step.Reducer.Command == "" {
 		totals.ReduceOut = read.Records // The output counts lines, and those are not all records.
 	}
 	a.result.HotKeys = read.HotKeys()

@@ -53,6 +53,8 @@ const (
 	CopyInput
 	// Write makes sized parts, or blocks of an output file, of the last step's drafts.
 	Write
+	// Scatter sorts map tasks' runs into a random order, once their records are counted.
+	Scatter
 )
 
 // A Spec is all that one attempt of a task needs.
@@ -79,6 +81,10 @@ type Spec struct {
 	Header fields.Header `json:",omitzero"`
 	// From and To bound a reducer's keys under range partitioning; nil is no bound.
 	From, To []byte `json:",omitempty"`
+
+	// FirstRecord is the index in the step of a Scatter task's first record. It leaves at most MostRuns.
+	FirstRecord int64 `json:",omitempty"`
+	MostRuns    int   `json:",omitempty"`
 
 	// Cuts are the files that a write task makes, and OutputHeader is their header.
 	Cuts         []output.Cut `json:",omitempty"`
@@ -107,7 +113,7 @@ type Spec struct {
 // Name returns the start of the name of every file that the attempt writes.
 func (s Spec) Name() string {
 	what := s.ID.Phase()
-	if s.Kind == MergeRuns || s.Kind == FindBounds {
+	if s.Kind == MergeRuns || s.Kind == FindBounds || s.Kind == Scatter {
 		what = fmt.Sprint("merge", s.Kind) // They are numbered apart from the phase's own tasks.
 	}
 	return fmt.Sprintf("step%d-%s-%05d-attempt%d-%s%s", s.ID.Step, what, s.Number, s.Attempt+1, s.Job, s.Launch)

@@ -74,6 +74,9 @@ type attempt struct {
 	scripts scriptState
 	// headerLines counts those of --header-match that have been read.
 	headerLines int64
+	// spool takes a map task's records for a random order, and continues is told of each line that is not a record's first.
+	spool     *shuffle.Spool
+	continues func(offset int64)
 	// localFile is the value of FileVariable, and fetchFolder holds it if it is a copy.
 	localFile, fetchFolder string
 
@@ -121,6 +124,8 @@ func (a *attempt) work() error {
 		return a.runReduce()
 	case Write:
 		return a.runWrite()
+	case Scatter:
+		return a.scatter()
 	case MergeRuns:
 		return a.mergeToOneRun()
 	case FindBounds:

@@ -184,6 +184,11 @@ func (b Budget) Reduces(step *task.Step, sources []Source, runs int) Division {
 	return b.divide(step, reduceLoad(step, sources, runs))
 }
 
+// Scatters divides the budget among so many of the tasks that come before a random order's reducers.
+func (b Budget) Scatters(step *task.Step, sources []Source, tasks int) Division {
+	return b.divide(step, load{reduce: true, tasks: tasks, lists: listMemory(sources)})
+}
+
 // Writes divides the budget among so many write tasks, while the job lists so many files.
 func (b Budget) Writes(step *task.Step, tasks, files int) Division {
 	return b.divide(step, load{write: true, tasks: tasks, lists: int64(max(0, files-freeFiles)) * fileMemory})

@@ -18,6 +18,9 @@ func runBytes(spec task.Spec) (bytes int64) {
 	for _, run := range spec.Runs {
 		bytes += run.Size
 	}
+	if spec.Kind == task.Scatter {
+		return bytes // It reads all of its own.
+	}
 	return bytes / int64(spec.Step.Shuffle.Partitions)
 }
 

@@ -22,6 +22,7 @@ const (
 	CutCSV           Kind = "cut-csv"
 	CutQuotes        Kind = "cut-quotes"
 	PackedCSV        Kind = "packed-csv"
+	Scattered        Kind = "scattered"
 	NoEndMarker      Kind = "no-end-marker"
 	MaybeChanged     Kind = "maybe-changed"
 	UnsortedCombiner Kind = "unsorted-combiner"

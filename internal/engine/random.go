@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/mrstream/mrstream/internal/engine/attempts"
+	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/sortspill"
+)
+
+const (
+	// A scatter task takes the runs of neighbouring map tasks: enough to be worth a task, and to
+	// make at most about usualScatters.
+	leastScatterBytes = 8 << 20
+	usualScatters     = 1024
+	// waveRuns is how many of the maps' runs are listed at once.
+	waveRuns = 4096
+)
+
+// scatter takes the place of listRuns for a random order. The counts of the map tasks give each
+// record its index in the step, by which tasks of their own sort it. Those are not journaled:
+// a resumed job runs them again, to the same effect.
+func (p *phaseRun) scatter(input mapOutput) (runs []sortspill.Run, made []string, err error) {
+	r := p.step.run
+	size := max(leastScatterBytes, input.bytes/usualScatters)
+	mostRuns := max(1, r.Budget.MostRuns()/(usualScatters+input.runs/waveRuns+1))
+	var wave []task.Spec
+	var tasks, listed int
+	var index, room int64
+	runWave := func() error {
+		results, err := p.runScatters(wave)
+		for _, result := range results {
+			runs, made = append(runs, result.Runs...), append(made, result.Paths()...)
+		}
+		wave, listed, room = nil, 0, 0
+		return err
+	}
+	err = r.ledger.Each(p.step.maps(), func(e *ledger.Entry) error {
+		if len(e.Result.Runs) == 0 {
+			return nil
+		}
+		if room <= 0 {
+			spec := p.newSpec(task.Scatter, tasks)
+			spec.FirstRecord, spec.MostRuns = index, mostRuns
+			wave, tasks, room = append(wave, spec), tasks+1, size
+		}
+		last := &wave[len(wave)-1]
+		last.Runs = append(last.Runs, e.Result.Runs...)
+		index, room, listed = index+e.Result.Totals.MapOut, room-e.Result.Totals.SpilledBytes, listed+len(e.Result.Runs)
+		if listed < waveRuns {
+			return nil
+		}
+		return runWave()
+	})
+	if err == nil && len(wave) > 0 {
+		err = runWave()
+	}
+	return runs, made, err
+}
+
+// runScatters runs tasks side by side, and returns their results in order.
+func (p *phaseRun) runScatters(specs []task.Spec) ([]task.Result, error) {
+	r := p.step.run
+	defer r.executor.EndPhase()
+	division := r.Budget.Scatters(p.step.step, p.step.sources, len(specs))
+	loop := attempts.Loop{Executor: r.executor, Slots: r.inFlight(division.Slots, len(specs)), Attempts: r.ReduceAttempts}
+	results := make([]task.Result, len(specs))
+	var taken atomic.Int64
+	err := loop.Run(r.ctx, func(context.Context) (*attempts.Task, error) {
+		i := int(taken.Add(1) - 1)
+		if i >= len(specs) {
+			return nil, nil
+		}
+		spec := specs[i]
+		spec.Share = division.Share
+		return &attempts.Task{Spec: spec, Accept: func(result task.Result) error {
+			results[i] = result
+			for _, run := range spec.Runs {
+				r.console.advance(run.Size)
+			}
+			if r.resumable() {
+				return nil
+			}
+			return r.env.Store.RemoveEach(spec.Inputs())
+		}}, nil
+	})
+	if failure, ok := errors.AsType[*attempts.Failure](err); ok {
+		err = failure.Err
+	}
+	return results, err
+}

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strconv"
 )
 
@@ -25,7 +26,20 @@ func (c *Codec) AtLevel(digits string) (*Codec, error) {
 	}
 	leveled := *c
 	c.levels.set(&leveled, level)
+	newEncoder := leveled.newEncoder
+	leveled.newEncoder = func() encoder {
+		makeRoom(leveled.writeMemory)
+		return newEncoder()
+	}
 	return &leveled, nil
+}
+
+// makeRoom comes before a large encoder is made. The last part's is garbage by then, but Go
+// would collect it only after it had made room for both.
+func makeRoom(bytes int64) {
+	if bytes > 8*mib {
+		debug.FreeOSMemory()
+	}
 }
 
 // encoderLevels are for a codec whose levels all hold the same memory.

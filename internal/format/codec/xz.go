@@ -257,10 +257,13 @@ func xzEncoder(dictionary int) func() encoder {
 	}
 }
 
+// xzPerDictionaryByte is what an encoder holds: the byte, and a link to the last place with its hash.
+const xzPerDictionaryByte = 5
+
 // setXZLevel takes the dictionary of the xz command's preset. The library has no other setting that pays.
 func setXZLevel(c *Codec, level int) {
 	dictionary := []int{256 * kib, 1 * mib, 2 * mib, 4 * mib, 4 * mib, 8 * mib, 8 * mib, 16 * mib, 32 * mib, 64 * mib}[level]
-	c.newEncoder, c.writeMemory = xzEncoder(dictionary), int64(12*mib+5*dictionary)
+	c.newEncoder, c.writeMemory = xzEncoder(dictionary), int64(12*mib+xzPerDictionaryByte*dictionary)
 }
 
 // An xzStream sizes its dictionary by the first piece, which is the only one if it is
@@ -277,6 +280,7 @@ func (x *xzStream) Write(p []byte) (_ int, err error) {
 		if len(p) < pieceSize {
 			config.DictCap = max(len(p), 4*kib)
 		}
+		makeRoom(xzPerDictionaryByte * int64(config.DictCap))
 		if x.stream, err = config.NewWriter(x.out); err != nil {
 			return 0, err
 		}

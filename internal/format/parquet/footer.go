@@ -202,7 +202,7 @@ func readChunk(t *thrift) (c chunk) {
 				fail(errors.New("it is a Parquet summary, whose rows are in other files; give those as inputs"))
 			}
 		case 3:
-			c.readDetails(t)
+			c.readDetails(t, func() {})
 		case 8:
 			c.encrypted = true
 		}
@@ -210,7 +210,7 @@ func readChunk(t *thrift) (c chunk) {
 	return c
 }
 
-func (c *chunk) readDetails(t *thrift) {
+func (c *chunk) readDetails(t *thrift, readStatistics func()) {
 	var dictionaryStart int64
 	t.fields(func(id int) {
 		switch id {
@@ -228,6 +228,8 @@ func (c *chunk) readDetails(t *thrift) {
 			c.start = t.size()
 		case 11:
 			dictionaryStart = t.int64()
+		case 12:
+			readStatistics()
 		case 13:
 			t.items(func() { c.dataPages += readDataPageCount(t) })
 		}

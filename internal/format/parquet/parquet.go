@@ -1,9 +1,11 @@
-// Package parquet reads Apache Parquet files, and prints their rows as text.
+// Package parquet prints the rows of Apache Parquet files as text, and writes such text as Parquet.
 //
 // Open reads a file's Schema, which is kept as it was written. A Printer assembles rows from the
 // columns that it is asked for, a page of each at a time, and streams a page that is too large to
 // hold. No length that a file states is allocated before it has been checked against the
 // file's size and the memory allowed.
+//
+// A Writer parses the same text by the types of its Members, and holds one row group of compressed pages.
 package parquet
 
 import (

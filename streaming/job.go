@@ -34,9 +34,12 @@ type Job struct {
 	// NoSync does not wait for the output to reach the disk.
 	NoSync bool `json:"no_sync,omitempty"`
 
-	// OutputFormat is text, seqfile or null. OutputTypes are a SequenceFile's, as in "text,long".
+	// OutputFormat is text, parquet, seqfile or null. OutputTypes are a SequenceFile's, as in "text,long".
 	OutputFormat string `json:"output_format,omitempty"`
 	OutputTypes  string `json:"output_types,omitempty"`
+	// Schema has the columns of Parquet output, as in "id:long,tags:list<string>". Records that come
+	// from Parquet through no script need none.
+	Schema string `json:"schema,omitempty"`
 	// Suffix ends the name of each part, before any suffix of the codec's.
 	Suffix string `json:"suffix,omitempty"`
 	// NameByInput has a job that only maps write one file for each input, named after it.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/check"
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/store/stores"
@@ -86,6 +87,9 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 	}
 	env := options.env()
 	env.Store = stores.Open(ctx, compiled.Access)
+	if err := check.RequireSchema(ctx, compiled, env.Stdin); err != nil {
+		return Result{}, publicError(err)
+	}
 	summary, err := engine.Run(ctx, compiled, env)
 	return newResult(summary), publicError(err)
 }

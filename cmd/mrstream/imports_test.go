@@ -16,9 +16,9 @@ const module = "github.com/mrstream/mrstream/"
 var layers = []string{
 	"cmd/mrstream",
 	"internal/cli",
-	"internal/hadoop internal/check internal/report",
+	"internal/hadoop internal/report",
 	"streaming",
-	"internal/compile",
+	"internal/compile internal/check",
 	"internal/executor/slurm", // Above the engine, which must not know of it.
 	"internal/executor/batch",
 	"internal/engine internal/replay",

@@ -158,12 +158,16 @@ func (c *checker) chooseSources(reader *format.Reader) ([]plan.Source, error) {
 	names := request.Inputs
 	chosen := choose(request, names)
 	request.Inputs, c.partial = chosen, len(chosen) < len(names)
-	if reader.PicksColumns() || reader.Parquet.IsSet() || request.Numbered != nil {
+	result := &c.job.Steps[len(c.job.Steps)-1].Output
+	if reader.PicksColumns() || reader.Parquet.IsSet() || request.Numbered != nil || result.Table.KeepsTypes {
 		request.Inputs = names // Any file's header can stop the job.
 	}
 	how := request.Splitting
 	request.Splitting = plan.Splitting{Size: how.Size, WholeFiles: how.WholeFiles || how.Lines > 0}
 	sources, warnings, err := request.Sources(reader)
+	if err == nil {
+		err = plan.KeepTypes(result, *reader, sources)
+	}
 	if len(names) > 0 { // An empty sample has a finding of its own.
 		warnings = append(unfound, warnings...)
 	}

@@ -254,7 +254,7 @@ func (r *runner) finish(step *task.Step, mapped records) (records, error) {
 	return r.finish(next, mapped)
 }
 
-// tryOutput finds a result that cannot be routed, or converted to its --output-types.
+// tryOutput finds a result that cannot be routed, or converted to its --output-types or --schema.
 func (r *runner) tryOutput(reduced reduction) error {
 	last := r.job.Steps[len(r.job.Steps)-1]
 	if !last.Output.Routes() && last.Output.Container() == "" {
@@ -263,6 +263,9 @@ func (r *runner) tryOutput(reduced reduction) error {
 	stage := passing(last)
 	stage.Shuffle, stage.Output = nil, last.Output
 	stage.Output.Fields = under(reduced.header, stage.Output.Fields)
+	if stage.Output.LacksSchema() {
+		stage.Output.Fields.Refs = nil // One schema is to suit the records of all folders.
+	}
 	result := withHeader(reduced.header, reduced.result())
 	if !reduced.header.IsSet() {
 		result = slices.Concat(records{r.keptHeader}, result)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/mrstream/mrstream/internal/check"
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/plan"
@@ -32,6 +33,9 @@ var runCommand = subcommand{
 	groups: jobFlags,
 	action: func(ctx context.Context, in *invocation) error {
 		job, err := in.compile(ctx)
+		if err == nil {
+			err = check.RequireSchema(ctx, job, os.Stdin)
+		}
 		if err != nil {
 			return err
 		}

@@ -41,10 +41,11 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 		j, err = j.withFileFormat()
 	}
 	if err == nil {
+		j = j.withParquetDefaults()
 		job.Input, err = j.request()
 	}
 	if err == nil {
-		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input)
+		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input, j.passesParquet(ctx, job.Input))
 	}
 	if err == nil {
 		job.Notes = append(job.Notes, j.randomNotes(job.Steps)...)

@@ -94,7 +94,7 @@ func link(before, step *task.Step, csv bool) {
 }
 
 // compileOutput sets how the last step writes.
-func (j Job) compileOutput(step *task.Step, last *parsedStep) error {
+func (j Job) compileOutput(step *task.Step, last *parsedStep, passesParquet bool) error {
 	spec := &step.Output
 	spec.Format, spec.Joined = cmp.Or(j.OutputFormat, output.Text), j.Destination() == ""
 	spec.NameSuffix = j.Suffix
@@ -113,6 +113,9 @@ func (j Job) compileOutput(step *task.Step, last *parsedStep) error {
 		spec.KeyClass, spec.ValueClass = key.JavaName(), value.JavaName()
 	}
 	j.compileRecut(spec, last)
+	if err := j.compileTable(step, last, passesParquet); err != nil {
+		return err
+	}
 	onePart := step.Shuffle != nil && step.Shuffle.Partitions == 1
 	switch {
 	case spec.Routes() && j.Output == "":
@@ -121,7 +124,7 @@ func (j Job) compileOutput(step *task.Step, last *parsedStep) error {
 		return errors.New("--route-by takes a field of a line, which binary --io doesn't have")
 	case spec.Container() != "" && spec.Joined && !onePart:
 		return fmt.Errorf("%s cannot follow one another on stdout; add -o, or --reducers 1", spec.Container())
-	case spec.Container() != "" && (j.KeepHeader || last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV):
+	case spec.Format == output.SeqFile && (j.KeepHeader || last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV):
 		return fmt.Errorf("%s have no place for the header of CSV; write text, or add a step whose mapper prints pairs", spec.Container())
 	}
 	return spec.Check()

@@ -19,6 +19,7 @@ type Job struct {
 	NoSync          bool
 	OutputFormat    string
 	OutputTypes     string
+	Schema          string
 	Suffix          string
 	NameByInput     bool
 	Compress        string

@@ -84,7 +84,7 @@ func (p *parsedStep) compile(step *task.Step, na []string) error {
 }
 
 // compileSteps also tells the request which fields of its inputs are enough.
-func (j Job) compileSteps(input inputSyntax, request *plan.Request) (steps []*task.Step, err error) {
+func (j Job) compileSteps(input inputSyntax, request *plan.Request, passesParquet bool) (steps []*task.Step, err error) {
 	parsed, err := j.parseSteps(input)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (j Job) compileSteps(input inputSyntax, request *plan.Request) (steps []*ta
 		steps = append(steps, step)
 	}
 	request.Enough = j.enoughFields(steps[0], parsed[0])
-	return steps, cmp.Or(j.compileInput(steps[0], parsed[0]), j.compileHeader(steps, parsed), j.compileOutput(steps[len(steps)-1], parsed[len(steps)-1]))
+	return steps, cmp.Or(j.compileInput(steps[0], parsed[0]), j.compileHeader(steps, parsed), j.compileOutput(steps[len(steps)-1], parsed[len(steps)-1], passesParquet))
 }
 
 // inStep says which step an error is about, if there are several.

@@ -42,6 +42,9 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 	request.Skipping.Note = func(note string) { env.Message(Message{Level: Note, Text: note}) }
 	sources, warnings, err := request.Sources(&reader)
 	job.Steps[0].Input = reader.Options
+	if err == nil {
+		err = plan.KeepTypes(&job.Steps[len(job.Steps)-1].Output, reader, sources)
+	}
 	if partsRecords(job.Steps[0], sources) {
 		warnings = append(warnings, "without a mapper, each line of a record is sorted by itself; give a mapper that prints each record as one line")
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
@@ -18,6 +19,8 @@ type recordCheck struct {
 	// rows is nil for plain lines, which line checks.
 	rows *fields.Reader
 	line func(line []byte) error
+	// trial is set if the records go straight to Parquet.
+	trial *output.Trial
 
 	picker  *fields.Picker
 	tallier *fold.Tallier
@@ -26,13 +29,16 @@ type recordCheck struct {
 // newRecordCheck returns nil if the task takes any record.
 func (a *attempt) newRecordCheck() *recordCheck {
 	c := &recordCheck{line: a.Step.Reducer.Fold.NewCheck()}
+	if a.Step.Shuffle == nil {
+		c.trial = output.NewTrial(a.outputSpec(), output.Task{Limits: a.Step.Limits, Room: a.room})
+	}
 	switch {
 	case a.Step.Shuffle == nil && a.Step.Output.Fields.Syntax != fields.Numbered:
 		c.rows = fields.NewReader(a.outputSpec().Fields, a.Step.Limits, a.room, c)
 	case a.Step.Shuffle != nil && a.Step.Shuffle.Picks():
 		c.tallier = a.Step.Shuffle.Summary.NewTallier()
 		c.rows = fields.NewReader(a.shuffleSpec().Fields, a.Step.Limits, a.room, c)
-	case c.line == nil:
+	case c.line == nil && c.trial == nil:
 		return nil
 	}
 	return c
@@ -40,6 +46,11 @@ func (a *attempt) newRecordCheck() *recordCheck {
 
 // add takes a block of whole lines.
 func (c *recordCheck) add(block []byte) error {
+	if c.trial != nil {
+		if err := c.trial.Add(block); err != nil || c.rows == nil {
+			return err
+		}
+	}
 	if c.rows != nil {
 		return c.rows.Add(block)
 	}
@@ -68,6 +79,9 @@ func (c *recordCheck) Flush() error { return nil }
 func (c *recordCheck) free() {
 	if c.rows != nil {
 		c.rows.Free()
+	}
+	if c.trial != nil {
+		c.trial.Free()
 	}
 }
 

@@ -29,8 +29,10 @@ func (a *attempt) runWrite() error {
 	if progress == nil {
 		progress = func(int64) {}
 	}
+	allowance := a.newAllowance()
+	defer allowance.Free()
 	cutter := output.NewCutter(a.Step.Output, output.Task{
-		Wire: a.Step.LastProgram().Out, Limits: record.Limits{Max: a.Step.Limits.Max}, Room: a.room, Create: a.createPart,
+		Wire: a.Step.LastProgram().Out, Limits: record.Limits{Max: a.Step.Limits.Max}, Room: a.room, Create: a.createPart, Allowance: allowance,
 	}, a.OutputHeader, a.Store, progress)
 	defer cutter.Close()
 	for _, cut := range a.Cuts {

@@ -58,7 +58,7 @@ func styleOf(name string) (style partStyle, isPart bool) {
 }
 
 func isPartSuffix(suffix string) bool {
-	return suffix == "" || slices.ContainsFunc(codec.WritableNames(), func(name string) bool {
+	return suffix == "" || suffix == ".parquet" || slices.ContainsFunc(codec.WritableNames(), func(name string) bool {
 		c, _ := codec.Named(name)
 		return c.Suffix == suffix
 	})

@@ -10,9 +10,6 @@ import (
 	"github.com/mrstream/mrstream/internal/format/parquet"
 )
 
-// hiveNull is the folder that Hive, Spark, pyarrow and DuckDB write for a null.
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
-
 // roots returns the folders that the inputs name: each one itself, or what stands before its first wildcard.
 func (r Request) roots() map[string]bool {
 	roots := map[string]bool{}
@@ -62,7 +59,7 @@ func foldersOf(roots map[string]bool, file string) (folders []parquet.Constant) 
 			continue
 		}
 		folder := parquet.Constant{Name: name, Text: unescaped(value)}
-		if value == hiveNull {
+		if value == parquet.HiveNull {
 			folder = parquet.Constant{Name: name, IsNull: true}
 		}
 		folders = slices.Insert(folders, 0, folder)

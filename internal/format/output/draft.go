@@ -21,6 +21,9 @@ const (
 // Draft returns the spec by which a step writes the drafts of this output. Its scripts print on that wire.
 func (s Spec) Draft(wire record.Wire) Spec {
 	draft := Spec{Format: Text, IsDraft: true, Separator: s.Separator, OneLine: s.OneLine, Fields: s.Fields, Header: s.Header}
+	if draft.Table.Partition = s.Table.Partition; s.Table.TriesDrafts {
+		draft.Table = s.Table
+	}
 	switch {
 	case !wire.IsText():
 		draft.Grouping.Binary = s.Container() != ""

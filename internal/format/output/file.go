@@ -113,7 +113,7 @@ func ForFile(name, format, codecName string) (string, string, error) {
 }
 
 // unwritten has suffixes that other tools would take for a promise which plain text does not keep.
-const unwritten = ".7z .avro .bgz .br .lzo .orc .parquet .tgz .xlsx .zip .zstd "
+const unwritten = ".7z .avro .bgz .br .lzo .orc .tgz .xlsx .zip .zstd "
 
 func codecWithSuffix(suffix string) *codec.Codec {
 	for _, name := range codec.WritableNames() {

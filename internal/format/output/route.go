@@ -117,11 +117,22 @@ func (r *router) count(value []byte) error {
 	if _, seen := r.seen[hash]; seen {
 		return nil
 	}
-	if err := r.task.Allowance.Take(seenMemory + r.task.PartMemory + int64(len(folderName(value)))); err != nil {
+	folder := r.folderOf(value)
+	if len(folder) > maxName {
+		return record.Faultf("the value %s of --route-by is too long for a folder's name, which may have %d bytes", text.Excerpt(value), maxName)
+	}
+	if err := r.task.Allowance.Take(seenMemory + r.task.PartMemory + int64(len(folder))); err != nil {
 		return fmt.Errorf("--route-by has more than %s in one task, which keeps a list of their files: %w", text.Count(len(r.seen), "value"), err)
 	}
 	r.seen[hash] = struct{}{}
 	return nil
+}
+
+func (r *router) folderOf(value []byte) string {
+	if r.spec.Table.Partition != "" {
+		return hiveFolder(r.spec.Table.Partition, value)
+	}
+	return folderName(value)
 }
 
 // routeOf returns the value that names the folder of the loaded record. It lasts as long as the batch.
@@ -129,6 +140,8 @@ func (r *router) routeOf(line []byte) ([]byte, error) {
 	switch v := &r.picker.Values[0]; {
 	case v.Kind == fields.Missing && r.picker.Syntax == fields.Numbered:
 		return nil, record.Faultf("the record %s has no field %s for --route-by", text.Excerpt(line[:len(line)-1]), r.picker.Refs[0])
+	case r.spec.Table.Partition != "" && isNull(v):
+		return nullRoute, nil
 	case v.Kind == fields.Missing && r.picker.Syntax == fields.JSON:
 		return []byte("null"), nil
 	case v.Kind == fields.Number:
@@ -200,7 +213,7 @@ func (r *router) write(route, line []byte, count int, newRoute bool) error {
 			r.partHeader = bytes.Clone(r.pending.Bytes())
 			r.pending.Reset()
 		}
-		r.part = &part{spec: r.spec, task: r.task, codec: r.codec, folder: folderName(route), header: r.partHeader}
+		r.part = &part{spec: r.spec, task: r.task, codec: r.codec, folder: r.folderOf(route), header: r.partHeader}
 	}
 	for range count {
 		if err := r.appendRecord(line); err != nil {

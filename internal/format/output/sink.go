@@ -38,6 +38,7 @@ type Sink struct {
 	Rows   *fields.Reader
 	target ending
 	peeler *Peeler
+	trial  *Trial
 	header *[]byte
 }
 
@@ -77,13 +78,18 @@ func NewSink(spec Spec, task Task) *Sink {
 		}
 		s.Rows = fields.NewReader(spec.Fields, task.Limits, task.Room, copier)
 		add = s.Rows.Add
-	case task.Wire.Framing == record.Lines && spec.Container() == "" && !spec.Header.Keep && !spec.hasMarks():
+	case task.Wire.Framing == record.Lines && spec.Container() == "" && !spec.Header.Keep && !spec.hasMarks() && !spec.Table.TriesDrafts:
 		s.Splitter = record.NewLineCopier(task.Limits, task.Room, record.WriterFunc(add))
 		return s
 	}
 	if spec.Header.Keep && spec.Fields.Syntax != fields.CSV { // A reader of CSV finds the header by itself.
 		s.peeler = NewPeeler(spec.Header, found, add)
 		s.peeler.Known, add = task.HeaderLines, s.peeler.Add
+	}
+	if spec.IsDraft && spec.Table.TriesDrafts {
+		write := add
+		s.trial = NewTrial(spec, task)
+		add = func(block []byte) error { return cmp.Or(s.trial.Add(block), write(block)) }
 	}
 	s.Splitter = record.NewSplitter(task.Wire, task.Limits, task.Room, add)
 	return s
@@ -122,6 +128,9 @@ func (s *Sink) Finish() error {
 func (s *Sink) Free() {
 	s.Splitter.Free()
 	s.target.free()
+	if s.trial != nil {
+		s.trial.Free()
+	}
 	if s.Rows != nil {
 		s.Rows.Free()
 	}

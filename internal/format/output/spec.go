@@ -41,6 +41,8 @@ type Spec struct {
 	IsDraft  bool     `json:",omitempty"`
 	Grouping Grouping `json:",omitzero"`
 
+	Table Table `json:",omitzero"`
+
 	// KeyClass and ValueClass are the Java names of a SequenceFile's classes. An empty
 	// one is the class that the script's wire carries.
 	KeyClass, ValueClass string `json:",omitempty"`
@@ -108,7 +110,7 @@ func (s Spec) Suffix() string {
 	if c := s.codec(); c != nil && s.Container() == "" {
 		return s.NameSuffix + c.Suffix
 	}
-	return s.NameSuffix
+	return strings.TrimSuffix(s.NameSuffix, s.kind().fileSuffix) + s.kind().fileSuffix
 }
 
 // Memory returns what writing the output of one task holds.

@@ -11,6 +11,7 @@ import (
 const (
 	Text    = "text"
 	SeqFile = "seqfile"
+	Parquet = "parquet"
 	Null    = "null"
 )
 
@@ -28,7 +29,7 @@ type kind struct {
 	// container is set if a part has a structure of its own, with any codec inside it. Such a part
 	// has no codec's suffix, takes whole records, which may not fit it, and cannot follow another.
 	container string // its title, for messages
-	// fileSuffix, if set, chooses the format for an output file whose name ends in it.
+	// fileSuffix, if set, ends each part's name, and chooses the format for an output file whose name ends in it.
 	fileSuffix string
 	// joining, if set, lets several tasks encode one output file.
 	joining joining
@@ -40,6 +41,7 @@ var kinds = []kind{
 		name: SeqFile, newEncoder: newSeqEncoder, memory: seqMemory, check: checkSeqFile, container: "SequenceFiles",
 		codecs: map[string]string{"lz4": "hadoop-lz4"}, // the only LZ4 that a SequenceFile can name
 	},
+	parquetKind,
 	{name: Null},
 }
 

@@ -22,6 +22,9 @@ type Member struct {
 // Members are the columns of a file, or the parts of a nested one.
 type Members []*Member
 
+// AnyType is for the column that a writer omits, if it has no other. Its values are not checked.
+const AnyType = "any"
+
 const (
 	listType, mapType, structType = "list", "map", "struct"
 	// nullType holds only nulls, and so gives way to any other.

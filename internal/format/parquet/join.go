@@ -1,16 +1,13 @@
 package parquet
 
-import (
-	"io"
-)
+import "io"
 
 // Join writes one file with the row groups of several that writers have made of the same columns.
 // It goes through the files twice, for their pages and for their footers, and so holds neither.
 func Join(out io.Writer, columns Members, eachFile func(visit func(*File) error) error) (err error) {
 	defer catch(&err)
 	w := newWriter(out, columns, WriterOptions{})
-	_, err = io.WriteString(out, magic)
-	check(err)
+	w.write([]byte(magic))
 	buffer := make([]byte, 256<<10)
 	check(eachFile(func(f *File) error {
 		pages := &cursor{source: f.source, offset: int64(len(magic)), runEnd: f.dataEnd}

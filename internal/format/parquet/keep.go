@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// HiveNull is the value in the name of the folder that Hive, Spark, pyarrow and DuckDB write for a null.
+const HiveNull = "__HIVE_DEFAULT_PARTITION__"
+
 // Members returns the columns that take back the JSON which a layout prints of a file's rows.
 func (s Schema) Members(layout Layout) (_ Members, err error) {
 	defer catch(&err)

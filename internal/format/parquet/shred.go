@@ -78,6 +78,7 @@ func (w *Writer) putCell(s *slot, cell Cell, repeated byte) {
 		content = bytes.TrimSpace(content)
 	}
 	switch {
+	case s.Type == AnyType:
 	case len(content) == 0 && (!s.isText && !s.isBinary || !cell.Quoted && !s.Required):
 		s.putNull(repeated)
 	case s.shape == scalar && s.class != document:
@@ -102,6 +103,7 @@ func (w *Writer) putJSON(s *slot, j *jsonText, repeated byte) {
 	}
 	raw, escaped := j.value()
 	switch {
+	case s.Type == AnyType:
 	case first == 'n' && string(raw) == "null" && (s.class != document || !s.Required):
 		s.putNull(repeated)
 	case s.shape == array:

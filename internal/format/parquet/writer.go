@@ -69,19 +69,22 @@ func WriterMemory(columns Members) int64 {
 	return heldSize + 2*freeFooter + int64(leaves*(2*pageSizeFor(leaves)+columnMemory))
 }
 
-// NewWriter takes columns that ParseMembers has returned. The writer needs a Free.
-func NewWriter(out io.Writer, columns Members, options WriterOptions) (*Writer, error) {
+// NewWriter takes columns that ParseMembers has returned. Without a file, the writer only checks
+// records, and is not to be closed. It needs a Free.
+func NewWriter(out io.Writer, columns Members, options WriterOptions) *Writer {
 	w := newWriter(out, columns, options)
 	w.unescaped, w.decoded, w.pages.overflow = w.Room.NewBuffer(0), w.Room.NewBuffer(0), w.Room.NewBuffer(0)
 	if w.Codec != nil {
 		w.Codec = w.Codec.Serial()
 	}
-	_, err := io.WriteString(out, magic)
-	return w, err
+	for _, c := range w.columns {
+		c.omitted = out == nil
+	}
+	return w
 }
 
 func newWriter(out io.Writer, columns Members, options WriterOptions) *Writer {
-	w := &Writer{WriterOptions: options, out: out, offset: int64(len(magic)), pageSize: pageSizeFor(columns.leaves())}
+	w := &Writer{WriterOptions: options, out: out, pageSize: pageSizeFor(columns.leaves())}
 	w.root, w.schema = w.newSlot(&Member{Name: "schema", Type: structType, Required: true, Members: columns}, "", nil, 0, 0)
 	return w
 }
@@ -97,6 +100,7 @@ func (w *Writer) newSlot(m *Member, path string, above []string, defined, repeat
 	}
 	s, parent := &slot{Member: m, path: path, defined: defined, byName: map[string]*slot{}}, node
 	switch m.Type {
+	case AnyType:
 	case structType:
 		s.shape = object
 	case listType:
@@ -166,6 +170,9 @@ func (w *Writer) endRow() {
 }
 
 func (w *Writer) endGroup() {
+	if w.offset == 0 {
+		w.write([]byte(magic))
+	}
 	if w.rows == 0 {
 		return
 	}

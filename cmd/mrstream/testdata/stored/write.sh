@@ -56,6 +56,13 @@ done
 run words/suffix --suffix .tsv --compress zstd
 run words/named-by-input --name-by-input --suffix .txt --compress gzip
 
+schema='id:long not null,price:decimal(9,2),at:timestamptz,tags:list<string>,user:struct<name:string,seen:map<string,boolean>>,dt:string'
+for codec in none gzip zstd; do
+	run "rows/parquet-$codec" --output-format parquet --schema "$schema" --compress "$codec"
+done
+run rows/hive --output-format parquet --schema "$schema" --route-by .dt
+file rows/file.parquet --schema "$schema"
+
 run words/routed --route-by 1 --compress gzip -m "sed '1,2s|^|../up	|; 3,\$s|^|dt=1	|'"
 run words/skipped --skip-bad-records 1 --map-for 'records.tsv=cat' --map-for "bad.tsv=awk '/bad/ { exit 1 }'" words/bad.tsv
 

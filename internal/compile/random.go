@@ -43,19 +43,10 @@ func (j Job) shufflesRows(p *parsedStep, before []*parsedStep) bool {
 	return p.isRandom() && j.readsCSV() && !j.CSVNoHeader && p.hasLines() && !slices.ContainsFunc(before, changesRows)
 }
 
-// randomNotes tells of a random order that gets lines where the input had more than lines.
+// randomNotes tells of a random order that may get CSV, and would take it for plain lines.
 func (j Job) randomNotes(steps []*task.Step) []string {
-	i := slices.IndexFunc(steps, func(step *task.Step) bool {
-		spec := step.Shuffle
-		isFirst := step.Number == 1 && !slices.ContainsFunc(step.Mappers, task.Program.IsProcess)
-		return spec != nil && spec.IsRandom() && !spec.Picks() && spec.Wire.IsText() && !isFirst
-	})
-	switch {
-	case i < 0:
-	case j.RecordStart != "" || j.RecordLines > 0:
-		return []string{"--random-order takes each line from a script or an earlier step for a record; records of several lines stay whole only in a first step without a mapper"}
-	case j.readsCSV() && !j.CSVNoHeader:
-		return []string{"--random-order takes each line from a script for a record; if the scripts print CSV with a header, add --keep-header"}
+	if !j.readsCSV() || j.CSVNoHeader || !slices.ContainsFunc(steps, (*task.Step).ScattersPrintedLines) {
+		return nil
 	}
-	return nil
+	return []string{"--random-order takes each line from a script for a record; if the scripts print CSV with a header, add --keep-header"}
 }

@@ -48,6 +48,9 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 	if partsRecords(job.Steps[0], sources) {
 		warnings = append(warnings, "without a mapper, each line of a record is sorted by itself; give a mapper that prints each record as one line")
 	}
+	if scattersLines(job.Steps, sources) {
+		warnings = append(warnings, "--random-order takes each line from a script or an earlier step for a record; records of several lines stay whole only in a first step without a mapper")
+	}
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})
 	}
@@ -81,7 +84,7 @@ func (r *run) prepare() (finished bool, err error) {
 	r.Steps[len(r.Steps)-1].Output.Unescape = escapes(r.Steps, sources)
 	r.planWriting(sources)
 	r.countUploads()
-	if err := cmp.Or(r.checkSources(sources), r.Budget.Check(r.Steps, sources, r.writing)); err != nil {
+	if err := cmp.Or(r.checkSources(sources), r.checkNames(sources), r.Budget.Check(r.Steps, sources, r.writing)); err != nil {
 		return false, err
 	}
 	r.programs = newPrograms(r.Steps, r.Ship)
@@ -116,12 +119,19 @@ func escapes(steps []*task.Step, sources []plan.Source) bool {
 	})
 }
 
-func (r *run) checkSources(sources []plan.Source) error {
-	if r.Input.Naming != nil {
-		if err := r.Budget.CheckFiles(int64(len(sources))); err != nil {
-			return err
-		}
+// checkNames refuses what would stop the commit of a file for each input, and that the plan cannot know.
+func (r *run) checkNames(sources []plan.Source) error {
+	if r.Input.Naming == nil {
+		return nil
 	}
+	var names []string
+	for _, source := range sources {
+		names = append(names, source.Name)
+	}
+	return cmp.Or(r.Budget.CheckFiles(int64(len(names))), r.Target.CheckDistinct(names))
+}
+
+func (r *run) checkSources(sources []plan.Source) error {
 	needed := []string{"."}
 	if list := r.Input.FilesFrom; list != "" && list != format.Stdin {
 		needed = append(needed, list)

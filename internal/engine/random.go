@@ -3,10 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -19,6 +22,15 @@ const (
 	// waveRuns is how many of the maps' runs are listed at once.
 	waveRuns = 4096
 )
+
+// scattersLines reports whether the input has records of several lines, and a random order gets only lines.
+func scattersLines(steps []*task.Step, sources []plan.Source) bool {
+	input := steps[0].Input
+	isSequences := func(source plan.Source) bool {
+		return input.Format == "" && format.NamedLayout(source.File().Path) != ""
+	}
+	return slices.ContainsFunc(steps, (*task.Step).ScattersPrintedLines) && (input.Multiline.HasRecords() || slices.ContainsFunc(sources, isSequences))
+}
 
 // scatter takes the place of listRuns for a random order. The counts of the map tasks give each
 // record its index in the step, by which tasks of their own sort it. Those are not journaled:

@@ -12,6 +12,13 @@ import (
 	"github.com/mrstream/mrstream/sortspill"
 )
 
+// ScattersPrintedLines reports whether the step gives a random order to each line of a mapper's or
+// an earlier step's output, where it cannot know which lines belong together.
+func (s *Step) ScattersPrintedLines() bool {
+	spec, isPrinted := s.Shuffle, s.Number > 1 || slices.ContainsFunc(s.Mappers, Program.IsProcess)
+	return spec != nil && spec.IsRandom() && !spec.Picks() && spec.Wire.IsText() && isPrinted
+}
+
 // spoolsInput reports whether the task's input goes to a random order as lines that no script has seen.
 func (a *attempt) spoolsInput() bool {
 	mapper := a.Program(Mapper)

@@ -3,6 +3,8 @@ package codec
 import (
 	"bytes"
 	"io"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"testing"
@@ -51,6 +53,23 @@ func TestLevelsStateTheirMemory(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLargeEncodersDoNotPileUp(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	plain := text(1, pieceSize)
+	for _, c := range []*Codec{atLevel(named("zstd"), 19), atLevel(named("xz"), 6).Serial()} {
+		var before, after runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		for range 3 {
+			encode(c, plain)
+		}
+		runtime.ReadMemStats(&after)
+		if grown := int64(after.HeapAlloc - before.HeapAlloc); grown > c.WriteMemory()*3/2 {
+			t.Errorf("%s: the heap grew by %d MiB, for encoders of %d", c.Name, grown/mib, c.WriteMemory()/mib)
+		}
+	}
 }
 
 func TestDefaultsAreTheDocumentedLevels(t *testing.T) {

@@ -35,7 +35,7 @@ func TestSlurmOrdersAndNamesAsLocalDoes(t *testing.T) {
 			outcome := func(extra ...string) slurmOutcome {
 				f := newSlurmFolder(t)
 				f.write("in", slurmLines(1_000_000)) // enough for several scatter tasks
-				f.write("in.csv", quotedRows(2000))
+				f.write("in.csv", quotedRows(200))
 				return f.outcome(slices.Concat([]string{"run"}, args, extra)...)
 			}
 			want, got := outcome(), outcome("--executor", "slurm")

@@ -27,7 +27,7 @@ func (a *attempt) spoolsInput() bool {
 
 // gathersRecords reports whether a record of that input can have several lines.
 func (a *attempt) gathersRecords() bool {
-	return a.spoolsInput() && (a.Step.Input.Multiline.HasRecords() || slices.ContainsFunc(a.Splits, func(split format.Split) bool {
+	return a.spoolsInput() && !a.Step.Input.IsWhole() && (a.Step.Input.Multiline.HasRecords() || slices.ContainsFunc(a.Splits, func(split format.Split) bool {
 		// What a compressed file holds is not known until it is read.
 		return split.File.Format == format.CSV || format.NamedLayout(split.File.Path) != ""
 	}))

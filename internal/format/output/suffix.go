@@ -25,6 +25,8 @@ func (s Spec) checkSuffix() error {
 			advice = "give --suffix " + rest
 		}
 		return fmt.Errorf("--suffix %s ends as a compressed file's name does; %s, and have --compress add the codec's own", suffix, advice)
+	case strings.EqualFold(last, ".parquet") && s.Format != Parquet:
+		return fmt.Errorf("--suffix %s changes only the name, and the next job would take the parts for damaged Parquet; give --output-format parquet", suffix)
 	}
 	return nil
 }

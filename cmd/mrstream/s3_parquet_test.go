@@ -35,3 +35,16 @@ func TestS3ParquetIsReadByRange(t *testing.T) {
 		t.Errorf("the requests were for %q", ranges)
 	}
 }
+
+func TestS3ParquetIsWritten(t *testing.T) {
+	const rows = `{"n":2,"dt":"a/b"}` + "\n" + `{"n":1,"dt":"c"}` + "\n"
+	f := newS3Folder(t)
+	f.both("in", rows)
+	for range 2 {
+		f.ends(0, "2 records in", "run", "@/in", "--route-by", ".dt", "--output-format", "parquet", "--schema", "n:int", "-o", "@/table", "--overwrite")
+	}
+	f.ends(0, "2 records in", "run", "@/table", "--sort", "n:r", "--output-file", "@/sorted.parquet")
+	if got := f.ends(0, "2 records in", "run", "@/sorted.parquet"); got != rows {
+		t.Errorf("got %q, want %q", got, rows)
+	}
+}

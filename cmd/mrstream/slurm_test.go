@@ -120,6 +120,7 @@ func TestSlurmGivesWhatLocalGives(t *testing.T) {
 		"bytes":      {args: []string{"in.gz", "cut.gz", "in.csv", "--input-format=bytes", "-m", "cksum", "--skip-bad-files=1", "-o", "out"}, says: "skipped 1 bad file"},
 		"json array": {args: []string{"in.json", "--input-format=json-array", small, "--with-filename", "-m", "cat", "-o", "out"}},
 		"parquet":    {args: []string{"table", "--split-size=500", "--key=dt", "-r", "@count,sum:n", "-o", "out"}},
+		"to parquet": {args: []string{"table", "--split-size=500", "--sort=n:r", "--route-by=dt", "--part-size=2K", "--output-format=parquet", "-o", "out"}},
 		"flat rows":  {args: []string{"table", "--split-size=500", "--rows=csv", "--columns=dt,n", "--with-offset", "-m", "cat"}},
 		"retry": {args: []string{"in", "-m", `case $mapreduce_task_attempt_id in *_0) echo junk; exit 1;; esac; cat`, "--attempts=2"},
 			says: "starting attempt 2 of 2"},

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -34,7 +36,7 @@ var runCommand = subcommand{
 	action: func(ctx context.Context, in *invocation) error {
 		job, err := in.compile(ctx)
 		if err == nil {
-			err = check.RequireSchema(ctx, job, os.Stdin)
+			err = check.RequireSchema(ctx, job, sampleStdin(job))
 		}
 		if err != nil {
 			return err
@@ -86,6 +88,14 @@ func runJob(ctx context.Context, in *invocation, run report.Run) (report.Run, er
 		return run, err
 	}
 	return run, writeReports(reports, run)
+}
+
+// sampleStdin spares a person typing records for a job that is to be refused.
+func sampleStdin(job engine.Job) io.Reader {
+	if readsTerminal(job) {
+		return strings.NewReader("")
+	}
+	return os.Stdin
 }
 
 func readsTerminal(job engine.Job) bool {

@@ -83,6 +83,13 @@ func (j Job) compileTable(step *task.Step, last *parsedStep, passesParquet bool)
 	return settlePartition(table, spec.Fields.Refs[0])
 }
 
+// isTopLevel reports whether a path leads to that member, and no further.
+func isTopLevel(path fields.Ref, name string) bool {
+	var both fields.Spec
+	place := both.Add(path)
+	return both.Add(fields.Ref{Path: fields.PathTo(name)}) == place
+}
+
 // settlePartition finds the column that --route-by names.
 func settlePartition(table *output.Table, route fields.Ref) error {
 	columns, _ := parquet.ParseMembers(table.Schema) // Spec.Check reports its error.
@@ -93,7 +100,7 @@ func settlePartition(table *output.Table, route fields.Ref) error {
 		if matches := fields.Match(names, route.Name); len(matches) == 1 {
 			table.Partition = names[matches[0]]
 		}
-	case route.Path != "" && (len(members) != 1 || members[0] == ""):
+	case route.Path != "" && (members == nil || members[0] == "" || !isTopLevel(route, members[0])):
 		return fmt.Errorf("--route-by %s: the folders of Parquet stand for a top-level column, and not for a part of one", route)
 	case route.Path != "":
 		table.Partition = members[0]

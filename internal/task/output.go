@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/format/parquet"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
@@ -26,7 +27,7 @@ func (a *attempt) runToSink(role Role, feed func(io.Writer) error, allowance *me
 	sink := output.NewSink(a.outputSpec(), output.Task{
 		OmitHeader: !a.writesHeader(), NewStarts: a.newRecordStarts, HeaderLines: a.knownHeader(role),
 		Wire: a.Program(role).Out, Limits: a.Step.Limits, Room: a.room, Create: a.createPart,
-		Scratch: a.routeScratch(), Allowance: allowance, PartMemory: a.partMemory(),
+		Scratch: a.routeScratch(), Allowance: allowance, PartMemory: a.partMemory(), Overflow: a.overflow(),
 	})
 	defer sink.Free()
 	drop, err := a.dropsOutput(role)
@@ -70,6 +71,11 @@ func (a *attempt) runAndDrop(role Role, feed func(io.Writer) error) error {
 	}
 	a.result.Counters = nil
 	return err
+}
+
+func (a *attempt) overflow() parquet.Scratch {
+	create := func() (string, io.WriteCloser, error) { return a.create(a.localScratch(), "pages") }
+	return parquet.Scratch{Create: create, Open: a.Store.Open, Remove: a.Store.Remove}
 }
 
 // routeScratch lends a router what the task doesn't use: a reducer's merge is over

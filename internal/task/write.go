@@ -32,7 +32,8 @@ func (a *attempt) runWrite() error {
 	allowance := a.newAllowance()
 	defer allowance.Free()
 	cutter := output.NewCutter(a.Step.Output, output.Task{
-		Wire: a.Step.LastProgram().Out, Limits: record.Limits{Max: a.Step.Limits.Max}, Room: a.room, Create: a.createPart, Allowance: allowance,
+		Wire: a.Step.LastProgram().Out, Limits: record.Limits{Max: a.Step.Limits.Max}, Room: a.room, Create: a.createPart,
+		Allowance: allowance, Overflow: a.overflow(),
 	}, a.OutputHeader, a.Store, progress)
 	defer cutter.Close()
 	for _, cut := range a.Cuts {

@@ -19,6 +19,7 @@ func KeepTypes(spec *output.Spec, reader format.Reader, sources []Source) error 
 	for _, source := range sources {
 		for _, split := range source.Splits {
 			switch {
+			case split.File.Size == 0 && !split.File.Pipe:
 			case split.File.Format != format.Parquet:
 				return fmt.Errorf("%s is not Parquet, so it has no types for the output to keep; give --schema", split.File.Name)
 			case split.Start == 0:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/parquet"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
@@ -24,7 +25,10 @@ type Task struct {
 	HeaderLines *int64
 	// NewStarts is format.RecordStarts for the spec's Grouping.
 	NewStarts func() func(line []byte) bool
-	// The rest is needed only for routing. PartMemory is what Create keeps for each part
+	// Overflow takes what a long record adds to a row group of Parquet.
+	Overflow parquet.Scratch
+	// The rest is needed only for routing, and the Allowance for a long footer too.
+	// PartMemory is what Create keeps for each part
 	// beside its folder's name, which the sink takes from the Allowance.
 	Scratch    Scratch
 	PartMemory int64

@@ -8,15 +8,8 @@ func Join(out io.Writer, columns Members, eachFile func(visit func(*File) error)
 	defer catch(&err)
 	w := newWriter(out, columns, WriterOptions{})
 	w.write([]byte(magic))
-	buffer := make([]byte, 256<<10)
 	check(eachFile(func(f *File) error {
-		pages := &cursor{source: f.source, offset: int64(len(magic)), runEnd: f.dataEnd}
-		for left := f.dataEnd - pages.offset; left > 0; left -= int64(len(buffer)) {
-			piece := buffer[:min(left, int64(len(buffer)))]
-			_, err := io.ReadFull(pages, piece)
-			check(err)
-			w.write(piece)
-		}
+		copyRange(f.source, int64(len(magic)), f.dataEnd, w.write)
 		f.eachWrittenGroup(func(_ []writtenChunk, rows int64) { w.groups, w.allRows = w.groups+1, w.allRows+rows })
 		return nil
 	}))

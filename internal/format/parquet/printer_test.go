@@ -78,7 +78,7 @@ func (r reading) of(content []byte) (text string, skipped int64, err error) {
 	p, err := f.NewPrinter(layout, r.memory, Output{
 		Limits: r.limits, Room: memory.NewRoom(context.Background(), memory.NewGate(), 128<<10),
 		Write: func(rows []byte, _, _ int64) error {
-			if out.Write(rows); out.Len() > 4<<20 {
+			if out.Write(rows); out.Len() > max(4<<20, r.limits.Max) {
 				return errors.New("too much output for a test")
 			}
 			return nil

@@ -145,9 +145,7 @@ func (c *columnWriter) writeChunk() writtenChunk {
 		header.bytes = header.bytes[:0]
 		header.pageHeader(page)
 		w.write(header.bytes)
-		for _, piece := range w.pages.pieces(page.start, page.end) {
-			w.write(piece)
-		}
+		w.pages.copy(page.start, page.end, w.write)
 		written.plain += int64(len(header.bytes) + page.plain)
 		written.values += int64(page.entries)
 	}

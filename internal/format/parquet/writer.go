@@ -21,8 +21,9 @@ type WriterOptions struct {
 	// Codec is zstd, gzip or nil.
 	Codec *codec.Codec
 	// Omit, if set, names a column whose values are checked, and then left out.
-	Omit string
-	Room *memory.Room
+	Omit    string
+	Room    *memory.Room
+	Scratch Scratch
 	// Allowance counts a long footer.
 	Allowance *memory.Allowance
 }
@@ -73,7 +74,7 @@ func WriterMemory(columns Members) int64 {
 // records, and is not to be closed. It needs a Free.
 func NewWriter(out io.Writer, columns Members, options WriterOptions) *Writer {
 	w := newWriter(out, columns, options)
-	w.unescaped, w.decoded, w.pages.overflow = w.Room.NewBuffer(0), w.Room.NewBuffer(0), w.Room.NewBuffer(0)
+	w.unescaped, w.decoded, w.pages.Scratch = w.Room.NewBuffer(0), w.Room.NewBuffer(0), w.Scratch
 	if w.Codec != nil {
 		w.Codec = w.Codec.Serial()
 	}
@@ -211,40 +212,4 @@ func (w *Writer) Free() {
 	w.unescaped.Free()
 	w.decoded.Free()
 	w.pages.free()
-}
-
-// A pageStore holds the compressed pages of all columns, in the order in which they ended.
-type pageStore struct {
-	slab []byte
-	size int
-	// overflow has what a long record adds beyond the slab.
-	overflow *memory.Buffer
-}
-
-func (s *pageStore) Write(p []byte) (_ int, err error) {
-	if s.slab == nil {
-		s.slab, err = memory.Alloc(heldSize)
-		if err != nil {
-			return 0, err
-		}
-	}
-	copied := copy(s.slab[min(s.size, heldSize):], p)
-	s.size += len(p)
-	return len(p), s.overflow.Append(p[copied:])
-}
-
-// pieces returns the bytes in a range.
-func (s *pageStore) pieces(start, end int) [2][]byte {
-	return [2][]byte{s.slab[min(start, heldSize):min(end, heldSize)], s.overflow.Bytes()[max(start-heldSize, 0):max(end-heldSize, 0)]}
-}
-
-func (s *pageStore) reset() {
-	s.size = 0
-	s.overflow.Reset()
-}
-
-func (s *pageStore) free() {
-	memory.Free(s.slab)
-	s.slab = nil
-	s.overflow.Free()
 }

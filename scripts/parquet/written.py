@@ -27,7 +27,7 @@ def equal(what: str, got: object, want: object) -> None:
 
 
 def rows(query: str) -> list[Any]:
-    return duckdb.sql(query).fetchall()
+    return list(duckdb.sql(query).fetchall())
 
 
 def same_for_duckdb(got: str, want: str) -> None:

@@ -23,6 +23,8 @@ type inputSyntax struct {
 	// isParquet is set if the inputs are, and schema is that of the first, if it has been read.
 	isParquet bool
 	schema    *parquet.Schema
+	// columns are the names that --columns has chosen.
+	columns []string
 }
 
 // inputSyntax looks at the first input only if that decides what a plain name means: a column of
@@ -40,7 +42,8 @@ func (j Job) inputSyntax(ctx context.Context, request plan.Request) inputSyntax 
 	if !found && j.InputFormat == "" && j.Columns == "" {
 		return inputSyntax{}
 	}
-	return inputSyntax{Syntax: fields.JSON, isParquet: true, schema: schema}
+	columns, _ := parseColumns(j.Columns) // compileParquet reports its error.
+	return inputSyntax{Syntax: fields.JSON, isParquet: true, schema: schema, columns: columns}
 }
 
 // namesInputColumn reports whether a step has a plain name for a field that no script has printed.
@@ -72,7 +75,7 @@ func (in inputSyntax) pathTo(name string) string {
 	names := strings.Split(name, ".")
 	if in.schema != nil {
 		paths := in.schema.Paths()
-		if matches := fields.Match(paths, name); len(matches) == 1 {
+		if matches := fields.Match(paths, name); len(matches) == 1 && !slices.Contains(in.columns, name) {
 			name = paths[matches[0]]
 		}
 		if path := in.schema.Find([]string{name})[0]; path != nil {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/task/tally"
@@ -37,6 +38,9 @@ func (s *stepRun) checkFields(counts tally.Fields) error {
 		seen := "they are not JSON objects, and an array of records needs --input-format json-array"
 		if field.Seen != "" {
 			seen = "the fields seen are " + field.Seen
+		}
+		if folder := strings.TrimPrefix(field.Name, ".") + "="; strings.Contains("/"+s.sources[0].File().Path, "/"+folder) {
+			seen += "; a folder such as " + folder + "... adds its field to Parquet only below an input, so give the folder above it, or quote the glob"
 		}
 		return fmt.Errorf("%sno record has the field %s; %s", s.run.console.stepPrefix(s.step.Number), field.Name, seen)
 	}

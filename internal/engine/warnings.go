@@ -29,6 +29,8 @@ func describe(w tally.Warning, step *task.Step) string {
 			count("line"), w.Example, number("it sorts", "those sort"))
 	case tally.PartNumbers:
 		return fmt.Sprintf("%s had other text right after the number in a numeric --sort field, such as %s; only the number counts", count("line"), w.Example)
+	case tally.MinusInfinity:
+		return fmt.Sprintf(`%s had "-Infinity" in a sorted field%s; as a string it sorts above all numbers, and with :n below them`, count("record"), example)
 	case tally.EmptyRows:
 		return fmt.Sprintf("%s had only empty cells, and %s; if that is a spreadsheet's blank row, remove it", count("row"), number("counts as a record", "count as records"))
 	case tally.RepeatedHeaders:

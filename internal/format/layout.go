@@ -71,7 +71,7 @@ func NamedLayout(name string) Layout {
 	switch innerSuffix(name) {
 	case ".fastq", ".fq":
 		return FASTQ
-	case ".fasta", ".fa":
+	case ".fasta", ".fa", ".fna", ".faa":
 		return FASTA
 	}
 	return ""
@@ -82,9 +82,8 @@ func (r Reader) identifyLayout(file *File, in *span, head []byte) (err error) {
 	if r.Format != "" || r.ByName || r.Delimiter != "" || file.Format != Text {
 		return nil
 	}
-	named := NamedLayout(file.Path)
-	if named != "" && file.Pipe {
-		// The cuts must not depend on how much had arrived.
+	if file.Pipe && (NamedLayout(file.Path) != "" || startsWith(head, '@') || startsWith(head, '>')) {
+		// Neither the cuts nor the note may depend on how much had arrived.
 		if head, err = in.peek(false); err != nil {
 			return err
 		}

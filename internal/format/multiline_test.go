@@ -13,10 +13,14 @@ import (
 func splitHeader(o Options, content string) (header, lines []pair) {
 	lines, _ = textModel(Options{}, content)
 	pattern, n := regexp.MustCompile(o.Multiline.Header), 0
-	for o.Multiline.Header != "" && n < len(lines) && matchesTop(pattern, lines[n][1]) {
-		n++
+	for i := 0; o.Multiline.Header != "" && i < len(lines); i++ {
+		if matchesTop(pattern, lines[i][1]) {
+			header, n = append(header, lines[i]), i+1
+		} else if strings.TrimSpace(lines[i][1]) != "" {
+			break
+		}
 	}
-	return lines[:n], lines[n:]
+	return header, lines[n:]
 }
 
 func matchesTop(pattern *regexp.Regexp, line string) bool {

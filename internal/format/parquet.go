@@ -51,17 +51,18 @@ func checkParquet(o Options, chosen bool) error {
 	return nil
 }
 
-// identifyParquet goes by a file's first bytes. Its name counts only if those are too damaged to say.
+// identifyParquet goes by a file's first bytes. One that is only named as Parquet is a damaged one,
+// such as a server's error page.
 func identifyParquet(file *File, head []byte) error {
-	named := file.Format == Parquet || file.Format == Text && strings.EqualFold(path.Ext(file.Path), ".parquet")
+	named := (file.Format == Parquet || file.Format == Text) && strings.EqualFold(path.Ext(file.Path), ".parquet")
 	damaged := bytes.HasPrefix([]byte("PAR1\x15"), head[:min(len(head), 5)]) || bytes.IndexByte(head, 0) >= 0
-	switch isParquet := parquet.Recognize(head) || named && damaged; {
+	switch isParquet := parquet.Recognize(head) || named || file.Format == Parquet && damaged; {
 	case !isParquet && file.Format == Parquet:
 		return errors.New("it is not Parquet, as all inputs must be with --input-format parquet, or with --rows csv and no mapper")
 	case !isParquet:
 		return nil
 	case file.IsPlain() && file.Format != Text && file.Format != Parquet:
-		return fmt.Errorf("it is Parquet, and cannot be read as %s; give --input-format parquet, or a mapper for each kind of input with --map-for", file.Format)
+		return fmt.Errorf("it is Parquet, and cannot be read as %s; beside JSON Lines, write names as paths, such as .amount; beside CSV, give a mapper for each kind of input with --map-for", file.Format)
 	}
 	file.Format = Parquet
 	return checkRandomAccess(*file)
@@ -103,13 +104,14 @@ func (r Reader) Schema(file File) (schema parquet.Schema, err error) {
 	return schema, inputError(file, err)
 }
 
-// TableMemory checks all of a Parquet file's footer, and returns what reading the file takes.
-func (r Reader) TableMemory(file File) (need int64, err error) {
+// TableMemory checks all of a Parquet file's footer, and returns its schema and what reading it takes.
+func (r Reader) TableMemory(file File) (schema parquet.Schema, need int64, err error) {
 	err = r.withParquet(file, func(opened *parquet.File) (err error) {
+		schema = opened.Schema
 		need, err = opened.Memory(r.parquetLayout(file))
 		return err
 	})
-	return need, inputError(file, err)
+	return schema, need, inputError(file, err)
 }
 
 func (r Reader) parquetLayout(file File) parquet.Layout {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/text"
@@ -22,6 +23,8 @@ func (r Reader) passHeader(split *Split, in *span) error {
 	lines := bufio.NewReaderSize(in.Reader, len(byteOrderMark)+patternSight+len("\r\n"))
 	var header []byte
 	var count int64
+	// Blank lines belong to the header only if more of it follows. These count it without them.
+	var sureSize, sureCount int64
 	for atLineStart := true; ; {
 		piece, err := lines.ReadSlice('\n')
 		if err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull) {
@@ -31,8 +34,11 @@ func (r Reader) passHeader(split *Split, in *span) error {
 		if header == nil {
 			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
 		}
-		if top, _ := lineTop(line, patternSight); len(line) == 0 || atLineStart && !pattern.Match(top) {
-			in.Reader = io.MultiReader(bytes.NewReader(bytes.Clone(piece)), lines)
+		top, _ := lineTop(line, patternSight)
+		matches := !atLineStart || pattern.Match(top)
+		isBlank := !matches && err == nil && len(bytes.TrimSpace(line)) == 0 && len(header)+len(piece) <= maxHeader
+		if len(line) == 0 || !matches && !isBlank {
+			in.Reader = io.MultiReader(bytes.NewReader(slices.Concat(header[sureSize:], piece)), lines)
 			break
 		}
 		if header = append(header, piece...); len(header) > maxHeader {
@@ -41,6 +47,12 @@ func (r Reader) passHeader(split *Split, in *span) error {
 		if atLineStart = err == nil; atLineStart {
 			count++
 		}
+		if !isBlank {
+			sureSize, sureCount = int64(len(header)), count
+		}
+	}
+	if header, count = header[:sureSize], sureCount; sureSize == 0 {
+		header = nil
 	}
 	if count == 0 && bytes.Count(header, []byte{'\r'}) > 1 {
 		return errors.New("it has CRs and no LF, so --header-match would take all of it for one line; turn its CRs into LFs first")
@@ -55,17 +67,22 @@ func (r Reader) writeTextHeader(split Split, out *record.Writer) error {
 	if out.Written() > 0 || r.NoMapper && !r.Multiline.KeepsHeader && (!r.Listing || !split.IsFirst()) {
 		return nil
 	}
+	pattern := regexp.MustCompile(r.Multiline.Header)
 	lines := bytes.TrimPrefix(split.Header, []byte(byteOrderMark))
 	offset := int64(len(split.Header) - len(lines))
 	for line := range bytes.Lines(lines) {
+		start := offset
+		offset += int64(len(line))
+		content, _ := lineTop(line, len(line))
+		if len(bytes.TrimSpace(content)) == 0 && !pattern.Match(content) {
+			continue
+		}
 		if r.HeaderLine != nil {
 			r.HeaderLine()
 		}
-		content, _ := lineTop(line, len(line))
-		if err := writeHeader(out, offset, content); err != nil {
+		if err := writeHeader(out, start, content); err != nil {
 			return err
 		}
-		offset += int64(len(line))
 	}
 	return nil
 }

@@ -125,6 +125,9 @@ func (in *intake) noteFlaws(line []byte, whole bool, flaws order.Flaws) {
 	if flaws.NotNumber {
 		in.warnings.Note(tally.NotNumbers, 1, example)
 	}
+	if flaws.MinusInfinity {
+		in.warnings.Note(tally.MinusInfinity, 1, example)
+	}
 	if flaws.PartNumber {
 		in.warnings.Note(tally.PartNumbers, 1, example)
 	}

@@ -54,7 +54,9 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 		inputs, err = r.Skipping.dropDamaged(*reader, inputs)
 	}
 	if err == nil {
-		err = r.settleTables(reader, inputs)
+		var ofTables []string
+		ofTables, err = r.settleTables(reader, inputs)
+		warnings = append(warnings, ofTables...)
 	}
 	if err == nil && reader.PicksColumns() && reader.Format != format.Parquet {
 		err = settleHeader(reader, inputs)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,7 +41,7 @@ func (r Request) FirstSchema(reader format.Reader) (schema *parquet.Schema, isPa
 }
 
 // settleTables gives each Parquet file its columns, the fields of its folders, and the memory that it needs.
-func (r Request) settleTables(reader *format.Reader, inputs []input) error {
+func (r Request) settleTables(reader *format.Reader, inputs []input) (warnings []string, err error) {
 	var tables []*input
 	for i := range inputs {
 		if inputs[i].Format == format.Parquet {
@@ -49,24 +50,27 @@ func (r Request) settleTables(reader *format.Reader, inputs []input) error {
 	}
 	switch options := reader.Parquet; {
 	case tables == nil && len(inputs) > 0 && options.IsSet():
-		return notParquet(inputs[0].File)
+		return nil, notParquet(inputs[0].File)
 	case tables == nil:
-		return nil
+		return nil, nil
 	}
 	addFolders(r.roots(), tables)
 	if err := settleColumns(*reader, tables); err != nil {
-		return err
+		return nil, err
 	}
 	if reader.PicksColumns() {
 		reader.Header = fields.NewHeader(parquet.Header(tables[0].Table.Columns), ",", nil)
 		if _, err := reader.Header.Find(reader.Columns.Refs); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return sideBySide(reader.Context, len(tables), func(i int) (err error) {
-		tables[i].Memory, err = reader.TableMemory(tables[i].File)
-		return err
-	})
+	measure := func(in *input) (schema parquet.Schema, err error) {
+		schema, in.Memory, err = reader.TableMemory(in.File)
+		return schema, err
+	}
+	forms := formWatch{first: map[formKey]firstForm{}}
+	err = eachSchema(reader.Context, tables, measure, forms.add)
+	return append(r.loggedTable(reader.Store, tables), forms.warning...), err
 }
 
 func notParquet(first format.File) error {
@@ -88,7 +92,8 @@ func settleColumns(reader format.Reader, tables []*input) error {
 	named := reader.Parquet.Columns
 	found, byMapper := make([]parquet.Path, len(named)), map[int]*nameList{}
 	var known nameList
-	err := eachSchema(reader, tables, func(in *input, schema parquet.Schema) error {
+	read := func(in *input) (parquet.Schema, error) { return reader.Schema(in.File) }
+	err := eachSchema(reader.Context, tables, read, func(in *input, schema parquet.Schema) error {
 		var folders []string
 		for _, folder := range in.Table.Folders {
 			folders = append(folders, folder.Name)
@@ -129,12 +134,12 @@ func settleColumns(reader format.Reader, tables []*input) error {
 }
 
 // eachSchema visits the files in order, and holds the schemas of only a few at once.
-func eachSchema(reader format.Reader, tables []*input, visit func(*input, parquet.Schema) error) error {
+func eachSchema(ctx context.Context, tables []*input, read func(*input) (parquet.Schema, error), visit func(*input, parquet.Schema) error) error {
 	const atOnce = 32
 	for some := range slices.Chunk(tables, atOnce) {
 		schemas := make([]parquet.Schema, len(some))
-		err := sideBySide(reader.Context, len(some), func(i int) (err error) {
-			schemas[i], err = reader.Schema(some[i].File)
+		err := sideBySide(ctx, len(some), func(i int) (err error) {
+			schemas[i], err = read(some[i])
 			return err
 		})
 		for i := 0; i < len(some) && err == nil; i++ {

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -58,10 +59,17 @@ func appendDateValue(dst, value []byte) []byte {
 
 func (c clock) appendTime(dst, value []byte) []byte {
 	ticks := integerOf(value)
-	if ticks < 0 || ticks > secondsPerDay*c.perSecond { // DuckDB has 24:00:00.
-		_, ticks = divide(ticks, secondsPerDay*c.perSecond)
+	perHour := 3600 * c.perSecond
+	hours, rest := ticks/perHour, ticks%perHour
+	if ticks >= 0 && hours < 100 {
+		return c.appendTicks(dst, ticks)
 	}
-	return c.appendTicks(dst, ticks)
+	// Some writers keep durations in such a column.
+	if ticks < 0 {
+		dst, hours, rest = append(dst, '-'), -hours, -rest
+	}
+	dst = fmt.Appendf(dst, "%02d", hours)
+	return append(dst, c.appendTicks(nil, rest)[len("00"):]...)
 }
 
 func (c clock) appendTicks(dst []byte, ticks int64) []byte {

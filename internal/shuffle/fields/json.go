@@ -63,7 +63,7 @@ func (s *scanner) load(line []byte, root *node) error {
 	case s.faultAt > 0 && s.faultAt < len(line) && line[s.faultAt-1] == '\r':
 		return errors.New(`not valid JSON, as more follows a CR; if lines end in CR alone, add --record-delimiter '\r'`)
 	case string(bytes.TrimSpace(line)) == "[":
-		return errors.New(`not valid JSON Lines, as an array starts here and goes on in the next line; jq -c '.[]' puts each element on a line`)
+		return errors.New(`not valid JSON Lines, as an array starts here and goes on in the next line; give --input-format json-array`)
 	case s.faultAt >= len(line):
 		return errors.New("not valid JSON, as the line ends too soon (each record must be on one line)")
 	}

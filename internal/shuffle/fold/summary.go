@@ -59,7 +59,7 @@ type Tallier struct {
 	Summary
 	merged, rank []byte
 	exact        decimalSum
-	// met has what each min and max of untyped fields has been given.
+	// met has what each min and max has been given.
 	met []mixture
 }
 
@@ -67,6 +67,12 @@ type mixture struct {
 	hasNumbers bool
 	texts      int64
 	example    string
+}
+
+func (m *mixture) addText(v *fields.Value) {
+	if m.texts++; m.texts == 1 {
+		m.example = text.Excerpt(v.Text())
+	}
 }
 
 // Mixed counts the texts that a min or max has met among numbers, and returns one of them.
@@ -151,6 +157,9 @@ func (t *Tallier) appendExtreme(dst []byte, v *fields.Value, numbersOnly bool, m
 	const number, other = 1, 2
 	if v.Kind != fields.Text && !numbersOnly {
 		t.rank = order.AppendValue(t.rank[:0], v)
+		if met.hasNumbers = met.hasNumbers || v.Kind == fields.Number; v.Kind == fields.String {
+			met.addText(v)
+		}
 		return appendText(appendText(dst, t.rank), v.Raw), nil
 	}
 	spelling := v.Raw
@@ -163,9 +172,7 @@ func (t *Tallier) appendExtreme(dst []byte, v *fields.Value, numbersOnly bool, m
 		return nil, err
 	default:
 		t.rank = append(append(t.rank[:0], other), v.Text()...)
-		if met.texts++; met.texts == 1 {
-			met.example = text.Excerpt(v.Text())
-		}
+		met.addText(v)
 	}
 	return appendText(appendText(dst, t.rank), spelling), nil
 }

@@ -30,6 +30,8 @@ type Encoder struct {
 type Flaws struct {
 	NotNumber  bool
 	PartNumber bool // a number is followed by text that seems to belong to it
+	// MinusInfinity is set for JSON's string of that name, which stands for a number and sorts as text.
+	MinusInfinity bool
 }
 
 // NewEncoder returns an encoder, which is not safe for concurrent use.

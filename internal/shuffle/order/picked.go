@@ -25,6 +25,7 @@ func (e *Encoder) AppendPicked(dst []byte, values []fields.Value, flaws *Flaws) 
 			dst = append(dst, 0)
 		default:
 			dst = AppendValue(dst, v)
+			flaws.MinusInfinity = flaws.MinusInfinity || v.Kind == fields.String && string(v.Raw) == `"-Infinity"`
 		}
 		if column.Reverse {
 			Reverse(dst[start:])

@@ -12,6 +12,7 @@ const (
 	ShortLines       Kind = "short-lines"
 	NotNumbers       Kind = "not-numbers"
 	PartNumbers      Kind = "part-numbers"
+	MinusInfinity    Kind = "minus-infinity"
 	EmptyRows        Kind = "empty-rows"
 	RepeatedHeaders  Kind = "repeated-headers"
 	SwallowedRows    Kind = "swallowed-rows"

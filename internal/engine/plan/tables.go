@@ -92,8 +92,7 @@ func settleColumns(reader format.Reader, tables []*input) error {
 	named := reader.Parquet.Columns
 	found, byMapper := make([]parquet.Path, len(named)), map[int]*nameList{}
 	var known nameList
-	read := func(in *input) (parquet.Schema, error) { return reader.Schema(in.File) }
-	err := eachSchema(reader.Context, tables, read, func(in *input, schema parquet.Schema) error {
+	err := eachSchema(reader.Context, tables, schemasFrom(reader), func(in *input, schema parquet.Schema) error {
 		var folders []string
 		for _, folder := range in.Table.Folders {
 			folders = append(folders, folder.Name)
@@ -131,6 +130,10 @@ func settleColumns(reader format.Reader, tables []*input) error {
 		}
 	}
 	return nil
+}
+
+func schemasFrom(reader format.Reader) func(*input) (parquet.Schema, error) {
+	return func(in *input) (parquet.Schema, error) { return reader.Schema(in.File) }
 }
 
 // eachSchema visits the files in order, and holds the schemas of only a few at once.

@@ -28,7 +28,7 @@ func KeepTypes(spec *output.Spec, reader format.Reader, sources []Source) error 
 		}
 	}
 	var kept parquet.Members
-	err := eachSchema(reader, tables, func(in *input, schema parquet.Schema) error {
+	err := eachSchema(reader.Context, tables, schemasFrom(reader), func(in *input, schema parquet.Schema) error {
 		own, err := schema.Members(parquet.Layout{Columns: in.Table.Columns, Constants: in.Table.Folders})
 		if err == nil && kept != nil {
 			own, err = kept.Merge(own)

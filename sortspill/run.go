@@ -9,6 +9,7 @@ type Run struct {
 	Longest int    // the most bytes that one record's key and value take
 	Sum     uint64 // a digest of the content
 	Layout  []byte // the rest of what reading it takes, in this version's own encoding
+	Weights []byte `json:",omitempty"` // for [Weigh], in the same way; a merge does without them
 }
 
 type layout struct {

@@ -40,6 +40,9 @@ type runWriter struct {
 	pending []byte  // whole blocks, then the open one
 	block   int     // where the open block starts in pending
 	ends    []int64 // of the partitions before the current one
+	// weights has the bytes of the same partitions' records, repeats included, and weight those of the current one.
+	weights []int64
+	weight  int64
 	table   tableWriter
 	// seekable is set if the run may be read from a key on, and so needs its table filled.
 	seekable bool
@@ -52,6 +55,7 @@ func (w *runWriter) reset(to io.Writer, name string, l layout) {
 	}
 	w.w, w.err, w.run, w.layout = to, nil, Run{Name: name}, l
 	w.pending, w.block, w.ends = w.pending[:blockHeader], 0, w.ends[:0]
+	w.weights, w.weight = w.weights[:0], 0
 	w.table.reset()
 }
 
@@ -62,12 +66,14 @@ func (w *runWriter) seek(partition int) {
 	w.closeBlock()
 	for len(w.ends) < partition {
 		w.ends = append(w.ends, w.run.Size+int64(w.block))
+		w.weights, w.weight = append(w.weights, w.weight), 0
 	}
 }
 
 func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
 	size := len(key) + len(value)
 	w.run.Longest = max(w.run.Longest, size)
+	w.weight += int64(size+1) * int64(count)
 	used := len(w.pending) - w.block - blockHeader
 	if used+size+recordOverhead > blockSize {
 		w.closeBlock()
@@ -178,7 +184,7 @@ func (w *runWriter) finish() error {
 		start = end
 	}
 	w.write(out)
-	w.run.Layout = w.layout.encode()
+	w.run.Layout, w.run.Weights = w.layout.encode(), encodeWeights(w.weights)
 	return w.err
 }
 

@@ -99,10 +99,12 @@ type Job struct {
 	// RequestPayer accepts the charges of requester-pays buckets.
 	RequestPayer bool `json:"request_payer,omitempty"`
 
-	// Jobs is the most tasks that run at once.
+	// Jobs is the most tasks that run at once, in the steps that have no Jobs of their own.
 	Jobs int `json:"jobs,omitempty"`
 	// Memory is the runner's budget in bytes, scripts aside.
 	Memory int64 `json:"memory,omitempty"`
+	// TaskMemory is the bytes that a task's scripts need. Fewer tasks run at once if Jobs of them would not fit.
+	TaskMemory int64 `json:"task_memory,omitempty"`
 	// TmpDir takes the sorted runs, in place of the work folder.
 	TmpDir         string `json:"tmp_dir,omitempty"`
 	CompressSpills bool   `json:"compress_spills,omitempty"`
@@ -153,6 +155,11 @@ type Step struct {
 	Reducers int `json:"reducers,omitempty"`
 	// Partition is hash, range, or field:N where the mapper names each record's partition.
 	Partition string `json:"partition,omitempty"`
+
+	// Maps asks for that many map tasks, of about equal size.
+	Maps int `json:"maps,omitempty"`
+	// Jobs takes the place of the job's, for this step.
+	Jobs int `json:"jobs,omitempty"`
 }
 
 // MapFor is the mapper of the inputs that match a glob. One without a slash matches base names.

@@ -58,6 +58,8 @@ func addMapFor(in *invocation, value string) error {
 var splitFlags = flagGroup{"Splits", []flag{
 	{name: "split-size", value: "SIZE", usage: "bytes per map task (default: by the input's size)",
 		set: to(asSize, func(in *invocation) *int64 { return &in.job.SplitSize })},
+	{name: "maps", value: "N", perStep: true, usage: "this many map tasks in the step, of about equal size",
+		set: to(asCount(1), func(in *invocation) *int { return &in.step().Maps })},
 	{name: "split-lines", value: "N", usage: "lines per map task",
 		set: to(asCount(1), func(in *invocation) *int { return &in.job.SplitLines })},
 	{name: "whole-files", usage: "one map task per file",
@@ -153,10 +155,11 @@ var outputFlags = flagGroup{"Output", []flag{
 }}
 
 var resourceFlags = flagGroup{"Resources", []flag{
-	{name: "jobs", short: "j", value: "N", usage: "tasks at once (default: the usable cores)",
-		set: to(asCount(1), func(in *invocation) *int { return &in.job.Jobs })},
+	{name: "jobs", short: "j", value: "N", perStep: true, usage: "tasks at once, in the job or each step (default: cores)", set: setJobs},
 	{name: "memory", value: "SIZE", usage: "budget, scripts aside (default: a quarter of all)",
 		set: to(asSize, func(in *invocation) *int64 { return &in.job.Memory })},
+	{name: "task-memory", value: "SIZE", usage: "what a task's scripts need; lowers --jobs to fit",
+		set: to(asSize, func(in *invocation) *int64 { return &in.job.TaskMemory })},
 	{name: "tmp-dir", value: "DIR", usage: "for sorted runs (default: the work folder)",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.TmpDir })},
 	{name: "compress-spills", usage: "trade processor time for disk space",
@@ -164,6 +167,20 @@ var resourceFlags = flagGroup{"Resources", []flag{
 	{name: "env", value: "NAME=VALUE", repeats: true, usage: "a variable for the scripts",
 		set: appendTo(func(in *invocation) *[]string { return &in.job.Env })},
 }}
+
+// setJobs takes the first --jobs for the whole job's, until another step has one too.
+func setJobs(in *invocation, value string) error {
+	jobs, err := asCount(1)(value)
+	if step := len(in.job.Steps); in.jobsStep == 0 || in.jobsStep == step {
+		in.job.Jobs, in.jobsStep = jobs, step
+		return err
+	}
+	if in.job.Jobs > 0 {
+		in.job.Steps[in.jobsStep-1].Jobs, in.job.Jobs = in.job.Jobs, 0
+	}
+	in.step().Jobs = jobs
+	return err
+}
 
 var faultFlags = flagGroup{"Faults", []flag{
 	{name: "attempts", value: "N", usage: "runs of a task before it fails the job (default: 1)",

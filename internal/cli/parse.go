@@ -25,6 +25,8 @@ type invocation struct {
 	warnings []string
 	// lateInput is the first operand that stands among a later step's flags, as if that step read it.
 	lateInput string
+	// jobsStep is the first step that has --jobs, from 1.
+	jobsStep int
 	// sample is check's.
 	sample int
 	// saveInput is replay's.
@@ -170,7 +172,7 @@ func (s subcommand) parse(args []string) (*invocation, error) {
 			return nil, usagef("--%s is given twice; keep one", f.name)
 		}
 		seen[key] = true
-		if f.perStep || f.name == "then" {
+		if f.perStep && f.name != "jobs" || f.name == "then" {
 			in.lateInput = afterThen
 		}
 		if err := f.set(in, value); err != nil {

@@ -36,7 +36,7 @@ const (
 // Compile returns the job for the engine. It may look at the first input, to know what a field's name means.
 func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 	job, err := j.Settings()
-	job.Notes = j.notes()
+	job.Notes = append(j.notes(), job.Notes...)
 	if err == nil {
 		j, err = j.withFileFormat()
 	}
@@ -96,11 +96,12 @@ func (j Job) compileExecutor(job *engine.Job) error {
 			return errors.New("--sbatch and the --slurm-* flags need --executor slurm")
 		}
 		job.Executor = executor.LocalFactory{Earlier: slurm.Options{}}
+		j.fitScripts(job, memory.Physical())
 		return nil
 	case "slurm":
-		options := slurm.Options{Throttle: j.Jobs, Sbatch: j.Sbatch}
+		options := slurm.Options{Throttle: j.Jobs, ScriptMemory: j.TaskMemory, Sbatch: j.Sbatch}
 		job.Executor = options
-		job.Budget = plan.Budget{Jobs: 1, Memory: cmp.Or(j.Memory, defaultTaskMemory), OpenFiles: nodeOpenFiles}
+		job.Budget = plan.Budget{Jobs: 1, OfOneTask: true, Memory: cmp.Or(j.Memory, defaultTaskMemory), OpenFiles: nodeOpenFiles}
 		return options.Check()
 	}
 	return fmt.Errorf("--executor %s is not one of local, slurm", j.Executor)

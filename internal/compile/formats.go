@@ -21,7 +21,7 @@ func (j Job) request() (plan.Request, error) {
 	request := plan.Request{
 		Inputs: j.Inputs, FilesFrom: j.FilesFrom, Exclude: j.Exclude, Skipping: plan.Skipping{Most: j.SkipBadFiles},
 		CSV: j.CSV, HasMapper: first.Mapper != "" || len(first.MapFor) == 0,
-		Splitting: plan.Splitting{Size: j.SplitSize, Lines: int64(j.SplitLines), WholeFiles: j.WholeFiles || j.readsWholeFiles(), Pack: j.PackFiles},
+		Splitting: plan.Splitting{Size: j.SplitSize, Lines: int64(j.SplitLines), WholeFiles: j.WholeFiles || j.readsWholeFiles(), Pack: j.PackFiles, Maps: first.Maps},
 	}
 	if len(j.Inputs) == 0 && j.FilesFrom == "" {
 		request.Inputs = []string{format.Stdin}
@@ -32,6 +32,8 @@ func (j Job) request() (plan.Request, error) {
 	switch {
 	case j.FilesFrom == format.Stdin && slices.Contains(j.Inputs, format.Stdin):
 		return request, errors.New("the standard input (-) cannot be both an input and the list of --files-from")
+	case first.Maps > 0 && (j.SplitSize > 0 || j.SplitLines > 0):
+		return request, errors.New("--maps chooses the size of the splits; leave out --split-size and --split-lines")
 	case j.SplitLines > 0 && (j.SplitSize > 0 || j.WholeFiles || j.PackFiles):
 		return request, errors.New("--split-lines divides the input by itself; leave out --split-size, --whole-files and --pack-files")
 	case j.WholeFiles && j.SplitSize > 0 && !j.PackFiles:

@@ -55,6 +55,7 @@ type Job struct {
 	RequestPayer    bool
 	Jobs            int
 	Memory          int64
+	TaskMemory      int64
 	TmpDir          string
 	CompressSpills  bool
 	Env             []string
@@ -80,6 +81,8 @@ type Step struct {
 	Separator   string
 	Reducers    int
 	Partition   string
+	Maps        int
+	Jobs        int
 }
 
 // MapFor mirrors streaming.MapFor.

@@ -3,6 +3,7 @@ package compile
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/plan"
@@ -35,7 +36,7 @@ func (j Job) compileNames(job *engine.Job) error {
 		given bool
 	}{
 		{"--split-size", j.SplitSize > 0}, {"--split-lines", j.SplitLines > 0}, {"--pack-files", j.PackFiles},
-		{"--route-by", last.Routes()}, {"--part-size", j.PartSize > 0},
+		{"--maps", slices.ContainsFunc(j.Steps, func(s Step) bool { return s.Maps > 0 })}, {"--route-by", last.Routes()}, {"--part-size", j.PartSize > 0},
 	} {
 		if flag.given {
 			return fmt.Errorf("--name-by-input makes one task and one file of each input, so %s does not apply; leave it out", flag.name)

@@ -27,6 +27,10 @@ func (s Step) validate(number int) error {
 		return errors.New("a combiner may run any number of times, or never, so it needs a reducer; add -r")
 	case s.Reducers < 0 || s.Reducers > MaxReducers:
 		return fmt.Errorf("--reducers must be from 1 to %s", text.Number(MaxReducers))
+	case s.Maps < 0 || s.Maps > plan.MaxTasks:
+		return fmt.Errorf("--maps must be from 1 to %s", text.Number(plan.MaxTasks))
+	case s.Jobs < 0:
+		return errors.New("--jobs is negative")
 	case strings.Contains(s.Separator, "\n"):
 		return errors.New("--separator cannot hold a line end; for what ends a record, see --record-delimiter")
 	case s.Partition != "" && !s.shuffles():
@@ -94,6 +98,7 @@ func (j Job) compileSteps(input inputSyntax, request *plan.Request, passesParque
 	}
 	for i, p := range parsed {
 		step := j.NewStep(i + 1)
+		step.Maps, step.Jobs = p.Maps, p.Jobs
 		err := p.compile(step, j.NA)
 		if err == nil {
 			err = step.CheckPrograms()

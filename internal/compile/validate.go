@@ -13,7 +13,7 @@ import (
 // validate refuses job settings that are out of range or contradict each other.
 func (j Job) validate() error {
 	switch {
-	case min(int64(j.Jobs), j.Memory, j.SplitSize, j.MaxRecord, int64(j.Attempts), int64(j.Timeout), int64(j.SkipBadRecords), int64(j.SkipBadFiles),
+	case min(int64(j.Jobs), j.Memory, j.TaskMemory, j.SplitSize, j.MaxRecord, int64(j.Attempts), int64(j.Timeout), int64(j.SkipBadRecords), int64(j.SkipBadFiles),
 		int64(j.SplitLines), int64(j.RouteBy), int64(j.CSVSkipLines), j.RecordLength) < 0:
 		return errors.New("a count, size or time is negative")
 	case j.MaxRecord > largestMaxRecord:

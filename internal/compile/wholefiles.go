@@ -24,7 +24,7 @@ func (j Job) checkWholeFiles(step *task.Step) error {
 	}{
 		{"--split-size", j.SplitSize > 0}, {"--split-lines", j.SplitLines > 0}, {"--pack-files", j.PackFiles},
 		{"--with-offset", j.WithOffset}, {"--with-filename", j.WithFilename}, {"--csv", len(j.CSV) > 0},
-		{"--io " + j.steps()[0].IO, !step.Reducer.Out.IsText()},
+		{"--maps", j.steps()[0].Maps > 0}, {"--io " + j.steps()[0].IO, !step.Reducer.Out.IsText()},
 	} {
 		if flag.given {
 			return fmt.Errorf("--input-format %s gives each task one whole file, so %s does not apply; leave it out", j.InputFormat, flag.name)

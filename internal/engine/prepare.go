@@ -28,7 +28,9 @@ func NewReader(ctx context.Context, step *task.Step, env Env) format.Reader {
 // Plan returns the sources of a job's first step, and notes their header in that step if it picks columns.
 // It calls skipped for each damaged file that is left out.
 func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]plan.Source, error) {
-	if how := &job.Input.Splitting; how.Pack && !how.Upfront && job.Steps[0].NeedsFileName() {
+	if how := &job.Input.Splitting; how.Maps > 0 {
+		how.OneSplitEach = job.Steps[0].NeedsFileName()
+	} else if how.Pack && !how.Upfront && job.Steps[0].NeedsFileName() {
 		how.Pack = false
 		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file; --with-filename needs none"})
 	}
@@ -44,6 +46,9 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 	job.Steps[0].Input = reader.Options
 	if err == nil {
 		err = plan.KeepTypes(&job.Steps[len(job.Steps)-1].Output, reader, sources)
+	}
+	if note := job.Input.Splitting.MissedMaps(sources); note != "" {
+		env.Message(Message{Level: Note, Text: note})
 	}
 	if partsRecords(job.Steps[0], sources) {
 		warnings = append(warnings, "without a mapper, each line of a record is sorted by itself; give a mapper that prints each record as one line")

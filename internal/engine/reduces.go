@@ -39,16 +39,19 @@ func (s *stepRun) reducePhase() error {
 	if err != nil {
 		return err
 	}
+	order := largestFirst(input.weights)
 	var taken atomic.Int64
 	err = p.execute(p.tasks, func(context.Context) (*attempts.Task, error) {
 		for {
-			partition := int(taken.Add(1) - 1)
-			if partition >= p.tasks {
+			turn := int(taken.Add(1) - 1)
+			if turn >= p.tasks {
 				return nil, nil
 			}
+			partition := order[turn]
 			spec := p.newSpec(task.Reduce, partition)
 			spec.Maps, spec.Runs, spec.Header = input.tasks, runs, input.header
 			spec.From, spec.To = bounds.of(partition)
+			spec.Weight = input.weights[partition]
 			if !r.ledger.Has(spec.ID) {
 				defer p.endSource(partition)
 				return p.newTask(spec, input.fingerprint)
@@ -63,11 +66,23 @@ func (s *stepRun) reducePhase() error {
 	return r.env.Store.RemoveEach(merged)
 }
 
+// largestFirst orders partitions so that no large one is left to run alone at the end.
+func largestFirst(weights []int64) []int {
+	order := make([]int, len(weights))
+	for partition := range order {
+		order[partition] = partition
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
+	return order
+}
+
 // mapOutput is what a step's reducers read.
 type mapOutput struct {
 	tasks, runs int
 	bytes       int64
-	fields      tally.Fields
+	// weights estimates the bytes of each partition. All are 0 if the partitions are to start in their own order.
+	weights []int64
+	fields  tally.Fields
 	// header is that of CSV, and headerFrom the first input that had it. conflict tells of one that differs.
 	header     fields.Header
 	headerFrom string
@@ -79,6 +94,9 @@ type mapOutput struct {
 
 func (s *stepRun) mapOutput() (mapOutput, error) {
 	out := mapOutput{tasks: s.run.ledger.Count(s.maps()), fingerprint: s.run.programs[reducerOf(s.step)].fingerprint}
+	out.weights = make([]int64, s.step.Reducers())
+	// Stdout takes partitions in order. Runs are not yet divided into ranges, or into a random order's parts.
+	weighs := s.step.Reducers() > 1 && !s.prints(s.reduces()) && !s.step.Shuffle.IsRanged() && !s.step.Shuffle.IsRandom()
 	err := s.run.ledger.Each(s.maps(), func(e *ledger.Entry) error {
 		out.fields.Add(e.Result.Fields...)
 		out.conflict = cmp.Or(out.conflict, s.takeHeader(&out, e))
@@ -86,6 +104,9 @@ func (s *stepRun) mapOutput() (mapOutput, error) {
 		out.bytes += e.Result.Totals.SpilledBytes
 		for _, run := range e.Result.Runs {
 			out.fingerprint.Input = ledger.Digest(out.fingerprint.Input, run.Sum, run.Size)
+			if weighs {
+				sortspill.Weigh(run, out.weights)
+			}
 		}
 		return nil
 	})
@@ -116,7 +137,10 @@ func (p *phaseRun) listRuns(total, most int) (runs []sortspill.Run, merged []str
 	runs = make([]sortspill.Run, 0, min(total, total/batch+batch))
 	done := 0 // runs[done:] wait to be merged.
 	err = p.step.run.ledger.Each(p.step.maps(), func(e *ledger.Entry) error {
-		runs = append(runs, e.Result.Runs...)
+		for _, run := range e.Result.Runs {
+			run.Weights = nil // The budget for the list has no room for them.
+			runs = append(runs, run)
+		}
 		if batch == 1 || len(runs)-done < batch {
 			return nil
 		}

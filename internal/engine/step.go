@@ -192,7 +192,8 @@ func (s *stepRun) takeInput() error {
 		}))
 	})
 	if err == nil {
-		s.sources, err = plan.Sources(files, plan.Splitting{WholeFiles: s.step.WholeParts})
+		how := plan.Splitting{WholeFiles: s.step.WholeParts, Maps: s.step.Maps, OneSplitEach: s.step.Maps > 0 && s.step.NeedsFileName()}
+		s.sources, err = plan.Sources(NewReader(s.run.ctx, s.step, s.run.env), files, how)
 	}
 	return err
 }
@@ -207,7 +208,9 @@ func (s *stepRun) removeInput() error {
 	s.run.ledger.NoteFreed(ledger.Freed{Step: s.previous.step.Number})
 	var paths []string
 	for _, source := range s.sources {
-		paths = append(paths, source.File().Path)
+		for _, split := range source.Splits {
+			paths = append(paths, split.File.Path)
+		}
 	}
 	return s.run.env.Store.RemoveEach(slices.Compact(paths))
 }

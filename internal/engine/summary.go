@@ -68,6 +68,7 @@ type StepSummary struct {
 type PhaseTime struct {
 	Start, End time.Duration
 	Totals     tally.Totals
+	Pace       Pace
 }
 
 // A Partition is one reducer's input.
@@ -106,6 +107,9 @@ func (r *run) addAttempt(spec task.Spec, outcome attempts.Outcome) {
 	}
 	sum.End = end
 	sum.Totals.Add(result.Totals)
+	if outcome.Err == nil && spec.Kind == task.Map {
+		sum.Pace.add(spec, result.Elapsed)
+	}
 	r.summary.Phases[phase] = sum
 	if r.env.ListAttempts {
 		r.summary.Attempts = append(r.summary.Attempts, Attempt{

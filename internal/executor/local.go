@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/mrstream/mrstream/internal/memory"
@@ -18,7 +19,8 @@ type Local struct {
 	earlier Executor
 
 	mu   sync.Mutex
-	idle []*task.Worker
+	idle []*task.Worker // by falling slot
+	made int
 }
 
 // NewLocal returns an executor, which needs a Close at the end.
@@ -60,11 +62,13 @@ func (l *Local) Run(ctx context.Context, spec task.Spec, live task.Live) (task.R
 	return worker.Run(ctx, spec, live)
 }
 
+// take returns the worker with the lowest slot that is free.
 func (l *Local) take() *task.Worker {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.idle) == 0 {
-		return &task.Worker{Store: l.store, Gate: l.gate, Guard: &l.guard}
+		l.made++
+		return &task.Worker{Store: l.store, Gate: l.gate, Guard: &l.guard, Slot: l.made - 1}
 	}
 	worker := l.idle[len(l.idle)-1]
 	l.idle = l.idle[:len(l.idle)-1]
@@ -74,7 +78,8 @@ func (l *Local) take() *task.Worker {
 func (l *Local) put(worker *task.Worker) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.idle = append(l.idle, worker)
+	at, _ := slices.BinarySearchFunc(l.idle, worker, func(a, b *task.Worker) int { return b.Slot - a.Slot })
+	l.idle = slices.Insert(l.idle, at, worker)
 }
 
 // EndPhase releases what was kept from one task to the next. No task may be running.
@@ -82,7 +87,7 @@ func (l *Local) EndPhase() {
 	for _, worker := range l.idle {
 		worker.Free()
 	}
-	l.idle = nil
+	l.idle, l.made = nil, 0
 }
 
 // Close ends any process that a task left behind.

@@ -30,8 +30,8 @@ func (r *Report) hint(run Run) (best string) {
 			}
 		}
 	}
-	consider(r.Steps[0], mapPhase, r.tinyFiles(run))
 	for _, s := range r.Steps {
+		consider(s, mapPhase, cmp.Or(s.slowStart(run), s.tinyFiles(run), s.idleJobs(run)))
 		consider(s, reducePhase, cmp.Or(r.loneReducer(s), s.skew()))
 	}
 	return best
@@ -46,10 +46,9 @@ func (s step) phaseTimes(phase string) (took, computed seconds) {
 	return toSeconds(ran.End - ran.Start), toSeconds(ran.Totals.MapperCPU + ran.Totals.CombinerCPU + ran.Totals.ReducerCPU)
 }
 
-func (r *Report) tinyFiles(run Run) string {
-	s := r.Steps[0]
+func (s step) tinyFiles(run Run) string {
 	// Packed files share their tasks.
-	if s.InputFiles < manyFiles || s.Maps < s.InputFiles || s.InputBytes/s.InputFiles > tinyFile {
+	if s.Number > 1 || s.InputFiles < manyFiles || s.Maps < s.InputFiles || s.InputBytes/s.InputFiles > tinyFile {
 		return ""
 	}
 	remedy := packing(run)
@@ -64,17 +63,17 @@ func (r *Report) loneReducer(s step) string {
 	took, computed := s.phaseTimes(reducePhase)
 	// A reducer that prints may only have been waiting for its reader.
 	waited := r.Job.Output == "" && s.Number == len(r.Steps) && computed < took/2
-	if len(s.Partitions) != 1 || r.Job.Jobs < 2 || took < max(slowReducer, r.Elapsed/2) || waited {
+	if len(s.Partitions) != 1 || s.jobs < 2 || took < max(slowReducer, r.Elapsed/2) || waited {
 		return ""
 	}
 	fact := fmt.Sprintf("the only reducer took %s of the time", percent(took, r.Elapsed))
 	if only := s.Partitions[0]; only.hasOneMainKey() {
 		return fmt.Sprintf("%s, mostly on the key %s; %s", fact, only.HotKeys[0].quoted(), s.hotKeyRemedy())
 	}
-	flag := fmt.Sprint("--reducers ", r.Job.Jobs)
+	flag := fmt.Sprint("--reducers ", s.jobs)
 	switch {
 	case r.Job.Command != "run":
-		flag = fmt.Sprint("-numReduceTasks ", r.Job.Jobs)
+		flag = fmt.Sprint("-numReduceTasks ", s.jobs)
 	case s.RandomOrder != "": // Its parts are one whole already.
 	case s.Reducer == "" || s.Sort != "" && s.Key == "":
 		flag += " --partition range" // The order is what the job is for.

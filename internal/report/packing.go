@@ -9,7 +9,7 @@ func packing(run Run) string {
 		return ""
 	}
 	how, first := run.Compiled.Input.Splitting, run.Compiled.Steps[0]
-	if how.Pack || how.Lines > 0 || run.Job.WholeFiles || first.Input.IsWhole() || first.NeedsFileName() {
+	if how.Pack || how.Maps > 0 || how.Lines > 0 || run.Job.WholeFiles || first.Input.IsWhole() || first.NeedsFileName() {
 		return ""
 	}
 	// Hadoop's commands find their scripts in the task's folder, by the names of what was shipped.

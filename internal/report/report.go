@@ -134,8 +134,8 @@ func newStep(run Run, i int, hide func(string) string) step {
 		InputFiles: int64(did.InputFiles), InputBytes: did.InputBytes, Maps: int64(did.Maps), Reduces: int64(did.Reduces),
 		MapIn: totals.MapIn, MapOut: totals.MapOut, CombineIn: totals.CombineIn, CombineOut: totals.CombineOut,
 		ReduceIn: totals.ReduceIn, ReduceOut: totals.ReduceOut, Groups: totals.Groups, SpilledBytes: totals.SpilledBytes,
-		Partitions: []partition{},
-		mapTime:    run.Summary.Phases[ledger.Phase{Step: i + 1}], reduceTime: run.Summary.Phases[ledger.Phase{Step: i + 1, Reduce: true}],
+		Partitions: []partition{}, jobs: cmp.Or(given.Jobs, run.Job.Jobs, run.Cores),
+		mapTime: run.Summary.Phases[ledger.Phase{Step: i + 1}], reduceTime: run.Summary.Phases[ledger.Phase{Step: i + 1, Reduce: true}],
 	}
 	for number, p := range did.Partitions {
 		keys := make([]hotKey, len(p.HotKeys))

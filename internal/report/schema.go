@@ -76,6 +76,8 @@ type step struct {
 	Partitions   []partition `json:"partitions"`
 
 	mapTime, reduceTime engine.PhaseTime
+	// jobs is how many of its tasks may run at once.
+	jobs int
 }
 
 type mapFor struct {

@@ -79,6 +79,8 @@ type Spec struct {
 
 	// Header is that of the CSV that a reduce task reads.
 	Header fields.Header `json:",omitzero"`
+	// Weight, if set, estimates the bytes of a reduce task's partition. The heaviest start first.
+	Weight int64 `json:",omitempty"`
 	// From and To bound a reducer's keys under range partitioning; nil is no bound.
 	From, To []byte `json:",omitempty"`
 

@@ -1,6 +1,8 @@
 package task
 
 import (
+	"slices"
+
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/format/record"
@@ -71,6 +73,8 @@ type Step struct {
 	RunUploadMemory, PartUploadMemory int64 `json:",omitempty"`
 	// StagesParts has the parts wait in Spec.Staging, in the output's store, and not in the work folder.
 	StagesParts bool `json:",omitempty"`
+	// Maps and Jobs, if set, are the map tasks that the step asks for, and how many tasks may run at once.
+	Maps, Jobs int `json:",omitempty"`
 	// WholeParts gives each part of the step before to one map task.
 	WholeParts bool `json:",omitempty"`
 	// InheritsSeparator is set if the input is CSV with the separator that the step before found.
@@ -95,6 +99,14 @@ func (s *Step) Reducers() int {
 		return 0
 	}
 	return s.Shuffle.Partitions
+}
+
+// RunsScripts reports whether the step's map tasks, or else its reduce tasks, start commands.
+func (s *Step) RunsScripts(reduce bool) bool {
+	if reduce {
+		return s.Reducer.IsProcess()
+	}
+	return s.Combiner.IsProcess() || slices.ContainsFunc(s.Mappers, Program.IsProcess)
 }
 
 // A Role is the place of a program in its step.

@@ -21,7 +21,7 @@ func (s *Step) NeedsFileName() bool {
 	})
 }
 
-// variables returns Hadoop's task variables, under their new and their old names.
+// variables returns Hadoop's task variables, under their new and their old names, and the slot.
 func (a *attempt) variables() (env []string) {
 	set := func(value any, names ...string) {
 		for _, name := range names {
@@ -39,6 +39,7 @@ func (a *attempt) variables() (env []string) {
 	if a.Maps > 0 {
 		set(a.Maps, "mapreduce_job_maps")
 	}
+	set(a.Slot, "MRSTREAM_SLOT")
 	set(a.Step.Reducers(), "mapreduce_job_reduces")
 	// No one file, and no one range, would be true of a task that has several.
 	if len(a.Splits) == 1 || len(a.Splits) > 1 && a.Step.Scripts.NameFirstSplit {

@@ -22,6 +22,8 @@ type Worker struct {
 	Store stores.Set
 	Gate  memory.Gate
 	Guard *pipes.Guard
+	// Slot tells it from the job's other workers on this machine.
+	Slot int
 
 	arenas      *shuffle.Arenas
 	emptyFolder string

@@ -26,6 +26,21 @@ type Budget struct {
 	// Processes, if set, limits processes and threads. Go ends the process if it cannot start a
 	// thread, so the limit must be heeded beforehand.
 	Processes int
+	// Scripts, if set, is how many tasks' scripts fit in memory at once.
+	Scripts int
+	// OfOneTask is set on a cluster, where each task has the whole budget.
+	OfOneTask bool
+}
+
+// in returns the budget of a step's map or reduce phase.
+func (b Budget) in(step *task.Step, reduce bool) Budget {
+	if step.Jobs > 0 && !b.OfOneTask {
+		b.Jobs, b.JobsGiven = step.Jobs, true
+	}
+	if b.Scripts > 0 && step.RunsScripts(reduce) {
+		b.Jobs = min(b.Jobs, b.Scripts)
+	}
+	return b
 }
 
 // A Division is how a phase shares out the budget.
@@ -167,6 +182,7 @@ func (b Budget) MostRuns() int { return freeRuns + int(b.Memory/8/runMemory) }
 
 // Maps divides the budget among a step's map tasks.
 func (b Budget) Maps(step *task.Step, sources []Source) Division {
+	b = b.in(step, false)
 	l, rest := b.mapLoad(sources), b
 	if l.pipes == 0 {
 		return b.divide(step, l)
@@ -181,12 +197,12 @@ func (b Budget) Maps(step *task.Step, sources []Source) Division {
 
 // Reduces divides the budget among a step's reduce tasks, which read so many runs.
 func (b Budget) Reduces(step *task.Step, sources []Source, runs int) Division {
-	return b.divide(step, reduceLoad(step, sources, runs))
+	return b.in(step, true).divide(step, reduceLoad(step, sources, runs))
 }
 
 // Scatters divides the budget among so many of the tasks that come before a random order's reducers.
 func (b Budget) Scatters(step *task.Step, sources []Source, tasks int) Division {
-	return b.divide(step, load{reduce: true, tasks: tasks, lists: listMemory(sources)})
+	return b.in(step, true).divide(step, load{reduce: true, tasks: tasks, lists: listMemory(sources)})
 }
 
 // Writes divides the budget among so many write tasks, while the job lists so many files.
@@ -238,6 +254,7 @@ func (b Budget) shortfall(step *task.Step, l load, slots, wanted int) string {
 
 // ToDecode returns a budget from which on each decoder of a step may take need bytes.
 func (b Budget) ToDecode(step *task.Step, sources []Source, need int64) int64 {
+	b = b.in(step, false)
 	l := b.mapLoad(sources)
 	slots := max(1, min(b.Jobs, l.tasks))
 	if l.pipes > 0 {

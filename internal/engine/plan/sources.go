@@ -48,6 +48,9 @@ type Splitting struct {
 	Size int64 `json:",omitempty"`
 	// Lines gives each task that many lines, whatever their size.
 	Lines int64 `json:",omitempty"`
+	// Maps asks for that many tasks of about equal size. With OneSplitEach, no task has several splits.
+	Maps         int  `json:",omitempty"`
+	OneSplitEach bool `json:",omitempty"`
 	// WholeFiles gives each file one task. Pack lets a task have several files.
 	WholeFiles bool `json:",omitempty"`
 	Pack       bool `json:",omitempty"`
@@ -85,12 +88,12 @@ func DefaultSplitSize(total int64) int64 {
 }
 
 // Sources divides files that need no probing, in order, among map tasks.
-func Sources(files []format.File, how Splitting) ([]Source, error) {
+func Sources(reader format.Reader, files []format.File, how Splitting) ([]Source, error) {
 	inputs := make([]input, len(files))
 	for i, file := range files {
 		inputs[i].File = file
 	}
-	return divide(inputs, how, format.Reader{})
+	return divide(inputs, how, reader)
 }
 
 // An input is a file and the index of its mapper.
@@ -141,6 +144,9 @@ func divide(inputs []input, how Splitting, reader format.Reader) ([]Source, erro
 			total += in.Size
 		}
 		d.Size, d.chunkSize = DefaultSplitSize(total), chunkSize
+	}
+	if how.Maps > 0 {
+		return d.divideEvenly(inputs)
 	}
 	for _, in := range inputs {
 		if err := d.addInput(in); err != nil {

@@ -29,8 +29,8 @@ type batchExecutor struct {
 	executor.Config
 	cluster Cluster
 	system  string
-	// limits is set by the first phase that reaches the cluster.
-	limits *Limits
+	// clusterLimits is set by the first phase that reaches the cluster.
+	clusterLimits *Limits
 	// deliveries bounds the files that are open for finished tasks.
 	deliveries chan struct{}
 
@@ -53,7 +53,7 @@ func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live)
 	r := &request{ctx: ctx, numberedTask: numberedTask{Spec: spec}, done: make(chan struct{})}
 	e.mu.Lock()
 	if e.phase == nil {
-		e.phase = startPhase(e, spec.ID)
+		e.phase = startPhase(e, spec)
 	}
 	p := e.phase
 	e.mu.Unlock()

@@ -1,6 +1,10 @@
 package batch
 
-import "github.com/mrstream/mrstream/internal/task"
+import (
+	"cmp"
+
+	"github.com/mrstream/mrstream/internal/task"
+)
 
 const (
 	// batchBytes is about half a minute of work for a script, which makes the seconds
@@ -26,7 +30,7 @@ func runBytes(spec task.Spec) (bytes int64) {
 
 // weightOf estimates a task's work in bytes, given runBytes of any task of its phase.
 func weightOf(spec task.Spec, ofRuns int64) int64 {
-	bytes := taskBytes + ofRuns
+	bytes := taskBytes + cmp.Or(spec.Weight, ofRuns)
 	for _, split := range spec.Splits {
 		bytes += split.Length
 	}

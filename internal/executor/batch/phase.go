@@ -52,6 +52,9 @@ type phase struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	// limits are the cluster's, but for a step that has its own number of jobs.
+	limits   Limits
+	stepJobs int
 	// failure fails every request, once failed is closed.
 	failure error
 	failed  chan struct{}
@@ -79,11 +82,15 @@ type phase struct {
 	notedReasons                                  map[string]bool
 }
 
-func startPhase(e *batchExecutor, id task.ID) *phase {
+func startPhase(e *batchExecutor, first task.Spec) *phase {
+	id := first.ID
 	name := fmt.Sprintf("%s%s%d-%s", namePrefix, id.Phase(), id.Step, strings.ToLower(rand.Text()[:10]))
 	p := &phase{
 		batchExecutor: e, name: name, folder: folder{e.Store, filepath.Join(e.Dir, name)}, start: time.Now(),
 		failed: make(chan struct{}), longest: math.MaxInt, nextPoll: time.Now().Add(leastPoll), notedReasons: map[string]bool{},
+	}
+	if !id.Write {
+		p.stepJobs = first.Step.Jobs
 	}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	p.running.Go(func() {
@@ -108,13 +115,17 @@ func (p *phase) add(r *request) {
 const tick = 25 * time.Millisecond
 
 func (p *phase) run() error {
-	if p.limits == nil {
+	if p.clusterLimits == nil {
 		limits, err := p.cluster.Limits(p.ctx)
 		if err != nil {
 			return err
 		}
-		p.limits = &limits
+		p.clusterLimits = &limits
 		_ = p.Store.Remove(p.Dir) // What an earlier submitter left is only clutter.
+	}
+	p.limits = *p.clusterLimits
+	if p.stepJobs > 0 {
+		p.limits.Slots, p.limits.Throttle = p.stepJobs, p.stepJobs
 	}
 	if err := p.Store.MkdirAll(p.folder.path); err != nil {
 		return err

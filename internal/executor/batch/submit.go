@@ -111,7 +111,7 @@ func (p *phase) nextBatches(shared sharedFile, most int) (batches [][]*request, 
 		}
 	}
 	slices.SortFunc(like, func(a, b *request) int {
-		return cmp.Or(a.Spec.ID.Index-b.Spec.ID.Index, a.Spec.ID.Chunk-b.Spec.ID.Chunk)
+		return cmp.Or(cmp.Compare(b.Spec.Weight, a.Spec.Weight), a.Spec.ID.Index-b.Spec.ID.Index, a.Spec.ID.Chunk-b.Spec.ID.Chunk)
 	})
 	weights := make([]int64, len(like))
 	for i, r := range like {

@@ -17,6 +17,8 @@ import (
 type Options struct {
 	// Throttle is the most tasks that run at once, or 0 for no limit.
 	Throttle int
+	// ScriptMemory, if set, is what a task's scripts need.
+	ScriptMemory int64
 	// Sbatch holds options for sbatch, each with its value in one word.
 	Sbatch []string
 }
@@ -105,7 +107,7 @@ func (o Options) value(wanted option, variable string) string {
 }
 
 const (
-	// scriptMemory is asked for beside a task's own budget.
+	// scriptMemory is asked for beside a task's own budget, unless the user has said what scripts need.
 	scriptMemory = 1 << 30
 	// defaultBudget is a task's budget if the user gives no --memory.
 	defaultBudget = 1 << 30
@@ -114,7 +116,8 @@ const (
 )
 
 // memoryRequest returns the option that asks for a task's memory, unless the user has. It is
-// optional, and no more than a node has, except where the user's --memory fits on no node.
+// optional, and no more than a node has, except where the user's --memory fits on no node, or
+// --task-memory has said what it takes.
 func (o Options) memoryRequest(budget, nodeMemory int64) (request []string, optional bool) {
 	asked := cmp.Or(
 		o.value(option{name: "mem"}, "SBATCH_MEM_PER_NODE"),
@@ -124,8 +127,8 @@ func (o Options) memoryRequest(budget, nodeMemory int64) (request []string, opti
 	if asked != "" || nodeMemory == unconfiguredMemory {
 		return nil, false
 	}
-	bytes := budget + scriptMemory
-	optional = budget <= max(nodeMemory, defaultBudget)
+	bytes := budget + cmp.Or(o.ScriptMemory, scriptMemory)
+	optional = o.ScriptMemory == 0 && budget <= max(nodeMemory, defaultBudget)
 	if optional && nodeMemory > 0 {
 		bytes = min(bytes, nodeMemory)
 	}

@@ -66,6 +66,10 @@ func closest(word string, names []string) (best string) {
 			best, least = name, slips
 		}
 	}
+	// Of the names that a word cuts short, the earliest is the most used: --map is --mapper sooner than --maps.
+	if best != word && best != "" && strings.HasPrefix(best, word) {
+		return names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, word) })]
+	}
 	if best != "" {
 		return best
 	}

@@ -20,7 +20,7 @@ func TestBudgetsHoldAndAdviceSuffices(t *testing.T) {
 		for range random.IntN(5) {
 			chosen = append(chosen, files[random.IntN(4)])
 		}
-		sources, _ := Sources(chosen, Splitting{})
+		sources, _ := Sources(format.Reader{}, chosen, Splitting{})
 		b := Budget{Jobs: 1 + random.IntN(64), Memory: 1 + random.Int64N(200<<20), OpenFiles: 4096}
 		if err := b.Check([]*task.Step{step}, sources, nil); err != nil {
 			b.Memory, _ = text.ParseSize(advice.FindStringSubmatch(err.Error())[1])
@@ -39,7 +39,7 @@ func TestBudgetsHoldAndAdviceSuffices(t *testing.T) {
 }
 
 func TestOneStreamHasOneDecoder(t *testing.T) {
-	sources, _ := Sources([]format.File{{Codec: "xz", Memory: 65 << 20}}, Splitting{})
+	sources, _ := Sources(format.Reader{}, []format.File{{Codec: "xz", Memory: 65 << 20}}, Splitting{})
 	d := Budget{Jobs: 8, Memory: 128 << 20, OpenFiles: 1024}.Maps(&task.Step{Mappers: []task.Program{{}}}, sources)
 	if d.Slots != 8 {
 		t.Errorf("got %d tasks at once", d.Slots)

@@ -115,7 +115,7 @@ func TestDefaultSplitSize(t *testing.T) {
 }
 
 func TestTooManyTasks(t *testing.T) {
-	if _, err := Sources([]format.File{{Size: 1 << 50}}, Splitting{Size: 1}); !errors.Is(err, ErrTooManyTasks) {
+	if _, err := Sources(format.Reader{}, []format.File{{Size: 1 << 50}}, Splitting{Size: 1}); !errors.Is(err, ErrTooManyTasks) {
 		t.Errorf("got %v", err)
 	}
 }

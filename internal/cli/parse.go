@@ -29,8 +29,9 @@ type invocation struct {
 	jobsStep int
 	// sample is check's.
 	sample int
-	// saveInput is replay's.
+	// saveInput and debug are replay's.
 	saveInput string
+	debug     bool
 }
 
 func (in *invocation) step() *compile.Step { return &in.job.Steps[len(in.job.Steps)-1] }

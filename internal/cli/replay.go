@@ -19,9 +19,12 @@ var replayCommand = subcommand{
 	summary: "rerun a job's failed task, and find the record that breaks it",
 	examples: []string{
 		"mrstream replay .out.work",
-		"mrstream replay .out.work --save-input in.txt && python3 -m pdb parse.py <in.txt",
+		"mrstream replay .out.work --debug",
+		"mrstream replay .out.work --save-input in.txt && python3 parse.py <in.txt",
 	},
 	groups: []flagGroup{{"Flags", []flag{
+		{name: "debug", usage: "then run the script on it in the foreground; breakpoint() works",
+			set: to(asSwitch, func(in *invocation) *bool { return &in.debug })},
 		{name: "save-input", value: "FILE", usage: "only write the task's input to FILE (- for stdout)",
 			set: to(asGiven, func(in *invocation) *string { return &in.saveInput })},
 	}}},
@@ -30,6 +33,9 @@ var replayCommand = subcommand{
 	action: func(ctx context.Context, in *invocation) error {
 		if len(in.operands) != 1 {
 			return usagef("replay takes one work folder, such as .out.work; a failed job's report ends with it")
+		}
+		if in.debug && in.saveInput != "" {
+			return usagef("--save-input runs no script, so --debug does not apply; give only one")
 		}
 		folder, failure, err := workdir.OpenFailure(in.operands[0])
 		if err != nil {
@@ -44,7 +50,12 @@ var replayCommand = subcommand{
 		if in.saveInput != "" {
 			return saveInput(ctx, failure, in.saveInput)
 		}
-		reproduced, err := replay.Narrow(ctx, failure, os.Stdout)
+		var reproduced bool
+		if in.debug {
+			reproduced, err = replay.Debug(ctx, failure)
+		} else {
+			reproduced, err = replay.Narrow(ctx, failure, os.Stdout)
+		}
 		if err == nil && reproduced {
 			err = exitStatus(exitFailed)
 		}

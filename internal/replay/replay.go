@@ -16,7 +16,7 @@ import (
 
 // runAs enters the job's folder, where its relative paths and scripts are, and runs the failed
 // task's spec as another kind of task, on this machine.
-func runAs(ctx context.Context, kind task.Kind, failure workdir.Failure, newOutput func() attempts.Output) (task.Result, error) {
+func runAs(ctx context.Context, kind task.Kind, failure workdir.Failure, live task.Live) (task.Result, error) {
 	if err := os.Chdir(failure.Dir); err != nil {
 		return task.Result{}, fmt.Errorf("cannot enter the folder that the job ran in: %w", err)
 	}
@@ -34,18 +34,19 @@ func runAs(ctx context.Context, kind task.Kind, failure workdir.Failure, newOutp
 	local := executor.NewLocal(files)
 	defer local.Close()
 	spec.Kind, spec.Role = kind, failure.Role
-	return attempts.Loop{Executor: local, Attempts: 1}.RunOne(ctx, spec, newOutput)
+	watch := func(task.Spec) (task.Live, func(attempts.Outcome)) { return live, func(attempts.Outcome) {} }
+	return attempts.Loop{Executor: local, Attempts: 1, Hooks: attempts.Hooks{Start: watch}}.RunOne(ctx, spec, nil)
 }
 
 // WriteInput writes exactly what the failed program read.
 func WriteInput(ctx context.Context, failure workdir.Failure, out io.Writer) error {
-	_, err := runAs(ctx, task.CopyInput, failure, func() attempts.Output { return attempts.Direct(out) })
+	_, err := runAs(ctx, task.CopyInput, failure, task.Live{Stdout: out})
 	return err
 }
 
 // Narrow tells out what breaks the failed program, and reports whether it still fails.
 func Narrow(ctx context.Context, failure workdir.Failure, out io.Writer) (reproduced bool, err error) {
-	result, err := runAs(ctx, task.Narrow, failure, nil)
+	result, err := runAs(ctx, task.Narrow, failure, task.Live{})
 	if err != nil {
 		return false, err
 	}

@@ -45,9 +45,17 @@ func (a *attempt) narrow() error {
 	defer input.Close()
 	found, err := bisect(input)
 	found.Units, a.result.Finding = input.Units, &found
-	if err != nil || found.To == 0 {
+	if err == nil && found.To > 0 {
+		err = a.describe(&found, input)
+	}
+	if err != nil {
 		return err
 	}
+	return a.debug(input.blamed(found))
+}
+
+// describe adds the ends of a finding's stretch to it.
+func (a *attempt) describe(found *Finding, input *capturedInput) (err error) {
 	ends := []int64{found.From, found.To - 1}
 	found.Header = a.Header
 	if a.Role == Mapper {

@@ -111,8 +111,8 @@ func (a *attempt) narrowToFile() error {
 	a.result.Finding = found
 	err := a.run(Mapper, a.feedMapper, io.Discard)
 	found.Failure, _ = errors.AsType[*ScriptError](err)
-	if found.Failure != nil {
-		return nil
+	if err != nil && found.Failure == nil {
+		return err
 	}
-	return err
+	return a.debug(a.feedMapper)
 }

@@ -56,6 +56,8 @@ type Live struct {
 	Progress func(bytes int64)
 	// Active is called whenever a script prints, to stdout or stderr.
 	Active func()
+	// Debug is called at the end of a Narrow task.
+	Debug Debugger
 }
 
 func (s *Step) combines() bool { return s.Combiner.Command != "" || s.Combiner.Fold.Op != "" }

@@ -15,10 +15,12 @@ import (
 func (p *parsedStep) sortsHeader() bool { return p.shuffles() && !p.hasReducerScript() }
 
 // carryFirstRow has a last step that passes on a header of one row treat its records as CSV,
-// just as if it named a column. The steps before it then follow suit.
+// just as if it named a column. The steps before it then follow suit. A reducer script may make a
+// header of its own from any records, but not from ones that a random order has mixed a header into.
 func (j Job) carryFirstRow(steps []*parsedStep) error {
 	last := steps[len(steps)-1]
-	if !j.KeepHeader || j.HeaderMatch != "" || last.hasReducerScript() || last.hasMapper() && !last.shuffles() {
+	if !j.KeepHeader || j.HeaderMatch != "" || last.hasMapper() && !last.shuffles() ||
+		last.hasReducerScript() && (!last.isRandom() || !j.readsCSV() || j.CSVNoHeader) {
 		return nil
 	}
 	fromInput := !slices.ContainsFunc(steps, (*parsedStep).hasScript)

@@ -1,14 +1,18 @@
 package task
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/shuffle/fold"
 	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/internal/task/tally"
+	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/sortspill"
 )
 
@@ -17,7 +21,15 @@ func (a *attempt) runReduce() (err error) {
 	totals := &a.result.Totals
 	allowance := a.newAllowance()
 	defer allowance.Free()
-	totals.ReduceOut, err = a.runToSink(Reducer, a.feedSorted(Reducer, a.merge, &read, allowance), allowance)
+	feed := a.feedSorted(Reducer, a.merge, &read, allowance)
+	var top topWatch
+	if a.Step.Output.Header.Keep && a.Step.Reducer.IsProcess() && !a.Header.IsSet() {
+		feed = top.around(feed)
+	}
+	totals.ReduceOut, err = a.runToSink(Reducer, feed, allowance)
+	if header := a.result.OutputHeader; len(header) > 0 && bytes.HasPrefix(top.start, header) {
+		a.note(tally.RecordAsHeader, 1, text.Excerpt(bytes.TrimSuffix(header, []byte{'\n'})))
+	}
 	totals.ReduceIn, totals.Groups, totals.ReduceBytes = read.Records, read.Groups, read.Bytes
 	if op := a.Step.Reducer.Fold.Op; op == fold.Top || op == fold.Summarize {
 		totals.ReduceOut = read.Results
@@ -26,6 +38,20 @@ func (a *attempt) runReduce() (err error) {
 	}
 	a.result.HotKeys = read.HotKeys()
 	return err
+}
+
+// A topWatch keeps the start of what a program is fed.
+type topWatch struct{ start []byte }
+
+func (w *topWatch) around(feed func(io.Writer) error) func(io.Writer) error {
+	const most = 64 << 10
+	return func(stdin io.Writer) error {
+		return feed(record.WriterFunc(func(p []byte) error {
+			w.start = append(w.start, p[:min(len(p), most-len(w.start))]...)
+			_, err := stdin.Write(p)
+			return err
+		}))
+	}
 }
 
 // feedSorted returns the feed of a combiner or reducer. For a built-in one it is the program itself.

@@ -88,7 +88,7 @@ func (n Naming) assign(files []found) (map[string]string, error) {
 			return nil, fmt.Errorf("--name-by-input would write %s as %s: %w", text.Printable(f.file), text.Printable(name), err)
 		}
 		if other, taken := owners[name]; taken {
-			return nil, fmt.Errorf("--name-by-input would write both %s and %s as %s; give a folder that holds both as the input, or leave one out",
+			return nil, fmt.Errorf("--name-by-input would write both %s and %s as %s; leave one out, or keep what tells them apart: their folders by giving one that holds both, their suffixes by leaving out --suffix",
 				text.Printable(other), text.Printable(f.file), text.Printable(name))
 		}
 		names[f.file], owners[name] = name, f.file

@@ -102,6 +102,8 @@ func ForFile(name, format, codecName string) (string, string, error) {
 		return "", "", fmt.Errorf("%s is known only by its suffix, so end the name in %s", codecName, given.Suffix)
 	case named == nil:
 		return format, codecName, nil
+	case strings.HasSuffix(strings.ToLower(name), ".parquet"+suffix):
+		return "", "", fmt.Errorf("a Parquet file has its codec inside; leave out %s, and give --compress", suffix)
 	case !isText:
 		return "", "", fmt.Errorf("%s means compressed text, and %s has its codec inside; choose another name, and give --compress", suffix, format)
 	case codecName == "":
@@ -113,7 +115,7 @@ func ForFile(name, format, codecName string) (string, string, error) {
 }
 
 // unwritten has suffixes that other tools would take for a promise which plain text does not keep.
-const unwritten = ".7z .avro .bgz .br .lzo .orc .tgz .xlsx .zip .zstd "
+const unwritten = ".7z .avro .bgz .br .bz .bzip2 .gzip .lzo .orc .tgz .xlsx .z .zip .zstd "
 
 func codecWithSuffix(suffix string) *codec.Codec {
 	for _, name := range codec.WritableNames() {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/format/parquet"
@@ -142,10 +143,18 @@ func (e *parquetEncoder) addLine(line []byte) error {
 		}
 		return parquet.Misfit(why)
 	}
+	if e.isHeader(line) {
+		return parquet.Misfit("the row has the names of the columns" + csvAdvice)
+	}
 	if err := e.addBlanks(); err != nil {
 		return err
 	}
 	return e.addFields(line)
+}
+
+// isHeader is false for one column, whose name may well be among its values.
+func (e *parquetEncoder) isHeader(line []byte) bool {
+	return len(e.names) > 1 && bytes.HasPrefix(line, []byte(e.names[0])) && string(line) == strings.Join(e.names, string(e.separator))
 }
 
 func (e *parquetEncoder) addBlanks() error {
@@ -220,6 +229,9 @@ func (e *parquetEncoder) Record(line []byte) error {
 	}
 	e.cells = e.cells[:0]
 	for i := range values {
+		if values[i].Kind == fields.Missing {
+			return fields.Reject(line, "the row ends before the column %q", e.names[i])
+		}
 		e.cells = append(e.cells, parquet.Cell{Text: values[i].Text(), Quoted: len(values[i].Raw) > 0})
 	}
 	return rejected(line, e.to.AddCells(e.cells))

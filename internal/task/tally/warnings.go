@@ -15,6 +15,7 @@ const (
 	MinusInfinity    Kind = "minus-infinity"
 	EmptyRows        Kind = "empty-rows"
 	RepeatedHeaders  Kind = "repeated-headers"
+	RecordAsHeader   Kind = "record-as-header"
 	SwallowedRows    Kind = "swallowed-rows"
 	TextAmongNumbers Kind = "text-among-numbers"
 	LongRecords      Kind = "long-records"

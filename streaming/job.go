@@ -126,6 +126,12 @@ type Job struct {
 	// Resume reuses the work that an earlier run of the job has kept; Restart discards it.
 	Resume  bool `json:"resume,omitempty"`
 	Restart bool `json:"restart,omitempty"`
+	// Cache is a folder on this machine that keeps the first step's map results from one run to
+	// the next, so that only what has changed is mapped again.
+	Cache string `json:"cache,omitempty"`
+	// Depends has the files and folders that scripts open by themselves. After a change to one,
+	// neither Cache nor Resume reuses work.
+	Depends []string `json:"depends,omitempty"`
 }
 
 // A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort, RandomOrder or Reducers.

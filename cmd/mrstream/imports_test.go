@@ -22,7 +22,7 @@ var layers = []string{
 	"internal/executor/slurm", // Above the engine, which must not know of it.
 	"internal/executor/batch",
 	"internal/engine internal/replay",
-	"internal/engine/attempts internal/engine/ledger internal/engine/printer",
+	"internal/engine/attempts internal/engine/cache internal/engine/ledger internal/engine/printer",
 	"internal/executor internal/engine/plan internal/engine/workdir",
 	"internal/task",
 	"internal/shuffle internal/format internal/format/output internal/engine/commit internal/task/stage",

@@ -20,7 +20,7 @@ var checkCommand = subcommand{
 		{name: "sample", value: "N", usage: "input records for each mapper (default: 1000)",
 			set: to(asCount(1), func(in *invocation) *int { return &in.sample })},
 	}}, stepFlags},
-	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
+	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, reuseFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.job.Executor, in.job.Sbatch = "", nil // The sample is tried on this machine.
 		job, err := in.compile(ctx)

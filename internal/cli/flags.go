@@ -195,6 +195,13 @@ var faultFlags = flagGroup{"Faults", []flag{
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.Restart })},
 }}
 
+var reuseFlags = flagGroup{"Reuse", []flag{
+	{name: "cache", value: "DIR", usage: "keep map results, so that a rerun maps only what changed",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.Cache })},
+	{name: "depends", value: "PATH", repeats: true, usage: "a file or folder that scripts read, for --cache and --resume",
+		set: appendTo(func(in *invocation) *[]string { return &in.job.Depends })},
+}}
+
 var clusterFlags = flagGroup{"Cluster", []flag{
 	{name: "executor", value: "NAME", usage: "local (default) or slurm",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.Executor })},
@@ -212,7 +219,7 @@ func sbatchOption(prefix string) func(*invocation, string) error {
 }
 
 // jobFlags are all that describe a job.
-var jobFlags = []flagGroup{stepFlags, inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, clusterFlags}
+var jobFlags = []flagGroup{stepFlags, inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, reuseFlags, clusterFlags}
 
 func flagsNamed(names ...string) []flag {
 	return slices.DeleteFunc(flagsOf(jobFlags), func(f flag) bool { return !slices.Contains(names, f.name) })

@@ -20,7 +20,7 @@ var splitsCommand = subcommand{
 	summary:  "list the splits that a job would get: task, file, start, length, format, codec",
 	examples: []string{"mrstream splits logs --split-size 64M"},
 	groups:   []flagGroup{inputFlags, splitFlags},
-	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags, clusterFlags},
+	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags, reuseFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
 		in.quiet = true
 		job, err := in.compile(ctx)

@@ -69,7 +69,7 @@ func (j Job) Settings() (engine.Job, error) {
 			OpenFiles: openFileLimit(),
 			Processes: processLimit(),
 		},
-		TmpDir: j.TmpDir, Access: j.access(), CompressSpills: j.CompressSpills,
+		TmpDir: j.TmpDir, Access: j.access(), CompressSpills: j.CompressSpills, Cache: j.Cache, Depends: j.Depends,
 		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
 	}
 	job.ReduceAttempts = job.Attempts

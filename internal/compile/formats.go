@@ -21,7 +21,7 @@ func (j Job) request() (plan.Request, error) {
 	request := plan.Request{
 		Inputs: j.Inputs, FilesFrom: j.FilesFrom, Exclude: j.Exclude, Skipping: plan.Skipping{Most: j.SkipBadFiles},
 		CSV: j.CSV, HasMapper: first.Mapper != "" || len(first.MapFor) == 0,
-		Splitting: plan.Splitting{Size: j.SplitSize, Lines: int64(j.SplitLines), WholeFiles: j.WholeFiles || j.readsWholeFiles(), Pack: j.PackFiles, Maps: first.Maps},
+		Splitting: plan.Splitting{Size: j.SplitSize, Steady: j.Cache != "", Lines: int64(j.SplitLines), WholeFiles: j.WholeFiles || j.readsWholeFiles(), Pack: j.PackFiles, Maps: first.Maps},
 	}
 	if len(j.Inputs) == 0 && j.FilesFrom == "" {
 		request.Inputs = []string{format.Stdin}

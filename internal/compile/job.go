@@ -66,6 +66,8 @@ type Job struct {
 	SkipBadRecords  int
 	Resume          bool
 	Restart         bool
+	Cache           string
+	Depends         []string
 }
 
 // A Step mirrors streaming.Step.

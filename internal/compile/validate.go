@@ -26,6 +26,8 @@ func (j Job) validate() error {
 		return errors.New("--resume needs -o or --output-file: a job that prints to stdout keeps no work to resume")
 	case j.Destination() == "" && j.Overwrite:
 		return errors.New("--overwrite needs -o or --output-file, the output to replace")
+	case !stores.TraitsOf(j.Cache).OnThisMachine || stores.HasUnknownScheme(j.Cache):
+		return errors.New("--cache takes a folder on this machine, not a URL")
 	case j.Output == "-":
 		return errors.New("-o names a folder; to print the results, leave it out")
 	}

@@ -44,6 +44,10 @@ type Job struct {
 	CompressSpills           bool
 	Resume                   bool
 	Restart                  bool
+	// Cache is the folder that keeps the first step's map results, if any does.
+	Cache string
+	// Depends has more files and folders that scripts read.
+	Depends []string
 	// Notes are for the user, at the start.
 	Notes []string
 }
@@ -163,6 +167,9 @@ func (r *run) execute() error {
 	}
 	if err := r.removeWork(); err != nil {
 		r.console.warnf("the job is complete, but its work folder could not be removed: %v", err)
+	}
+	if cache := r.steps[0].cache; cache != nil {
+		cache.RemoveUnused()
 	}
 	return nil
 }

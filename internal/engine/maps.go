@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
+	"github.com/mrstream/mrstream/internal/engine/cache"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
@@ -157,10 +158,12 @@ func (q *mapQueue) wholeSource(index int) (*attempts.Task, error) {
 	if step.run.ledger.Has(spec.ID) {
 		step.run.console.advance(source.Size())
 		step.run.console.taskDone()
-		return nil, nil
+		return nil, q.phase.printCachedSource(index)
 	}
 	defer q.phase.endSource(index)
-	return q.phase.newTask(spec, step.mapFingerprint(source))
+	t, err := q.phase.newTask(spec, step.mapFingerprint(source))
+	step.cache.keep(t)
+	return t, err
 }
 
 // nextChunk cuts a chunk of a stream, and returns its task. That is nil if the task is done
@@ -173,7 +176,7 @@ func (q *mapQueue) nextChunk(ctx context.Context, s *stream) (*attempts.Task, er
 	if s.cutter == nil {
 		if has, err := step.hasSource(s.index); has || err != nil {
 			r.console.advance(source.Size())
-			return nil, err
+			return nil, cmp.Or(err, q.phase.printCachedSource(s.index))
 		}
 	}
 	path := fmt.Sprintf("%s/step%d-source%d-%d-%s.chunk", r.work.Runs, q.phase.Step, s.index, s.chunks, r.id)
@@ -187,6 +190,7 @@ func (q *mapQueue) nextChunk(ctx context.Context, s *stream) (*attempts.Task, er
 	if split.Length == 0 && s.chunks > 0 {
 		q.phase.endSource(s.index)
 		end := ledger.Entry{ID: ledger.EndOfStream(q.phase.Step, s.index), Fingerprint: fingerprint, Chunks: s.chunks}
+		step.cache.put(end.ID, cache.Entry{Chunks: s.chunks})
 		return nil, cmp.Or(r.record(end), removeChunk())
 	}
 	if q.chunks.Add(1) > plan.MaxTasks {
@@ -196,9 +200,10 @@ func (q *mapQueue) nextChunk(ctx context.Context, s *stream) (*attempts.Task, er
 	s.chunks++
 	ended = false
 	if r.ledger.Has(spec.ID) {
-		return nil, removeChunk()
+		return nil, cmp.Or(q.phase.printCached(spec.ID), removeChunk())
 	}
 	t, err := q.phase.newTask(spec, fingerprint)
+	step.cache.keep(t)
 	accept := t.Accept
 	t.Accept = func(result task.Result) error { return cmp.Or(accept(result), removeChunk()) }
 	return t, err

@@ -20,6 +20,7 @@ type stepRun struct {
 	step     *task.Step
 	previous *stepRun // nil for the first
 	sources  []plan.Source
+	cache    *mapCache // or nil
 
 	skips attempts.Skips
 	// printed is set once any of the step's output has gone to stdout.
@@ -78,6 +79,9 @@ func (s *stepRun) runPhases() error {
 	}
 	for _, later := range s.run.steps[s.step.Number:] {
 		later.reviewed = false // Their input may come out differently.
+	}
+	if err := s.cache.restore(); err != nil {
+		return err
 	}
 	for repairs := 0; ; repairs++ {
 		if err := s.watchFiles(s.maps(), s.mapPhase); err != nil || s.step.Shuffle == nil {

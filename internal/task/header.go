@@ -65,6 +65,11 @@ func (a *attempt) withSeparator(spec fields.Spec) fields.Spec {
 	return spec
 }
 
+// FirstMapDiffers reports whether the step's first map task prints a header that the others leave out.
+func (s *Step) FirstMapDiffers() bool {
+	return s.Shuffle == nil && s.Output.Joined && !s.Output.Header.Keep && s.Output.Fields.Syntax == fields.CSV
+}
+
 // writesHeader reports whether output that no script prints starts with a header. Each part
 // does, but of those that follow one another on stdout, only the first, unless the job itself drops the others.
 func (a *attempt) writesHeader() bool {

@@ -46,6 +46,8 @@ func (s Source) Size() (size int64) {
 type Splitting struct {
 	// Size is the bytes for each task, or 0 to choose by the total.
 	Size int64 `json:",omitempty"`
+	// Steady makes that choice a constant, so that no file's splits depend on the others.
+	Steady bool `json:",omitempty"`
 	// Lines gives each task that many lines, whatever their size.
 	Lines int64 `json:",omitempty"`
 	// Maps asks for that many tasks of about equal size. With OneSplitEach, no task has several splits.
@@ -72,6 +74,8 @@ const (
 	MaxTasks = 1_000_000
 	// chunkSize cannot follow from a stream's size, which is not known in time.
 	chunkSize = 8 << 20
+	// steadySize is the default for inputs of 512 MiB to 32 GiB.
+	steadySize = 32 << 20
 	// maxPacked keeps a task of tiny files from taking much longer than the others.
 	maxPacked = 4096
 )
@@ -144,6 +148,9 @@ func divide(inputs []input, how Splitting, reader format.Reader) ([]Source, erro
 			total += in.Size
 		}
 		d.Size, d.chunkSize = DefaultSplitSize(total), chunkSize
+		if how.Steady {
+			d.Size = steadySize
+		}
 	}
 	if how.Maps > 0 {
 		return d.divideEvenly(inputs)

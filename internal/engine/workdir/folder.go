@@ -19,8 +19,8 @@ import (
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
-// version covers all that a work folder holds, the layout of runs included.
-const version = 3
+// Version covers all that a work folder holds, the layout of runs included.
+const Version = 3
 
 const (
 	lockName     = "lock"
@@ -97,7 +97,7 @@ func (f *Folder) file(name string) string { return filepath.Join(f.Path, name) }
 func (f *Folder) Journal() string { return f.file(journalName) }
 
 // IsThisVersion reports whether the folder holds work that this version of mrstream can read.
-func (f *Folder) IsThisVersion() bool { return f.manifest.Version == version }
+func (f *Folder) IsThisVersion() bool { return f.manifest.Version == Version }
 
 func (f *Folder) readManifest() error {
 	content, err := f.store.ReadFile(f.file(manifestName))
@@ -105,7 +105,7 @@ func (f *Folder) readManifest() error {
 		return nil
 	}
 	if err == nil {
-		f.Outdated = json.Unmarshal(content, &f.manifest) != nil || f.manifest.Version != version
+		f.Outdated = json.Unmarshal(content, &f.manifest) != nil || f.manifest.Version != Version
 		f.inherited = slices.ContainsFunc(f.manifest.Scratch, func(folder string) bool { return !stores.TraitsOf(folder).OnThisMachine })
 	}
 	return err
@@ -164,7 +164,7 @@ func errTmpDir(err error) error {
 }
 
 func (f *Folder) writeManifest() error {
-	f.manifest.Version = version
+	f.manifest.Version = Version
 	content, err := json.Marshal(f.manifest)
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func (f *Folder) checkOurs() error {
 
 func isLaterVersion(content []byte) bool {
 	var m manifest
-	return json.Unmarshal(content, &m) == nil && m.Version > version
+	return json.Unmarshal(content, &m) == nil && m.Version > Version
 }
 
 // taskFiles matches what a job puts in the folders that its tasks write in.
@@ -89,7 +89,7 @@ func firstForeign(names []string, manifest []byte) string {
 	damaged := json.Unmarshal(manifest, &fields) != nil
 	made, versioned := fields["Version"].(float64)
 	locked := slices.Contains(names, lockName)
-	if locked && made > version {
+	if locked && made > Version {
 		return "" // A later version has names of its own.
 	}
 	if !damaged && !versioned {

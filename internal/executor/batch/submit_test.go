@@ -49,6 +49,19 @@ func TestThrottleHoldsAcrossArrays(t *testing.T) {
 	}
 }
 
+func TestAStepHasItsOwnThrottle(t *testing.T) {
+	withFake(t, func(f *fake) {
+		for _, c := range []struct{ jobs, want int }{{2, 2}, {7, 7}, {0, 4}} {
+			spec := heavy()
+			f.limits.Throttle, f.busiest, spec.Step.Jobs = 4, 0, c.jobs
+			if f.mustRun(20, 0, spec); f.busiest != c.want {
+				f.Errorf("%+v: %d ran at once", c, f.busiest)
+			}
+			f.executor.EndPhase()
+		}
+	})
+}
+
 var errQuota = QuotaError{errors.New("too many")}
 
 func TestAQuotaShrinksTheArrays(t *testing.T) {

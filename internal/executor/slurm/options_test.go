@@ -54,6 +54,13 @@ func TestTheMemoryThatIsAskedFor(t *testing.T) {
 	}
 }
 
+func TestTaskMemoryIsAskedForInFull(t *testing.T) {
+	got, optional := Options{ScriptMemory: 8 << 30}.memoryRequest(512<<20, 4<<30)
+	if fmt.Sprint(got) != "[--mem=8704M]" || optional {
+		t.Errorf("got %q, optional %v", got, optional)
+	}
+}
+
 func TestOptionsThatAreRefused(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for word, want := range map[string]string{

@@ -22,7 +22,7 @@ func (c *mapCache) keepPrinted(t *attempts.Task) {
 	}
 	t.NewOutput = func() attempts.Output {
 		outputs++
-		path := filepath.Join(r.work.Scratch, fmt.Sprintf("printed-%d-%d-%d.out", id.Index, id.Chunk, outputs))
+		path := filepath.Join(r.work.Scratch, fmt.Sprintf("step%d-map-%05d-chunk%d-printed%d.out", id.Step, id.Index, id.Chunk, outputs))
 		o := &copiedOutput{Output: newOutput(), cache: c, id: id, accepted: accepted, part: task.File{Path: path}}
 		o.file, o.err = r.env.Store.Create(path)
 		return o

@@ -48,7 +48,6 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input, j.passesParquet(ctx, job.Input))
 	}
 	if err == nil {
-		job.Notes = append(job.Notes, j.randomNotes(job.Steps)...)
 		err = j.compileNames(&job)
 	}
 	return job, err

@@ -42,11 +42,3 @@ func (j Job) shufflesRows(p *parsedStep, before []*parsedStep) bool {
 	changesRows := func(p *parsedStep) bool { return !p.passesRecords() || !p.hasLines() }
 	return p.isRandom() && j.readsCSV() && !j.CSVNoHeader && p.hasLines() && !slices.ContainsFunc(before, changesRows)
 }
-
-// randomNotes tells of a random order that may get CSV, and would take it for plain lines.
-func (j Job) randomNotes(steps []*task.Step) []string {
-	if !j.readsCSV() || j.CSVNoHeader || !slices.ContainsFunc(steps, (*task.Step).ScattersPrintedLines) {
-		return nil
-	}
-	return []string{"--random-order takes each line from a script for a record; if the scripts print CSV with a header, add --keep-header"}
-}

@@ -53,9 +53,7 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 	if partsRecords(job.Steps[0], sources) {
 		warnings = append(warnings, "without a mapper, each line of a record is sorted by itself; give a mapper that prints each record as one line")
 	}
-	if scattersLines(job.Steps, sources) {
-		warnings = append(warnings, "--random-order takes each line from a script or an earlier step for a record; records of several lines stay whole only in a first step without a mapper")
-	}
+	warnings = append(warnings, scatteredLines(job.Steps, sources)...)
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})
 	}

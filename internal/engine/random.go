@@ -23,13 +23,22 @@ const (
 	waveRuns = 4096
 )
 
-// scattersLines reports whether the input has records of several lines, and a random order gets only lines.
-func scattersLines(steps []*task.Step, sources []plan.Source) bool {
+// scatteredLines warns if the input has a header or records of several lines, and a random order gets only lines.
+func scatteredLines(steps []*task.Step, sources []plan.Source) []string {
 	input := steps[0].Input
 	isSequences := func(source plan.Source) bool {
 		return input.Format == "" && format.NamedLayout(source.File().Path) != ""
 	}
-	return slices.ContainsFunc(steps, (*task.Step).ScattersPrintedLines) && (input.Multiline.HasRecords() || slices.ContainsFunc(sources, isSequences))
+	isCSV := func(source plan.Source) bool { return source.File().Format == format.CSV && !input.NoHeader }
+	const takes = "--random-order takes each line from a script or an earlier step for a record; "
+	switch {
+	case !slices.ContainsFunc(steps, (*task.Step).ScattersPrintedLines):
+	case input.Multiline.HasRecords() || slices.ContainsFunc(sources, isSequences):
+		return []string{takes + "records of several lines stay whole only in a first step without a mapper"}
+	case slices.ContainsFunc(sources, isCSV):
+		return []string{takes + "if the scripts print CSV with a header, add --keep-header"}
+	}
+	return nil
 }
 
 // scatter takes the place of listRuns for a random order. The counts of the map tasks give each

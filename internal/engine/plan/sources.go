@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -46,7 +48,8 @@ func (s Source) Size() (size int64) {
 type Splitting struct {
 	// Size is the bytes for each task, or 0 to choose by the total.
 	Size int64 `json:",omitempty"`
-	// Steady makes that choice a constant, so that no file's splits depend on the others.
+	// Steady makes that choice a constant, so that no file's splits depend on the others, and keeps
+	// most packs as they were when a file is added.
 	Steady bool `json:",omitempty"`
 	// Lines gives each task that many lines, whatever their size.
 	Lines int64 `json:",omitempty"`
@@ -250,7 +253,17 @@ func (d *divider) addStream(in input) { d.sources, d.packing = append(d.sources,
 func (d *divider) addPacked(in input) (err error) {
 	in.header, in.hasHeader, err = d.reader.SharedHeader(in.File)
 	d.pack(in, in.whole())
+	if d.Steady && d.endsPack(in) {
+		d.packing = nil
+	}
 	return err
+}
+
+// endsPack picks about one file for each full pack, by its own name and size. The packs after
+// such a file stay the same, whatever is added or removed before it.
+func (d *divider) endsPack(in input) bool {
+	share := max(float64(in.Size)/float64(d.Size), 1.0/maxPacked)
+	return float64(xxhash.Sum64String(in.Name))/math.MaxUint64 < share
 }
 
 // pack adds a split to the last source, until that has reached the size.

@@ -138,7 +138,7 @@ func (in *pickedIntake) partition(room, line []byte) (int, error) {
 			room = append(room, in.picker.Between()...)
 		}
 		if v := &values[field-1]; v.Kind == fields.String || spec.Fields.Syntax != fields.JSON {
-			room = append(room, v.Text()...)
+			room = v.AppendText(room)
 		} else {
 			room = order.AppendValue(room, v)
 		}
@@ -208,7 +208,11 @@ func (s Spec) pickedKeyOf(line []byte) (key []byte) {
 		if i > 0 {
 			key = append(key, ',')
 		}
-		content := picker.Values[field-1].Text()
+		v := &picker.Values[field-1]
+		content := v.Raw // Decoding a long key would copy all of it.
+		if len(content) <= comparedKey || !v.IsEscaped() {
+			content = v.Text()
+		}
 		key = append(key, content[:min(len(content), 2*hotKeyLength)]...)
 	}
 	return key

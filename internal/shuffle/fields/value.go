@@ -2,6 +2,7 @@ package fields
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -40,17 +41,28 @@ type Value struct {
 // Text returns the content of a string or a cell, and any other value as it is spelt.
 func (v *Value) Text() []byte {
 	switch {
-	case v.escaped && v.Kind == String:
-		v.decoded = AppendUnescaped(v.decoded[:0], v.Raw[1:len(v.Raw)-1])
-		return v.decoded
 	case v.escaped:
-		v.decoded = appendUnquoted(v.decoded[:0], v.Raw)
+		v.decoded = v.AppendText(slices.Grow(v.decoded[:0], len(v.Raw)))
 		return v.decoded
 	case v.quoted:
 		return v.Raw[1 : len(v.Raw)-1]
 	}
 	return v.Raw
 }
+
+// AppendText appends Text, and makes no other copy of it, since it may be most of a long record.
+func (v *Value) AppendText(dst []byte) []byte {
+	switch {
+	case v.escaped && v.Kind == String:
+		return AppendUnescaped(dst, v.Raw[1:len(v.Raw)-1])
+	case v.escaped:
+		return appendUnquoted(dst, v.Raw)
+	}
+	return append(dst, v.Text()...)
+}
+
+// IsEscaped reports whether Text has to be decoded.
+func (v *Value) IsEscaped() bool { return v.escaped }
 
 // TextStart returns where Text lies in the record, or -1 if it had to be decoded.
 func (v *Value) TextStart() int {

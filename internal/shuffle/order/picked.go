@@ -51,16 +51,27 @@ const endOfList = 1
 func AppendValue(dst []byte, v *fields.Value) []byte {
 	switch v.Kind {
 	case fields.Text:
-		return AppendBytes(dst, v.Text())
+		return appendText(dst, v)
 	case fields.Array, fields.Object:
 		tokens := fields.NewTokens(v.Raw)
 		return AppendBytes(dst, appendNested(nil, tokens.Next(), tokens))
 	case fields.String:
-		return AppendBytes(append(dst, tagOf(v.Kind)), v.Text())
+		return appendText(append(dst, tagOf(v.Kind)), v)
 	case fields.Number:
 		return appendNumber(append(dst, tagOf(v.Kind)), v.Raw, &Flaws{})
 	}
 	return append(dst, tagOf(v.Kind), 0)
+}
+
+// appendText decodes straight into the column, unless the text has bytes that a column must escape.
+func appendText(dst []byte, v *fields.Value) []byte {
+	if v.IsEscaped() {
+		column := v.AppendText(dst)
+		if text := column[len(dst):]; bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, 1) < 0 {
+			return append(column, 0)
+		}
+	}
+	return AppendBytes(dst, v.Text())
 }
 
 // appendNested appends the value that starts with a token. Arrays compare element by element.

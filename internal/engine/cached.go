@@ -14,9 +14,11 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
+	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/deps"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -43,13 +45,31 @@ func (r *run) openCache() error {
 	if r.Target.Path != "" && commit.IsInside(r.Target.Path, r.Cache) {
 		return fmt.Errorf("--cache %s lies in the output %s, which holds only the job's results; give a folder outside it", r.Cache, r.Target.Path)
 	}
+	if r.Target.Path != "" && commit.IsInside(workdir.For(r.Target.Path), r.Cache) {
+		return fmt.Errorf("--cache %s lies in the job's work folder, which is removed at the end; give a folder outside it", r.Cache)
+	}
 	s := r.steps[0]
 	s.cache = &mapCache{Cache: cache.New(r.Cache, r.env.Store), step: s}
+	if err := s.cache.refuseOwnEntries(); err != nil {
+		return err
+	}
 	if !slices.ContainsFunc(s.sources, plan.Source.IsStream) {
 		s.cache.tasks = len(s.sources)
 	}
 	for i := range s.step.Mappers {
 		s.cache.programs = append(s.cache.programs, newCachedProgram(s.step, r.programs[mapperOf(s.step, i)]))
+	}
+	return nil
+}
+
+// refuseOwnEntries is for a shell's DIR/*, which takes in the folder that a job would pass over.
+func (c *mapCache) refuseOwnEntries() error {
+	for _, source := range c.step.sources {
+		for _, split := range source.Splits {
+			if cache.IsEntry(split.File.Path) {
+				return fmt.Errorf("input %s is an entry of a cache; keep --cache outside the inputs, or quote their pattern", split.File.Name)
+			}
+		}
 	}
 	return nil
 }
@@ -73,6 +93,9 @@ func (c *mapCache) restore() error {
 	}
 	reused, of := r.ledger.Count(s.maps())-before, ""
 	if reused == 0 {
+		if before == 0 {
+			r.console.notef("cache: it has nothing for these inputs, settings and scripts")
+		}
 		return nil
 	}
 	if c.tasks > 0 {
@@ -175,7 +198,9 @@ func (c *mapCache) put(id task.ID, e cache.Entry) {
 		return
 	}
 	s, source := c.step, c.step.sources[id.Index]
-	if !hasPipe(source) && len(s.run.editedScripts(mapperOf(s.step, source.Mapper)).changed) == 0 && c.isAsPlanned(source) {
+	key := mapperOf(s.step, source.Mapper)
+	edited := len(s.run.editedScripts(key).changed) > 0 || slices.ContainsFunc(s.run.programs[key].scripts, deps.Snapshot.GlobsChanged)
+	if !hasPipe(source) && !edited && c.isAsPlanned(source) {
 		c.warn(c.Put(c.key(id), e))
 	}
 }

@@ -32,7 +32,7 @@ func (r *run) editedScripts(key programKey) (found edits) {
 			}
 			found.changed = append(found.changed, change.Name)
 			if change.Mixed {
-				r.warnOfFile(change.Name, "changed while the job was running, so tasks may have used different versions of it; --resume will not reuse the work done since")
+				r.warnOfFile(change.Name, "changed while the job was running, so tasks may have used different versions of it; --resume will not reuse the work done since, nor will --cache")
 			}
 		}
 	}

@@ -91,7 +91,7 @@ func (r *run) prepare() (finished bool, err error) {
 		return false, err
 	}
 	r.programs = newPrograms(r.Steps, r.Ship)
-	if err := cmp.Or(addDepends(r.programs, r.Depends), r.openCache()); err != nil {
+	if err := cmp.Or(r.addDepends(), r.openCache()); err != nil {
 		return false, err
 	}
 	if err := r.openWork(); err != nil {

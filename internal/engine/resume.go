@@ -263,5 +263,5 @@ func (s *stepRun) describeChecks(phase ledger.Phase) (string, error) {
 	slices.Sort(unchecked)
 	unchecked = append(slices.Compact(unchecked), "files that scripts open by themselves")
 	checked := append([]string{"inputs", "settings", "command"}, names...)
-	return fmt.Sprintf("; checked %s (not checked: %s); name such files with --depends", strings.Join(checked, ", "), strings.Join(unchecked, "; ")), err
+	return fmt.Sprintf("; checked %s (not checked: %s); name such files with --depends, and give variables that scripts read with --env", strings.Join(checked, ", "), strings.Join(unchecked, "; ")), err
 }

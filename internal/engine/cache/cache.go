@@ -70,6 +70,11 @@ func openRegular(path string) (*os.File, os.FileInfo, error) {
 
 var ownName = regexp.MustCompile(`^[0-9a-f]{64}\.(entry|[A-Z2-7]{26}\.unfinished)$`)
 
+// IsEntry reports whether a path has the form of an entry's.
+func IsEntry(path string) bool {
+	return filepath.Base(filepath.Dir(path)) == subfolder && ownName.MatchString(filepath.Base(path))
+}
+
 // RemoveUnused removes the entries that no job has used for 30 days. It knows them by both their
 // names and their first bytes, and leaves all else. What it cannot remove waits for the next time.
 func (c Cache) RemoveUnused() {

@@ -223,7 +223,7 @@ func (s Splitting) MissedMaps(sources []Source) string {
 	case len(sources) > s.Maps && s.OneSplitEach:
 		return made + "the mapper reads $mapreduce_map_input_file and so needs a task for each file; --with-filename needs none"
 	case len(sources) > s.Maps:
-		return made + "inputs share a task only with neighbours that have the same mapper and header, and need no cutting as a stream"
+		return made + "inputs share a task only with neighbours that have the same mapper and header, and a large compressed file shares none"
 	case len(sources) < s.Maps && !slices.ContainsFunc(sources, Source.IsStream):
 		return made + "the input cannot be cut finer"
 	}

@@ -27,6 +27,11 @@ func (s Snapshot) Changed() (changes []Change) {
 			}
 		}
 	}
+	for _, folder := range s.folders {
+		if folder.changed() {
+			changes = append(changes, Change{folder.name, true})
+		}
+	}
 	return changes
 }
 

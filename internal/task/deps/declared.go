@@ -10,8 +10,9 @@ import (
 )
 
 // Declared returns a snapshot of files and folders that the user says a command depends on.
-// Each has one digest, which for a folder covers the names and the content of all below it.
-func Declared(paths []string) (Snapshot, error) {
+// Each has one digest, which for a folder covers the names and the content of all below it,
+// but for what isOwn says that the job itself writes.
+func Declared(paths []string, isOwn func(path string, mode fs.FileMode) bool) (Snapshot, error) {
 	s := Snapshot{Digests: map[string]string{}}
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -19,7 +20,7 @@ func Declared(paths []string) (Snapshot, error) {
 			err = fmt.Errorf("%s is neither", path)
 		}
 		if err == nil {
-			err = s.declare(path, path, info, nil)
+			err = s.declare(path, path, info, nil, isOwn)
 		}
 		if err != nil {
 			return s, err
@@ -29,7 +30,7 @@ func Declared(paths []string) (Snapshot, error) {
 }
 
 // declare adds what is at path to the digest of name. It follows links, but not to a folder above.
-func (s *Snapshot) declare(name, path string, info fs.FileInfo, above []fs.FileInfo) error {
+func (s *Snapshot) declare(name, path string, info fs.FileInfo, above []fs.FileInfo, isOwn func(string, fs.FileMode) bool) error {
 	digest := ""
 	if info.Mode().IsRegular() {
 		file := &watched{name: name, path: path, stat: statOf(path), digest: Digest(path), compared: true}
@@ -39,20 +40,33 @@ func (s *Snapshot) declare(name, path string, info fs.FileInfo, above []fs.FileI
 	if !info.IsDir() || slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }) {
 		return nil
 	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
+	if _, _, err := listDeclared(path, isOwn); err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		below := path + "/" + entry.Name()
-		// A link may dangle, and Python writes its bytecode as the job runs.
-		if found, err := os.Stat(below); err == nil && entry.Name() != "__pycache__" {
-			if err := s.declare(name, below, found, append(above, info)); err != nil {
+	folder := newListing(name, path, func() ([]string, bool) {
+		paths, partial, _ := listDeclared(path, isOwn) // One that cannot be read has changed.
+		return paths, partial
+	})
+	s.folders = append(s.folders, folder)
+	for _, below := range folder.names {
+		if found, err := os.Stat(below); err == nil { // A link may dangle.
+			if err := s.declare(name, below, found, append(above, info), isOwn); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// listDeclared leaves out what is written as the job runs, such as Python's bytecode.
+func listDeclared(folder string, isOwn func(string, fs.FileMode) bool) (paths []string, partial bool, err error) {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if path := folder + "/" + entry.Name(); entry.Name() != "__pycache__" && !isOwn(path, entry.Type()) {
+			paths = append(paths, path)
+		}
+	}
+	return paths, len(paths) < len(entries), err
 }
 
 // UnhashedVersions tells apart the versions of the files whose digests are only a size and a

@@ -152,6 +152,9 @@ func (s *scope) addGlob(pattern string, matches []string) {
 	// A pattern that is also a file's name matches nothing new, and its key is that file's.
 	if !s.isFile(pattern) {
 		s.Digests[pattern] = globPrefix + digestText(strings.Join(matches, "\x00"))
+		if s.firstTime("glob", pattern) {
+			s.globs = append(s.globs, globListing(pattern))
+		}
 	}
 }
 

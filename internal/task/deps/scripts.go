@@ -28,6 +28,8 @@ type Snapshot struct {
 	scripts []*watched // what it runs
 	data    []*watched // the other files in Digests, and those that it would read if they were there
 	scratch []*watched // what it truncates, or both writes and reads
+	folders []*listing // those of Declared
+	globs   []*listing
 	absent  []string
 	guesses []string // the names in Digests that the command may have nothing to do with
 	code    []string // the scripts' paths, and those of files that may be run too

@@ -16,7 +16,7 @@ To cover a new feature, add to the file for its kind:
     inputs.py     input formats, and packers.py their codecs
     outputs.py    where the result goes, and how it is read back
     line_cases.py how all these are drawn and combined
-    cases.py      splits, codecs and resources, for every case
+    cases.py      splits, codecs, the cache and resources, for every case
     runner.py     runs the binary, and judges what it did
 
 Cases with odd numbers are jobs on the fields of JSON Lines, CSV and tab-separated lines.

@@ -44,6 +44,18 @@ class Case(ABC):
         self.args += split
         self.tags |= {arg for arg in split if arg.startswith("--")}
 
+    def add_neutral_flags(self) -> None:
+        """Adds flags that change where the result goes or what is redone, but none of its records."""
+        flags = {"--cache": "cache"}  # The second run then finds the first one's results.
+        if self.output.to_folder:
+            flags["--suffix"] = ".txt"
+        elif "--compress" not in self.args:
+            flags["--output-file"] = "result"
+        for flag, value in flags.items():
+            if self.dice.chance(0.35):
+                self.args += [flag, value]
+                self.tags.add(flag)
+
     def draw_resources(self) -> dict[str, list[str]]:
         """Returns flags that must not change the result, each with its values."""
         dice = self.dice

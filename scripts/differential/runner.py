@@ -20,7 +20,7 @@ class Run(NamedTuple):
     command: list[Arg]
     status: int
     stderr: bytes
-    files: dict[bytes, bytes]  # those of the output; stdout counts as a part
+    files: dict[bytes, bytes]  # those of the output; stdout or one file counts as a part
 
 
 class Mismatch(NamedTuple):
@@ -29,14 +29,18 @@ class Mismatch(NamedTuple):
 
 
 def run_once(binary: str, case: Case, folder: Path, resources: dict[str, list[str]]) -> Run:
-    for old in ("out", ".out.work", "tmp"):
+    for old in ("out", ".out.work", ".result.work", "tmp"):
         shutil.rmtree(folder / old, ignore_errors=True)
     (folder / "tmp").mkdir()
+    result = folder / "result"
+    result.unlink(missing_ok=True)
     command = [binary, "run", "-q", *case.args, *(a for flag, values in resources.items() for a in (flag, *values))]
     env = dict(os.environ, LC_ALL="C", TMPDIR=str(folder / "tmp"))
     done = subprocess.run(command, cwd=folder, env=env, input=case.stdin, capture_output=True, timeout=120, check=False)
     files = {b"part-00000": done.stdout}
-    if case.output.to_folder:
+    if "--output-file" in case.args:
+        files = {b"part-00000": result.read_bytes()} if result.exists() else {}
+    elif case.output.to_folder:
         out = folder / "out"
         files = {os.fsencode(path.relative_to(out)): path.read_bytes() for path in out.rglob("*") if path.is_file()}
     return Run(command, done.returncode, done.stderr, files)
@@ -70,7 +74,8 @@ def judge(case: Case, want: Result | None, done: Run, folder: Path) -> str:
     if want is None:
         if done.status == 0:
             return "succeeded, but must fail"
-        return "failed, but left an output" if case.output.to_folder and done.files else ""
+        prints = not case.output.to_folder and "--output-file" not in case.args
+        return "failed, but left an output" if done.files and not prints else ""
     if done.status:
         return f"exit status {done.status}: {done.stderr[-400:]!r}"
     if case.output.to_folder and done.files.get(b"_SUCCESS") != b"":
@@ -85,6 +90,7 @@ def check(binary: str, case: Case, folder: Path) -> Mismatch | None:
     for name, data in {**case.files, "stdin": case.stdin}.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)
+    case.add_neutral_flags()
     want = case.expected()
     case.tags.add("must fail" if want is None else "must succeed")
     earlier = None

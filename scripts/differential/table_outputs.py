@@ -63,7 +63,7 @@ class TableOutput:
         for name, data in sorted(files.items()):
             folder, _, base = name.rpartition(b"/")
             if base.startswith(b"part-"):
-                parts[folder, self.number(int(base[5:]))].append(self.without_header(data.decode(errors="replace")))
+                parts[folder, self.number(int(base[5:10]))].append(self.without_header(data.decode(errors="replace")))
         count = sum(map(len, parts.values()))
         if self.to_folder and self.last.shuffles() and not self.route and count != self.last.reducers:
             return {(b"", 0): b"%d parts\n" % count}

@@ -62,9 +62,9 @@ func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts, 
 		switch program.Fold.Op {
 		case "", fold.Top:
 		case fold.Summarize:
-			return a.summarize(spec, records, counts, out, allowance)
+			return a.summarize(spec, a.relayed(role, records), counts, out, allowance)
 		default:
-			return a.fold(program.Fold.New(out, role == Combiner, allowance), records, counts)
+			return a.fold(program.Fold.New(out, role == Combiner, allowance), a.relayed(role, records), counts)
 		}
 		renderer := shuffle.NewRenderer(spec, a.room, out, counts)
 		if program.IsProcess() || a.writesHeader() {
@@ -72,13 +72,27 @@ func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts, 
 				return renderer.Finish(err)
 			}
 		}
-		if role == Reducer && spec.Partitions == 1 && a.spare >= 4*leastArena { // Its buffers come out of the slack in a share.
+		if a.mayUseSecondCore(role) {
 			renderer.WriteBehind()
 		}
 		err := renderer.Finish(records(renderer.Visit))
 		counts.Results = renderer.Kept
 		return err
 	}
+}
+
+// mayUseSecondCore is true of a lone reducer with room for more buffers, which come out of the slack in its share.
+func (a *attempt) mayUseSecondCore(role Role) bool {
+	return role == Reducer && a.Step.Shuffle.Partitions == 1 && a.spare >= 4*leastArena
+}
+
+// relayed lets a built-in reducer work beside its merge, where it can.
+func (a *attempt) relayed(role Role, records sorted) sorted {
+	isLong := func(run sortspill.Run) bool { return run.Longest > shuffle.LongestRelayed }
+	if !a.mayUseSecondCore(role) || slices.ContainsFunc(a.Runs, isLong) {
+		return records
+	}
+	return func(visit sortspill.Visit) error { return shuffle.Relay(records, visit) }
 }
 
 // merge visits the task's partition in order.

@@ -42,6 +42,8 @@ func (j Job) request() (plan.Request, error) {
 	return request, plan.CheckExclude(j.Exclude)
 }
 
+func (j Job) readsCSV() bool { return len(j.CSV) > 0 || j.InputFormat == format.CSV }
+
 // compileInput sets how the first step reads.
 func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 	step.Input = format.Options{
@@ -70,7 +72,7 @@ func (j Job) compileInput(step *task.Step, first *parsedStep) error {
 	case step.Input.Format == format.Parquet:
 	case step.Input.Columns.Syntax == fields.CSV && (j.WithOffset || j.InputFormat != "" && j.InputFormat != format.CSV):
 		return errors.New("a column's name means that the inputs are CSV with a header, so leave out --input-format and --with-offset, or give fields by number")
-	case first.syntax == fields.Numbered && (len(j.CSV) > 0 || j.InputFormat == format.CSV):
+	case first.syntax == fields.Numbered && j.readsCSV():
 		_, used := step.InputFields()
 		step.Input.Fields = format.Fields{Separator: first.separator(), Count: slices.Max(append(used, 0))}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
@@ -33,8 +32,6 @@ func (p *parsedStep) compileRandom(step *task.Step, wire record.Wire) error {
 	}
 	return nil
 }
-
-func (j Job) readsCSV() bool { return len(j.CSV) > 0 || j.InputFormat == format.CSV }
 
 // shufflesRows reports whether a step puts the input's CSV in a random order, with no script
 // before it. That goes as if a column were named: in whole rows, under their header.

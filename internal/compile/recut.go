@@ -87,7 +87,7 @@ func (j Job) involvesCSV() bool {
 		p, err := step.parse()
 		return err == nil && slices.ContainsFunc(p.refs(), func(ref *fields.Ref) bool { return ref.Name != "" })
 	}
-	return len(j.CSV) > 0 || j.InputFormat == format.CSV || j.Rows == "csv" || slices.ContainsFunc(j.steps(), namesColumn)
+	return j.readsCSV() || j.Rows == "csv" || slices.ContainsFunc(j.steps(), namesColumn)
 }
 
 // fileSuffixes are those, beside the codecs', that mark a name as a file's.

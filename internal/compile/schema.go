@@ -23,7 +23,7 @@ func (j Job) withParquetDefaults() Job {
 	if j.Compress == "" {
 		j.Compress = "zstd"
 	}
-	if (len(j.CSV) > 0 || j.InputFormat == format.CSV) && !j.CSVNoHeader && j.passesRecords() {
+	if j.readsCSV() && !j.CSVNoHeader && j.passesRecords() {
 		j.KeepHeader = true
 	}
 	return j

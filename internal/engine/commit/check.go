@@ -46,14 +46,23 @@ func (t Target) Check(files stores.Set) error {
 		return fmt.Errorf("cannot write the output: %w", err)
 	case parent.Device != info.Device:
 		return t.errMountPoint(t.Path)
-	case parent.Mode&fs.ModeSticky != 0 && !actsAsOwner(parent) && !actsAsOwner(info):
-		return fmt.Errorf("output %s belongs to another user, in a folder where only its owner can replace it; choose another name", t.Path)
+	case onlyOwnerMayReplace(parent, info):
+		return t.errOtherOwner()
 	}
 	return t.checkHoldsOutput(files)
 }
 
+// onlyOwnerMayReplace is true of another user's entry in a sticky folder, such as /tmp.
+func onlyOwnerMayReplace(parent, entry store.Info) bool {
+	return parent.Mode&fs.ModeSticky != 0 && !actsAsOwner(parent) && !actsAsOwner(entry)
+}
+
 func actsAsOwner(info store.Info) bool {
 	return os.Geteuid() == 0 || os.Geteuid() == info.Owner
+}
+
+func (t Target) errOtherOwner() error {
+	return fmt.Errorf("output %s belongs to another user, in a folder where only its owner can replace it; choose another name", t.Path)
 }
 
 func (t Target) errNoFolder() error {

@@ -40,8 +40,8 @@ func (t Target) checkFile(files stores.Set) error {
 		return fmt.Errorf("cannot write the output: %w", err)
 	case mountOf(t.Path) != mountOf(filepath.Dir(t.Path)):
 		return fmt.Errorf("output %s is a mount point, which cannot be replaced; mount its folder instead", t.Path)
-	case parent.Mode&fs.ModeSticky != 0 && !actsAsOwner(parent) && !actsAsOwner(info):
-		return fmt.Errorf("output %s belongs to another user, in a folder where only its owner can replace it; choose another name", t.Path)
+	case onlyOwnerMayReplace(parent, info):
+		return t.errOtherOwner()
 	}
 	return nil
 }

@@ -196,7 +196,8 @@ func (s *stepRun) takeInput() error {
 		}))
 	})
 	if err == nil {
-		how := plan.Splitting{WholeFiles: s.step.WholeParts, Maps: s.step.Maps, OneSplitEach: s.step.Maps > 0 && s.step.NeedsFileName()}
+		how := plan.Splitting{WholeFiles: s.step.WholeParts, Maps: s.step.Maps}
+		how.OneSplitEach = how.Maps > 0 && (s.step.WholeParts || s.step.NeedsFileName())
 		s.sources, err = plan.Sources(NewReader(s.run.ctx, s.step, s.run.env), files, how)
 	}
 	return err

@@ -29,6 +29,9 @@ type Traits struct {
 	// Remote is set if tasks run on other machines. Each then has the whole memory budget, may
 	// wait in a queue, shows nothing until it ends, and sees neither our pipes nor our $TMPDIR.
 	Remote bool
+	// NoSharedDisk is set if those machines see none of this one's files. All that a task reads
+	// and writes then goes through the store of --tmp-dir.
+	NoSharedDisk bool
 	// InFlight is how many attempts to hand over at once, and ChunksInFlight the same for chunks
 	// cut from a stream. At 0, the job's budget decides.
 	InFlight, ChunksInFlight int
@@ -50,7 +53,8 @@ type Factory interface {
 
 // Config is what the engine gives an executor.
 type Config struct {
-	// Dir is an absolute path in the work folder, for the executor alone. The first Run may empty it.
+	// Dir is for the executor alone, and the first Run may empty it. It is an absolute path in
+	// the work folder or, under NoSharedDisk, a URL below --tmp-dir.
 	Dir        string
 	Store      stores.Set
 	Note, Warn func(string)

@@ -29,6 +29,7 @@ type batchExecutor struct {
 	executor.Config
 	cluster Cluster
 	system  string
+	traits  executor.Traits
 	// clusterLimits is set by the first phase that reaches the cluster.
 	clusterLimits *Limits
 	// deliveries bounds the files that are open for finished tasks.
@@ -39,11 +40,12 @@ type batchExecutor struct {
 }
 
 // New returns an executor for a cluster. Messages call it by the name of its system, such as "Slurm".
-func New(system string, cluster Cluster, config executor.Config) executor.Executor {
-	return &batchExecutor{Config: config, cluster: cluster, system: system, deliveries: make(chan struct{}, 16)}
+// The traits are its factory's: those of [Traits], with whatever else is true of the system.
+func New(system string, cluster Cluster, traits executor.Traits, config executor.Config) executor.Executor {
+	return &batchExecutor{Config: config, cluster: cluster, system: system, traits: traits, deliveries: make(chan struct{}, 16)}
 }
 
-func (*batchExecutor) Traits() executor.Traits { return Traits() }
+func (e *batchExecutor) Traits() executor.Traits { return e.traits }
 
 // Run waits for the attempt's commit record. Calls that come close together share an array.
 func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {

@@ -55,7 +55,7 @@ func (f *fake) open() executor.Executor {
 	keepIn := func(list *[]string) func(string) {
 		return func(text string) { f.locked(func() { *list = append(*list, text) }) }
 	}
-	return New("Fake", f, executor.Config{Dir: f.dir, Note: keepIn(&f.messages), Warn: keepIn(&f.messages), Status: keepIn(&f.waits)})
+	return New("Fake", f, Traits(), executor.Config{Dir: f.dir, Note: keepIn(&f.messages), Warn: keepIn(&f.messages), Status: keepIn(&f.waits)})
 }
 
 func (f *fake) locked(do func()) {

@@ -21,7 +21,7 @@ func (Options) Traits() executor.Traits { return batch.Traits() }
 // Open runs none of Slurm's commands yet, so it works on any machine.
 func (o Options) Open(config executor.Config) executor.Executor {
 	c := &cluster{options: o, config: config, slurm: runCommand, findProgram: sync.OnceValues(batch.FindProgram), elements: map[string]*element{}}
-	return batch.New("Slurm", c, config)
+	return batch.New("Slurm", c, o.Traits(), config)
 }
 
 type cluster struct {

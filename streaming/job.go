@@ -121,6 +121,8 @@ type Job struct {
 	Attempts int `json:"attempts,omitempty"`
 	// Timeout ends a script that neither reads, prints nor reports for that long.
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
+	// Speculate starts a second attempt of a task that takes much longer than its peers. The first to succeed counts.
+	Speculate bool `json:"speculate,omitempty"`
 	// SkipBadRecords is how many records that fail the mapper the job may leave out.
 	SkipBadRecords int `json:"skip_bad_records,omitempty"`
 	// Resume reuses the work that an earlier run of the job has kept; Restart discards it.

@@ -187,6 +187,8 @@ var faultFlags = flagGroup{"Faults", []flag{
 		set: to(asCount(1), func(in *invocation) *int { return &in.job.Attempts })},
 	{name: "timeout", value: "DURATION", usage: "end a script that is silent for that long",
 		set: to(asDuration, func(in *invocation) *time.Duration { return &in.job.Timeout })},
+	{name: "speculate", usage: "start a second attempt of a task that is much slower than its peers",
+		set: to(asSwitch, func(in *invocation) *bool { return &in.job.Speculate })},
 	{name: "skip-bad-records", value: "N", usage: "leave out up to N records that crash the mapper",
 		set: to(asCount(0), func(in *invocation) *int { return &in.job.SkipBadRecords })},
 	{name: "resume", usage: "redo only what an earlier run left undone",

@@ -69,7 +69,7 @@ func (j Job) Settings() (engine.Job, error) {
 			Processes: processLimit(),
 		},
 		TmpDir: j.TmpDir, Access: j.access(), CompressSpills: j.CompressSpills, Cache: j.Cache, Depends: j.Depends,
-		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
+		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, Speculate: j.Speculate, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
 	}
 	job.ReduceAttempts = job.Attempts
 	if j.Memory == 0 {

@@ -63,6 +63,7 @@ type Job struct {
 	Sbatch          []string
 	Attempts        int
 	Timeout         time.Duration
+	Speculate       bool
 	SkipBadRecords  int
 	Resume          bool
 	Restart         bool

@@ -41,6 +41,7 @@ type Job struct {
 	Attempts, ReduceAttempts int
 	Timeout                  time.Duration
 	SkipBad                  int
+	Speculate                bool
 	CompressSpills           bool
 	Resume                   bool
 	Restart                  bool

@@ -46,7 +46,7 @@ func (p *phaseRun) execute(sources int, next attempts.Source) error {
 	if p.step.prints(p.Phase) {
 		p.printer = printer.New(ctx, printer.Options{
 			Stdout: interrupt.Writer(ctx, r.env.Stdout), Store: r.env.Store, Folder: r.work.Scratch,
-			Sources: sources, HoldBack: loop.Attempts > 1 || r.SkipBad > 0, Slots: p.slots, Fail: cancel, Filter: p.headerFilter(),
+			Sources: sources, HoldBack: loop.Attempts > 1 || r.SkipBad > 0 || r.Speculate, Slots: p.slots, Fail: cancel, Filter: p.headerFilter(),
 		})
 		printing.Go(func() { p.failOn(bug.Catch(p.printer.Run)) })
 	}
@@ -71,7 +71,7 @@ func (p *phaseRun) failOn(err error) {
 
 func (p *phaseRun) loop() attempts.Loop {
 	r := p.step.run
-	loop := attempts.Loop{Executor: r.executor, Slots: p.slots, Attempts: r.Attempts, Skips: &p.step.skips}
+	loop := attempts.Loop{Executor: r.executor, Slots: p.slots, Attempts: r.Attempts, Skips: &p.step.skips, Speculate: r.Speculate}
 	if p.Reduce {
 		loop.Attempts = r.ReduceAttempts
 	}
@@ -82,6 +82,9 @@ func (p *phaseRun) loop() attempts.Loop {
 		},
 		Search: func(spec task.Spec) {
 			r.console.notef("%s failed; looking for the records to skip", r.console.label(spec))
+		},
+		Hurry: func(spec task.Spec, ran, expected time.Duration) {
+			r.console.notef("%s has run for %.1f s, and others like it took %.1f s; starting a second attempt", r.console.label(spec), ran.Seconds(), expected.Seconds())
 		},
 	}
 	return loop

@@ -112,6 +112,9 @@ func (c *console) setStatus(status string) {
 func (c *console) report() {
 	if progress := c.progress; progress.Step > 0 {
 		progress.Bytes, progress.Elapsed = c.bytes.Load(), time.Since(c.began)
+		if progress.BytesTotal > 0 {
+			progress.Bytes = min(progress.Bytes, progress.BytesTotal) // Two attempts at a task both count while they run.
+		}
 		progress.Silent, progress.SilentFor = c.longestSilence()
 		if progress.TasksTotal > 0 && progress.Tasks == progress.TasksTotal {
 			progress.Bytes = progress.BytesTotal // A script may have stopped reading early.

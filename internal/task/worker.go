@@ -54,6 +54,8 @@ type Live struct {
 	Stderr   func(line []byte)
 	Status   func(text string)
 	Progress func(bytes int64)
+	// Began is told when the attempt has left any queue and started to run.
+	Began func(at time.Time)
 	// Active is called whenever a script prints, to stdout or stderr.
 	Active func()
 	// Debug is called at the end of a Narrow task.
@@ -104,6 +106,9 @@ func (w *Worker) newAttempt(ctx context.Context, spec Spec, live Live) *attempt 
 // Run runs one attempt. If it fails it leaves no files but its log, and its error is a *Failure.
 func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) {
 	a, start := w.newAttempt(ctx, spec, live), time.Now()
+	if live.Began != nil {
+		live.Began(start)
+	}
 	makesOutput := spec.Kind == Map || spec.Kind == Reduce
 	a.scripts.keepsFolder = makesOutput
 	defer a.cleanFolder()

@@ -6,6 +6,7 @@ package attempts
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
@@ -53,9 +54,9 @@ type Loop struct {
 	Attempts int
 	// Skips, if set, lets a map task go on without the records that fail its mapper.
 	Skips *Skips
-	// Hurry, if set, delivers the IDs of running tasks that are to get a second attempt beside
-	// their first, as soon as a slot is free. The first of the two to succeed counts.
-	Hurry <-chan task.ID
+	// Speculate gives a task that takes much longer than its peers a second attempt beside its
+	// first. The first of the two to succeed counts.
+	Speculate bool
 	// Failed, if set, is told at once of the error that ends the loop, so that it can end
 	// whatever attempts may be waiting for.
 	Failed func(error)
@@ -71,6 +72,8 @@ type Hooks struct {
 	Retry func(spec task.Spec, err error, number int)
 	// Search is called before a failed task's bad records are looked for.
 	Search func(task.Spec)
+	// Hurry is called before a straggler gets its second attempt.
+	Hurry func(spec task.Spec, ran, expected time.Duration)
 }
 
 // An Outcome is how an attempt ended.
@@ -89,9 +92,11 @@ type loop struct {
 	source Source
 
 	tasks map[task.ID]*taskState // those that are not done yet
-	// hurried are the tasks that wait for a slot for their second attempt.
-	hurried   []*taskState
-	busy      int // slots
+	peers map[task.Kind]*peers
+	// busy counts the goroutines at work, and running those of them that are with the executor.
+	busy, running int
+	// ready are the tasks whose slot a second attempt took while the source was making them.
+	ready     []*Task
 	exhausted bool
 	events    chan func()
 }
@@ -99,19 +104,20 @@ type loop struct {
 // Run returns once no attempt is running. The error is a *Failure if a task is to blame, and the
 // context's cause if that ended first.
 func (l Loop) Run(ctx context.Context, source Source) error {
-	state := &loop{Loop: l, source: source, tasks: map[task.ID]*taskState{}, events: make(chan func())}
+	state := &loop{Loop: l, source: source, tasks: map[task.ID]*taskState{}, peers: map[task.Kind]*peers{}, events: make(chan func())}
 	state.ctx, state.cancel = context.WithCancelCause(ctx)
 	defer state.cancel(nil)
+	var checks <-chan time.Time
+	if l.Speculate {
+		checks = time.Tick(stragglerCheck)
+	}
 	for state.fillSlots(); state.busy > 0; state.fillSlots() {
 		select {
 		case event := <-state.events:
 			state.busy--
 			state.failOn(bug.Catch(func() error { event(); return nil }))
-		case id := <-l.Hurry:
-			if t := state.tasks[id]; t != nil && !t.hurried {
-				t.hurried = true
-				state.hurried = append(state.hurried, t)
-			}
+		case <-checks:
+			state.failOn(bug.Catch(func() error { state.hurry(); return nil }))
 		}
 	}
 	return context.Cause(state.ctx)
@@ -132,15 +138,12 @@ func (l Loop) RunOne(ctx context.Context, spec task.Spec, newOutput func() Outpu
 }
 
 func (l *loop) fillSlots() {
-	for l.busy < l.Slots && l.ctx.Err() == nil {
+	for l.ctx.Err() == nil {
 		switch {
-		case len(l.hurried) > 0:
-			t := l.hurried[0]
-			l.hurried = l.hurried[1:]
-			if t.state == running && t.attempts == 1 {
-				l.start(t)
-			}
-		case !l.exhausted:
+		case len(l.ready) > 0 && l.running < l.Slots:
+			l.start(l.add(l.ready[0]))
+			l.ready = l.ready[1:]
+		case !l.exhausted && l.busy < l.Slots:
 			l.fetch()
 		default:
 			return
@@ -158,6 +161,19 @@ func (l *loop) inSlot(work func() error, next func(error)) {
 	}()
 }
 
+// execute is inSlot for a call of the executor.
+func (l *loop) execute(ctx context.Context, spec task.Spec, live task.Live, next func(task.Result, error)) {
+	var result task.Result
+	l.running++
+	l.inSlot(func() (err error) {
+		result, err = l.Executor.Run(ctx, spec, live)
+		return err
+	}, func(err error) {
+		l.running--
+		next(result, err)
+	})
+}
+
 func (l *loop) fetch() {
 	var next *Task
 	l.inSlot(func() (err error) {
@@ -167,8 +183,8 @@ func (l *loop) fetch() {
 		l.failOn(err)
 		if next == nil {
 			l.exhausted = true
-		} else if l.ctx.Err() == nil {
-			l.start(l.add(next))
+		} else {
+			l.ready = append(l.ready, next)
 		}
 	})
 }

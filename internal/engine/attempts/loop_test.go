@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
@@ -20,7 +21,6 @@ import (
 // "task.attempt", and a search for bad records "task.search".
 type rig struct {
 	t     *testing.T
-	hurry chan task.ID
 	stop  context.CancelCauseFunc
 	ended chan error
 
@@ -34,15 +34,19 @@ type rig struct {
 
 type call struct {
 	spec   task.Spec
+	began  time.Time
 	finish chan func() (task.Result, error)
 }
 
 func (r *rig) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {
-	name, c := fmt.Sprint(spec.ID.Index, ".", spec.Attempt), &call{spec, make(chan func() (task.Result, error))}
+	name, c := fmt.Sprint(spec.ID.Index, ".", spec.Attempt), &call{spec, time.Now(), make(chan func() (task.Result, error))}
 	if spec.Kind == task.FindBadRecords {
 		name = fmt.Sprint(spec.ID.Index, ".search")
 	} else {
 		fmt.Fprint(live.Stdout, name)
+		if spec.Job != "queued" {
+			live.Began(c.began)
+		}
 	}
 	cancelled := ctx.Done()
 	r.locked(func() {
@@ -78,21 +82,32 @@ func (o *output) Commit() error { o.end("+"); return nil }
 func (o *output) Discard()      { o.end("-") }
 
 func start(t *testing.T, loop Loop, tasks int) *rig {
-	r := &rig{t: t, running: map[string]*call{}, hurry: make(chan task.ID), ended: make(chan error, 1)}
-	ctx, stop := context.WithCancelCause(t.Context())
-	r.stop, loop.Executor, loop.Hurry = stop, r, r.hurry
-	queue := make(chan *Task, tasks)
+	specs := make(chan task.Spec, tasks)
 	for i := range tasks {
-		queue <- &Task{
-			Spec: task.Spec{ID: task.ID{Index: i}}, NewOutput: func() Output { return &output{rig: r} },
+		specs <- task.Spec{ID: task.ID{Index: i}}
+	}
+	close(specs)
+	return startFrom(t, loop, specs)
+}
+
+func startFrom(t *testing.T, loop Loop, specs <-chan task.Spec) *rig {
+	r := &rig{t: t, running: map[string]*call{}, ended: make(chan error, 1)}
+	ctx, stop := context.WithCancelCause(t.Context())
+	r.stop, loop.Executor = stop, r
+	source := func(context.Context) (*Task, error) {
+		spec, more := <-specs
+		if !more {
+			return nil, nil
+		}
+		return &Task{
+			Spec: spec, NewOutput: func() Output { return &output{rig: r} },
 			Accept: func(result task.Result) error {
 				r.locked(func() { r.accepted = append(r.accepted, result.Log) })
 				return nil
 			},
-		}
+		}, nil
 	}
-	close(queue)
-	go func() { r.ended <- loop.Run(ctx, func(context.Context) (*Task, error) { return <-queue, nil }) }()
+	go func() { r.ended <- loop.Run(ctx, source) }()
 	return r
 }
 
@@ -121,7 +136,10 @@ func (r *rig) call(name string) (c *call) {
 }
 
 func (r *rig) finish(name string, err error, skipped ...task.BadRecord) {
-	r.call(name).finish <- func() (task.Result, error) { return task.Result{Log: name, Skipped: skipped}, err }
+	c := r.call(name)
+	c.finish <- func() (task.Result, error) {
+		return task.Result{Log: name, Skipped: skipped, Elapsed: time.Since(c.began)}, err
+	}
 }
 
 func (r *rig) wait(accepted, outputs string) error {
@@ -222,13 +240,11 @@ func TestTwoAttemptsAtOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r := start(t, Loop{Slots: 2, Attempts: 1}, 2)
+				r := start(t, Loop{Slots: 3, Attempts: 1, Speculate: true}, 2)
 				r.expect("0.0 1.0")
 				r.stubborn = name == "both succeed"
-				r.hurry <- task.ID{Index: 0}
-				r.hurry <- task.ID{Index: 0}
-				r.expect("0.0 1.0")
 				r.finish("1.0", nil)
+				time.Sleep(time.Minute)
 				r.expect("0.0 0.1")
 				c.script(r)
 				if err := r.wait(c.accepted, c.outputs); err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
@@ -48,7 +50,8 @@ type taskState struct {
 	cancel   context.CancelFunc
 	attempts int // that are running
 	failures int
-	// hurried is set once a second attempt beside the first has been asked for.
+	latest   *attempt
+	// hurried is set once it has had a second attempt beside another.
 	hurried bool
 }
 
@@ -66,11 +69,13 @@ type attempt struct {
 	result task.Result
 	// tell is the hook for its end.
 	tell func(Outcome)
+	// began is set by the executor, which may be long after the attempt was handed to it.
+	began atomic.Pointer[time.Time]
 }
 
 func (l *loop) start(t *taskState) {
 	a := &attempt{spec: t.Spec, tell: func(Outcome) {}}
-	t.state = running
+	t.state, t.latest = running, a
 	t.attempts++
 	t.Spec.Attempt++
 	var live task.Live
@@ -81,10 +86,11 @@ func (l *loop) start(t *taskState) {
 		a.output = t.NewOutput()
 		live.Stdout = a.output
 	}
-	l.inSlot(func() (err error) {
-		a.result, err = l.Executor.Run(t.ctx, a.spec, live)
-		return err
-	}, func(err error) { l.ended(t, a, err) })
+	live.Began = func(at time.Time) { a.began.Store(&at) }
+	l.execute(t.ctx, a.spec, live, func(result task.Result, err error) {
+		a.result = result
+		l.ended(t, a, err)
+	})
 }
 
 func (l *loop) ended(t *taskState, a *attempt, err error) {
@@ -108,6 +114,7 @@ func (l *loop) accept(t *taskState, a *attempt) {
 	t.state = done
 	t.cancel()
 	delete(l.tasks, t.Spec.ID)
+	l.addPeer(a)
 	l.inSlot(func() error {
 		err := t.Accept(a.result)
 		switch {
@@ -152,11 +159,7 @@ func (l *loop) search(t *taskState, failure *Failure) {
 		l.Hooks.Search(failure.Spec)
 	}
 	t.state = searching
-	var found task.Result
-	l.inSlot(func() (err error) {
-		found, err = l.Executor.Run(t.ctx, spec, task.Live{})
-		return err
-	}, func(err error) {
+	l.execute(t.ctx, spec, task.Live{}, func(found task.Result, err error) {
 		l.Skips.Used += len(found.Skipped)
 		if l.Skips.Used > l.Skips.Allowed {
 			err = tooMany

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // MergeOptions bound a merge and give it its files.
@@ -14,6 +12,9 @@ type MergeOptions struct {
 	// than fit are merged in passes. The longest record is held once, beside Memory.
 	Memory int
 	FanIn  int
+	// Ahead is how many runs are opened, and have their first block read, at once. That helps
+	// where each read has to wait for a network. Above 1, Open is called concurrently.
+	Ahead int
 
 	// From and To, unless nil, keep the merge to the keys in [From, To).
 	From, To []byte
@@ -29,22 +30,9 @@ type MergeOptions struct {
 
 // Merge visits one partition of the runs in key order. Equal keys come in the order
 // of the runs, which it leaves as they are.
-func Merge(runs []Run, partition int, options MergeOptions, visit Visit) error {
-	started := false
-	return mergePartition(runs, partition, options, func(key, value []byte, count int, code code) error {
-		newKey := code != equal || !started
-		started = true
-		return visit(key, value, count, newKey)
-	})
-}
-
-func mergePartition(runs []Run, partition int, options MergeOptions, emit emitter) (err error) {
+func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err error) {
 	m := merger{MergeOptions: options, scratch: map[string]bool{}}
-	defer func() {
-		for name := range m.scratch {
-			err = errors.Join(err, m.Remove(name))
-		}
-	}()
+	defer m.removeScratch(&err)
 	sources := make([]source, 0, len(runs))
 	for i := range runs {
 		l, err := runs[i].layout()
@@ -55,22 +43,27 @@ func mergePartition(runs []Run, partition int, options MergeOptions, emit emitte
 			return fmt.Errorf("sortspill: %s has no partition %d", runs[i].Name, partition)
 		}
 		if l.mayHold(partition) {
-			sources = append(sources, source{&runs[i], int32(partition), l.compressed})
+			sources = append(sources, source{&runs[i], int32(partition), 1, l.compressed})
 		}
 	}
-	for !m.fits(len(sources), memoryFor(sources)) {
-		if sources, err = m.pass(sources); err != nil {
-			return err
-		}
+	if sources, err = m.reduce(sources); err != nil {
+		return err
 	}
-	return m.merge(sources, m.Progress, emit)
+	started := false
+	return m.withTree(sources, m.Progress, func(tree *loserTree) error {
+		return tree.below(m.To, func(key, value []byte, count int, code code) error {
+			newKey := code != equal || !started
+			started = true
+			return visit(key, value, count, newKey)
+		})
+	})
 }
 
-// A source is one partition of a run.
+// A source is some neighbouring partitions of a run: one, or all. The sources of a merge have equally many.
 type source struct {
-	run        *Run
-	partition  int32
-	compressed bool
+	run               *Run
+	first, partitions int32
+	compressed        bool
 }
 
 type merger struct {
@@ -79,9 +72,9 @@ type merger struct {
 	writer  runWriter
 }
 
-// memory counts the read buffer, the key as it grows, and the cursor itself.
+// memory counts the read buffer, the key as it grows, the index, and the cursor itself.
 func (s source) memory() int {
-	n := bufferSize(s.run.Size) + 2*min(s.run.Longest, blockSize) + 512
+	n := bufferSize(s.run.Size) + 2*min(s.run.Longest, blockSize) + int(s.partitions-1)*(indexEntrySize+8) + 512
 	if s.compressed {
 		n += 2 * blockSize
 	}
@@ -97,6 +90,14 @@ func memoryFor(sources []source) (sum int) {
 
 func (m *merger) fits(count, memory int) bool {
 	return count <= 2 || count <= m.FanIn && memory <= m.Memory
+}
+
+// reduce makes passes until the sources can be merged at once.
+func (m *merger) reduce(sources []source) (_ []source, err error) {
+	for err == nil && !m.fits(len(sources), memoryFor(sources)) {
+		sources, err = m.pass(sources)
+	}
+	return sources, err
 }
 
 // pass merges neighbours only, to keep equal keys in order, and stops as soon as
@@ -121,12 +122,7 @@ func (m *merger) pass(sources []source) ([]source, error) {
 }
 
 func (m *merger) mergeToRun(sources []source) (source, error) {
-	run, err := m.writer.create(m.Create, layout{partitions: 1, compressed: sources[0].compressed}, func(out *runWriter) error {
-		return m.merge(sources, nil, func(key, value []byte, count int, code code) error {
-			out.add(key, code.shared(key), value, count)
-			return out.err
-		})
-	})
+	run, err := m.write(sources, nil)
 	if run.Name != "" {
 		m.scratch[run.Name] = true
 	}
@@ -136,56 +132,33 @@ func (m *merger) mergeToRun(sources []source) (source, error) {
 			err = m.Remove(s.run.Name)
 		}
 	}
-	return source{&run, 0, sources[0].compressed}, err
+	return source{&run, 0, sources[0].partitions, sources[0].compressed}, err
 }
 
-func (m *merger) merge(sources []source, progress func(int64), emit emitter) error {
-	tree := loserTree{cursors: make([]cursor, 0, len(sources)), from: m.From}
-	defer func() {
-		for i := range tree.cursors {
-			tree.cursors[i].file.Close()
+// removeScratch adds its errors to that of the merge.
+func (m *merger) removeScratch(err *error) {
+	for name := range m.scratch {
+		*err = errors.Join(*err, m.Remove(name))
+	}
+}
+
+// write merges sources that fit into one run.
+func (m *merger) write(sources []source, progress func(int64)) (Run, error) {
+	l := layout{partitions: int(sources[0].partitions), compressed: sources[0].compressed}
+	return m.writer.create(m.Create, l, func(out *runWriter) error {
+		add := func(key, value []byte, count int, code code) error {
+			out.add(key, code.shared(key), value, count)
+			return out.err
 		}
-	}()
-	size := func(c *cursor) int { return bufferSize(c.end - c.at) }
-	total, longest := 0, 0
-	for _, s := range sources {
-		c := cursor{run: s.run, progress: progress}
-		if err := c.open(m.Open); err != nil {
-			return err
-		}
-		if err := c.seek(int(s.partition), m.From, m.To); err != nil || c.at == c.end {
-			c.file.Close()
-			if err != nil {
-				return err
+		return m.withTree(sources, progress, func(tree *loserTree) (err error) {
+			for partition := 0; partition < l.partitions && err == nil; partition++ {
+				out.seek(partition)
+				for i := range tree.cursors {
+					tree.cursors[i].enter(partition)
+				}
+				err = tree.below(m.To, add)
 			}
-			continue
-		}
-		tree.cursors = append(tree.cursors, c)
-		total, longest = total+size(&c), max(longest, s.run.Longest+recordOverhead)
-	}
-	slab, err := memory.Alloc(total + longest)
-	if err != nil {
-		return err
-	}
-	defer memory.Free(slab)
-	rest := slab
-	for i := range tree.cursors {
-		c := &tree.cursors[i]
-		c.buffer, rest = rest[:size(c)], rest[size(c):]
-	}
-	tree.room = rest
-	if m.To == nil {
-		return tree.each(emit)
-	}
-	reachedEnd := errors.New("end of the range")
-	err = tree.each(func(key, value []byte, count int, code code) error {
-		if (code != equal || len(key) == 0) && string(key) >= string(m.To) {
-			return reachedEnd
-		}
-		return emit(key, value, count, code)
+			return err
+		})
 	})
-	if errors.Is(err, reachedEnd) {
-		return nil
-	}
-	return err
 }

@@ -34,15 +34,16 @@ func Verify(run Run, open func(name string) (File, error)) error {
 		return err
 	}
 	defer c.file.Close()
-	for partition := range c.layout.partitions {
-		if err := c.seek(partition, nil, nil); err != nil {
-			return err
-		}
-		for c.at < c.end {
-			if _, err := c.verifyBlock(); err != nil {
-				return err
-			}
-		}
+	run.Index = nil // The file's own is checked.
+	err := c.seek(0, c.layout.partitions, nil, nil)
+	if err == nil {
+		err = c.begin()
+	}
+	for err == nil && c.at < c.end {
+		_, err = c.verifyBlock()
+	}
+	if err != nil {
+		return err
 	}
 	for i := range c.layout.seeks {
 		if _, _, err := c.listed(i); err != nil {
@@ -52,7 +53,7 @@ func Verify(run Run, open func(name string) (File, error)) error {
 	return nil
 }
 
-// A cursor reads one partition of a run.
+// A cursor reads one partition of a run, or all of them in turn.
 type cursor struct {
 	key, value []byte
 	count      int
@@ -65,8 +66,10 @@ type cursor struct {
 	file     File
 	buffer   []byte
 	unpacked []byte
-	at, end  int64 // the next block, and the partition's end
+	at, end  int64   // the next block, and the partition's end
+	ends     []int64 // of each partition that it reads
 	header   [blockHeader]byte
+	fetched  bool // the buffer holds the next block already
 	progress func(bytes int64)
 }
 
@@ -96,28 +99,44 @@ func (c *cursor) read(p []byte, at int64) error {
 	return err
 }
 
-// seek moves to the blocks of a partition that may have keys in [from, to).
-func (c *cursor) seek(partition int, from, to []byte) error {
-	var index [indexEntrySize]byte
-	if err := c.read(index[:], c.run.Size-int64(c.layout.partitions-partition)*indexEntrySize); err != nil {
+func (c *cursor) expect(from, to int64) {
+	if remote, ok := c.file.(interface{ Expect(from, to int64) }); ok {
+		remote.Expect(from, to)
+	}
+}
+
+// seek finds the blocks of so many partitions. Of one, it keeps those that may have keys in [from, to).
+func (c *cursor) seek(first, count int, from, to []byte) error {
+	if err := c.locate(first, count); err != nil || c.at == c.end {
 		return err
 	}
-	if binary.LittleEndian.Uint64(index[16:]) != indexSum(index[:16], partition, c.run) {
-		return damaged(c.run, "its index fails the checksum")
-	}
-	c.at, c.end = int64(binary.LittleEndian.Uint64(index[:])), int64(binary.LittleEndian.Uint64(index[8:]))
+	err := c.narrow(from, to)
+	c.end = max(c.at, c.end)
+	c.ends[count-1] = c.end
+	return err
+}
+
+// begin starts to read the blocks that seek has found.
+func (c *cursor) begin() error {
 	if c.at == c.end {
 		return nil
 	}
-	if err := c.narrow(from, to); err != nil || c.at >= c.end {
-		c.end = c.at
-		return err
-	}
-	if remote, ok := c.file.(interface{ Expect(from, to int64) }); ok {
-		remote.Expect(c.at, c.end+blockHeader)
-	}
+	c.expect(c.at, c.end+blockHeader)
 	return c.read(c.header[:], c.at)
 }
+
+// fetch reads the block at the cursor ahead of loadBlock, unless it is a long record's.
+func (c *cursor) fetch() error {
+	length, err := c.blockLength()
+	if err != nil || length > blockSize {
+		return err
+	}
+	c.fetched = true
+	return c.read(c.buffer[:length+blockHeader], c.at+blockHeader)
+}
+
+// enter moves on to the ith of the cursor's partitions, once those before it are read.
+func (c *cursor) enter(i int) { c.end, c.key, c.long = c.ends[i], nil, longRecord{} }
 
 // blockLength returns the payload length of the block at the cursor.
 func (c *cursor) blockLength() (int, error) {
@@ -140,9 +159,12 @@ func (c *cursor) pass(length int, sum uint64) error {
 // loadBlock reads the next header along with the payload. The index follows the
 // last block, so there are always bytes to read.
 func (c *cursor) loadBlock(length int) (err error) {
-	if err := c.read(c.buffer[:length+blockHeader], c.at+blockHeader); err != nil {
-		return err
+	if !c.fetched {
+		if err := c.read(c.buffer[:length+blockHeader], c.at+blockHeader); err != nil {
+			return err
+		}
 	}
+	c.fetched = false
 	if err := c.pass(length, checksum(c.buffer[:length])); err != nil {
 		return err
 	}

@@ -10,6 +10,9 @@ type Run struct {
 	Sum     uint64 // a digest of the content
 	Layout  []byte // the rest of what reading it takes, in this version's own encoding
 	Weights []byte `json:",omitempty"` // for [Weigh], in the same way; a merge does without them
+	// Index, if [Compact] has set it, spares a merge one read of the file. It takes a few bytes
+	// for each partition, and may be dropped.
+	Index []byte `json:",omitempty"`
 }
 
 type layout struct {

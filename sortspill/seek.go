@@ -23,6 +23,8 @@ type tableWriter struct {
 	separators []byte
 	entries    []tableEntry
 	payloads   int // the length of all blocks so far, before compression
+	// stride is the least distance between two listed blocks.
+	stride int64
 }
 
 type tableEntry struct {
@@ -36,6 +38,9 @@ func (t *tableWriter) reset() {
 
 // list enters a block, given its first record's key and shared.
 func (t *tableWriter) list(block int64, key []byte, shared int) {
+	if len(t.entries) > 0 && block-t.entries[len(t.entries)-1].block < t.stride {
+		return
+	}
 	separator, start := key[:min(len(key), shared+columnBytes)], len(t.separators)
 	if start+len(separator) <= t.payloads/tableShare {
 		t.separators = append(t.separators, separator...)

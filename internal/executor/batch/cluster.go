@@ -10,7 +10,7 @@ type Cluster interface {
 	// Submit returns an id for each element. A [QuotaError] or [UnreachableError] is tried again.
 	Submit(ctx context.Context, array Array) (ids []string, err error)
 	// Poll returns a status for each id. They are all of the elements with that name that still
-	// matter, and none has been reported as ended. Any error is tried again.
+	// matter, and none has been reported as ended. Any error but a [HopelessError] is tried again.
 	Poll(ctx context.Context, name string, ids []string) ([]Status, error)
 	// Cancel ends all arrays with a name, which a process that has died may have submitted.
 	Cancel(ctx context.Context, name string) error
@@ -22,6 +22,8 @@ type Limits struct {
 	ArraySize, Queued int
 	// Slots is how many could run at once, and Throttle how many may, or 0 for no limit.
 	Slots, Throttle int
+	// Lingers is set if an array stays in the cluster when it has finished, until Cancel.
+	Lingers bool
 }
 
 // An Array is one submission. Element N must run "mrstream task BUILD NODE Dir/N.batch".
@@ -65,5 +67,9 @@ type QuotaError struct{ Err error }
 // An UnreachableError means that the cluster did not answer. It may have taken the array.
 type UnreachableError struct{ Err error }
 
+// A HopelessError means that no element of the job can ever run.
+type HopelessError struct{ Err error }
+
+func (e HopelessError) Error() string    { return e.Err.Error() }
 func (e QuotaError) Error() string       { return e.Err.Error() }
 func (e UnreachableError) Error() string { return e.Err.Error() }

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -119,6 +120,9 @@ func (p *phase) poll() error {
 	statuses, err := p.cluster.Poll(p.ctx, p.name, ids)
 	if p.ctx.Err() != nil {
 		return nil
+	}
+	if _, hopeless := errors.AsType[HopelessError](err); hopeless {
+		return err
 	}
 	if err != nil {
 		return p.retryLater(err, true)

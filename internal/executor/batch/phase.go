@@ -161,7 +161,7 @@ func (p *phase) end() {
 	p.stop()
 	p.running.Wait()
 	p.showWait(Status{})
-	if p.untracked || len(p.arrays) > 0 {
+	if p.untracked || len(p.arrays) > 0 || p.limits.Lingers {
 		if err := p.cluster.Cancel(context.Background(), p.name); err != nil {
 			p.Warn(err.Error())
 			return

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"debug/buildinfo"
 	"fmt"
 	"io"
 	"os"
@@ -26,7 +27,7 @@ type Program struct {
 func FindProgram() (Program, error) {
 	path, err := os.Executable()
 	image := runningImage()
-	if info, ok := debug.ReadBuildInfo(); !ok || !strings.HasPrefix(info.Path, module+"/cmd/mrstream") {
+	if info, ok := debug.ReadBuildInfo(); !ok || !isMrstream(info) {
 		path, err = exec.LookPath("mrstream")
 		if err == nil {
 			path, err = filepath.Abs(path)
@@ -41,6 +42,27 @@ func FindProgram() (Program, error) {
 		return Program{}, fmt.Errorf("cannot find the program for the nodes to run: %w", err)
 	}
 	return Program{path, build}, nil
+}
+
+// ProgramAt returns the mrstream in a file, which may be for another kind of machine, and must
+// be of this one's version.
+func ProgramAt(path string) (Program, error) {
+	build, err := buildOf(path)
+	if err != nil {
+		return Program{}, err
+	}
+	info, err := buildinfo.ReadFile(path)
+	if err != nil || !isMrstream(info) {
+		return Program{}, fmt.Errorf("%s is not the mrstream program; if it is an archive, unpack it", path)
+	}
+	if info.Main.Version != version() {
+		return Program{}, fmt.Errorf("%s is version %s of mrstream, and this is %s; use the same one", path, info.Main.Version, version())
+	}
+	return Program{path, build}, nil
+}
+
+func isMrstream(info *debug.BuildInfo) bool {
+	return strings.HasPrefix(info.Path, module+"/cmd/mrstream")
 }
 
 // runningImage names this process's file, on Linux even if it has been replaced.

@@ -42,7 +42,12 @@ type client struct {
 }
 
 // sharedClient costs a job that never names a URL nothing.
-var sharedClient = sync.OnceValues(newClient)
+var sharedClient = sync.OnceValues(func() (*client, error) {
+	sharedClientUsed.Store(true)
+	return newClient()
+})
+
+var sharedClientUsed atomic.Bool
 
 func newClient() (*client, error) {
 	config, err := loadConfig()

@@ -80,6 +80,13 @@ func await[T any](ctx context.Context, op func() (T, error)) (T, error) {
 	})
 }
 
+func (s Session) client() (*client, error) {
+	if s.connect == nil {
+		return await(s.context(), sharedClient)
+	}
+	return await(s.context(), s.connect)
+}
+
 // A call is one attempt at a request.
 type call struct {
 	*minio.Core
@@ -97,12 +104,8 @@ func (s Session) do(op, url string, request func(call) error) error {
 	if err != nil {
 		return err
 	}
-	connect := s.connect
-	if connect == nil {
-		connect = sharedClient
-	}
 	via := route{requesterPays: s.access.RequesterPays, bareETags: s.bareETags}
-	c, err := await(s.context(), connect)
+	c, err := s.client()
 	if err == nil && s.signs(url) {
 		via.keys, err = await(s.context(), c.keys)
 	}

@@ -134,6 +134,9 @@ type Job struct {
 	// Depends has the files and folders that scripts open by themselves. After a change to one,
 	// neither Cache nor Resume reuses work.
 	Depends []string `json:"depends,omitempty"`
+	// Ship is Depends for paths that must also be sent to nodes that share no disk. Tasks find each
+	// at the same path from their working folder.
+	Ship []string `json:"ship,omitempty"`
 }
 
 // A Step maps, and then sorts and reduces if it has a Reducer, Key, Sort, RandomOrder or Reducers.

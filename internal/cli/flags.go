@@ -202,6 +202,8 @@ var reuseFlags = flagGroup{"Reuse", []flag{
 		set: to(asGiven, func(in *invocation) *string { return &in.job.Cache })},
 	{name: "depends", value: "PATH", repeats: true, usage: "a file or folder that scripts read, for --cache and --resume",
 		set: appendTo(func(in *invocation) *[]string { return &in.job.Depends })},
+	{name: "ship", value: "PATH", repeats: true, usage: "as --depends, and sent to nodes that share no disk",
+		set: appendTo(func(in *invocation) *[]string { return &in.job.Ship })},
 }}
 
 var clusterFlags = flagGroup{"Cluster", []flag{

@@ -45,7 +45,7 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 		job.Input, err = j.request()
 	}
 	if err == nil {
-		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input, j.passesParquet(ctx, job.Input))
+		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input, j.passesParquet(ctx, job.Input), !job.Executor.Traits().NoSharedDisk)
 	}
 	if err == nil {
 		err = j.compileNames(&job)
@@ -56,7 +56,7 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 // Settings returns a job for the engine that lacks only its input and steps, for a front end
 // that has its own way to describe those.
 func (j Job) Settings() (engine.Job, error) {
-	if err := cmp.Or(j.validate(), j.validateRecut()); err != nil {
+	if err := cmp.Or(j.validate(), j.validateRecut(), j.validateShip()); err != nil {
 		return engine.Job{}, err
 	}
 	job := engine.Job{
@@ -68,7 +68,7 @@ func (j Job) Settings() (engine.Job, error) {
 			OpenFiles: openFileLimit(),
 			Processes: processLimit(),
 		},
-		TmpDir: j.TmpDir, Access: j.access(), CompressSpills: j.CompressSpills, Cache: j.Cache, Depends: j.Depends,
+		TmpDir: j.TmpDir, Access: j.access(), CompressSpills: j.CompressSpills, Cache: j.Cache, Depends: j.Depends, ShipPaths: j.Ship,
 		Attempts: max(j.Attempts, 1), Timeout: j.Timeout, Speculate: j.Speculate, SkipBad: j.SkipBadRecords, Resume: j.Resume, Restart: j.Restart,
 	}
 	job.ReduceAttempts = job.Attempts
@@ -88,13 +88,21 @@ func (j Job) Settings() (engine.Job, error) {
 	return job, nil
 }
 
+// clusters has each batch system, with no options, by the name that --executor gives it.
+var clusters = map[string]executor.Factory{"slurm": slurm.Options{}}
+
 func (j Job) compileExecutor(job *engine.Job) error {
+	for name, cluster := range clusters {
+		if name != j.Executor {
+			job.OtherClusters = append(job.OtherClusters, cluster)
+		}
+	}
 	switch j.Executor {
 	case "", "local":
 		if len(j.Sbatch) > 0 {
 			return errors.New("--sbatch and the --slurm-* flags need --executor slurm")
 		}
-		job.Executor = executor.LocalFactory{Earlier: slurm.Options{}}
+		job.Executor = executor.LocalFactory{}
 		j.fitScripts(job, memory.Physical())
 		return nil
 	case "slurm":

@@ -69,6 +69,7 @@ type Job struct {
 	Restart         bool
 	Cache           string
 	Depends         []string
+	Ship            []string
 }
 
 // A Step mirrors streaming.Step.

@@ -88,7 +88,7 @@ func (p *parsedStep) compile(step *task.Step, na []string) error {
 }
 
 // compileSteps also tells the request which fields of its inputs are enough.
-func (j Job) compileSteps(input inputSyntax, request *plan.Request, passesParquet bool) (steps []*task.Step, err error) {
+func (j Job) compileSteps(input inputSyntax, request *plan.Request, passesParquet, seesPrograms bool) (steps []*task.Step, err error) {
 	parsed, err := j.parseSteps(input)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (j Job) compileSteps(input inputSyntax, request *plan.Request, passesParque
 		step.Maps, step.Jobs = p.Maps, p.Jobs
 		err := p.compile(step, j.NA)
 		if err == nil {
-			err = step.CheckPrograms()
+			err = step.CheckPrograms(seesPrograms)
 		}
 		if err != nil {
 			return nil, j.inStep(step.Number, err)

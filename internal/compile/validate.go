@@ -3,6 +3,8 @@ package compile
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format"
@@ -43,6 +45,24 @@ func (j Job) validate() error {
 		}
 		if len(pair) > maxVariable {
 			return fmt.Errorf("--env %s is over the 128 KiB that one variable can hold; pass the value in a file", name)
+		}
+	}
+	return nil
+}
+
+// validateShip refuses the same paths under every executor, so that a job that runs here runs on a cluster.
+func (j Job) validateShip() error {
+	here, _ := os.Getwd() // Without it, no absolute path passes.
+	for _, path := range j.Ship {
+		info, err := os.Stat(path)
+		fromHere, _ := filepath.Rel(here, path)
+		switch {
+		case err != nil:
+			return fmt.Errorf("--ship takes files and folders on this machine: %w", err)
+		case !info.IsDir() && !info.Mode().IsRegular():
+			return fmt.Errorf("--ship %s is neither a file nor a folder", path)
+		case filepath.IsAbs(path) && !filepath.IsLocal(fromHere):
+			return fmt.Errorf("--ship %s: tasks find a shipped file by its path from the current folder; give such a path, or link the file here with ln -s and ship the link", path)
 		}
 	}
 	return nil

@@ -71,6 +71,9 @@ func (c *mapCache) key(id task.ID) cache.Key {
 	source := c.step.sources[id.Index]
 	program := c.programs[source.Mapper]
 	parts := []string{program.digest, fmt.Sprint(id.Chunk)}
+	if image := c.step.run.Executor.Traits().Image; image != "" {
+		parts = append(parts, "image "+image)
+	}
 	for _, split := range source.Splits {
 		inode := split.File.Stamp.Inode
 		split.File.Stamp = format.Stamp{} // How much it covers depends on the number of inputs.

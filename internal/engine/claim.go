@@ -49,10 +49,17 @@ func (r *run) claim() error {
 func (r *run) countUploads() {
 	for _, step := range r.Steps {
 		step.RunUploadMemory = stores.TraitsOf(r.TmpDir).WriterMemory
+		if !r.sharesDisk() {
+			step.PartUploadMemory = step.RunUploadMemory
+		}
+	}
+	if r.writing != nil && !r.sharesDisk() {
+		r.writing.PartUploadMemory = stores.TraitsOf(r.TmpDir).WriterMemory
 	}
 	if r.Target.IsFile {
 		return // It is joined here, and uploaded once the tasks have ended.
 	}
-	last, target := r.finalStep(), stores.TraitsOf(r.Target.Path)
-	last.PartUploadMemory, last.StagesParts = target.WriterMemory, !target.OnThisMachine
+	if last, target := r.finalStep(), stores.TraitsOf(r.Target.Path); !target.OnThisMachine {
+		last.PartUploadMemory, last.StagesParts = target.WriterMemory, true
+	}
 }

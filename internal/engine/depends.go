@@ -13,12 +13,12 @@ import (
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
-// addDepends counts the paths of --depends for every program that has a command.
+// addDepends counts the paths of --depends and --ship for every program that has a command.
 func (r *run) addDepends() error {
-	if len(r.Depends) == 0 {
+	if len(r.Depends)+len(r.ShipPaths) == 0 {
 		return nil
 	}
-	paths := slices.Compact(slices.Sorted(slices.Values(r.Depends)))
+	paths := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Depends, r.ShipPaths))))
 	declared, err := deps.Declared(paths, r.isOwnFile)
 	if err != nil {
 		return fmt.Errorf("--depends takes files and folders on this machine: %w", err)

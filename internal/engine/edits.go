@@ -40,7 +40,7 @@ func (r *run) editedScripts(key programKey) (found edits) {
 }
 
 func (r *run) isShipped(name string) bool {
-	return slices.ContainsFunc(r.Ship, func(item stage.Item) bool {
+	return !r.sharesDisk() && !filepath.IsAbs(name) || slices.ContainsFunc(r.Ship, func(item stage.Item) bool {
 		return strings.HasPrefix(filepath.Clean(name)+"/", filepath.Clean(item.Name)+"/")
 	})
 }
@@ -87,7 +87,7 @@ func (s *stepRun) watchFiles(phase ledger.Phase, execute func() error) error {
 		snapshot.Begin()
 	}
 	err := execute()
-	if s.step.Scripts.Dir == "" || r.ledger.Count(phase) < 2 {
+	if s.step.Scripts.Dir == "" || !r.sharesDisk() || r.ledger.Count(phase) < 2 {
 		return err
 	}
 	for _, snapshot := range snapshots {

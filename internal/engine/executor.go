@@ -10,25 +10,34 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
-// executorFolder is the executor's own part of the work folder.
-func (r *run) executorFolder() string { return filepath.Join(r.work.Path, "cluster") }
+// The executor's own folder has one name in the work folder and in --tmp-dir. The inputs' copies lie beside it.
+const executorName, copiesName = "cluster", "copies"
 
-func (r *run) openExecutor() {
-	r.executor = r.Executor.Open(executor.Config{
-		Dir: r.executorFolder(), Store: r.env.Store, Status: r.console.setStatus,
+// executorConfig takes the job's folder in --tmp-dir, which only nodes that share no disk need.
+func (r *run) executorConfig(factory executor.Factory, scratch string) executor.Config {
+	config := executor.Config{
+		Dir: filepath.Join(r.work.Path, executorName), Store: r.env.Store, Status: r.console.setStatus,
 		Note: func(text string) { r.console.notef("%s", text) },
 		Warn: func(text string) { r.console.warnf("%s", text) },
-	})
+	}
+	if factory.Traits().NoSharedDisk {
+		config.Dir, config.Copies, config.Mirror = stores.Join(scratch, executorName), stores.Join(scratch, copiesName), r.mirrorURL()
+	}
+	return config
 }
+
+// sharesDisk reports whether tasks see this machine's files.
+func (r *run) sharesDisk() bool { return !r.Executor.Traits().NoSharedDisk }
 
 // isRemote reports whether tasks run on other machines.
 func (r *run) isRemote() bool { return r.Executor.Traits().Remote }
 
 // privateParent is where a job without an output has its work folder, which nodes must see.
 func (r *run) privateParent() string {
-	if r.isRemote() {
+	if r.isRemote() && r.sharesDisk() {
 		return "."
 	}
 	return os.TempDir()
@@ -52,9 +61,28 @@ func (r *run) cutters(slots int) int {
 }
 
 // recoverTasks stops what a killed job left running on a cluster, and enters what its tasks went
-// on to finish.
+// on to finish. That job may have had another executor.
 func (r *run) recoverTasks(earlier *earlierWork) error {
-	finished, err := r.executor.Recover(r.ctx)
+	for _, factory := range append([]executor.Factory{r.Executor}, r.OtherClusters...) {
+		places := []string{""}
+		if factory.Traits().NoSharedDisk {
+			places = r.work.RemoteScratch()
+		} else if !factory.Traits().Remote {
+			continue
+		}
+		for _, scratch := range places {
+			if err := r.recoverFrom(factory, r.executorConfig(factory, scratch), earlier); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) recoverFrom(factory executor.Factory, config executor.Config, earlier *earlierWork) error {
+	cluster := factory.Open(config)
+	defer cluster.Close()
+	finished, err := cluster.Recover(r.ctx)
 	if err != nil || r.work.Outdated {
 		return err
 	}
@@ -73,5 +101,5 @@ func (r *run) recoverTasks(earlier *earlierWork) error {
 		}
 		earlier.add(&e)
 	}
-	return r.env.Store.Remove(r.executorFolder())
+	return r.env.Store.RemoveFolder(config.Dir)
 }

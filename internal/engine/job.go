@@ -35,8 +35,12 @@ type Job struct {
 	Access store.Access
 	// Executor runs the tasks. If it does so on other machines, Budget is that of one task.
 	Executor executor.Factory
+	// OtherClusters are where an earlier run of the job may have left tasks.
+	OtherClusters []executor.Factory
 	// Ship, if it is not nil, has tasks run in a folder of their own, with these files.
 	Ship []stage.Item
+	// ShipPaths go to nodes that share no disk, beside the files that the commands name.
+	ShipPaths []string
 
 	Attempts, ReduceAttempts int
 	Timeout                  time.Duration

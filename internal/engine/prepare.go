@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/mrstream/mrstream/internal/engine/plan"
@@ -14,7 +13,6 @@ import (
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
-	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
 // NewReader returns a reader of a step's input for use outside any task.
@@ -71,6 +69,9 @@ func partsRecords(step *task.Step, sources []plan.Source) bool {
 // prepare finds all that can be found before a task runs, and only then touches earlier
 // work. It reports finished for a job that was killed just after its commit.
 func (r *run) prepare() (finished bool, err error) {
+	if err := r.checkPortable(); err != nil {
+		return false, err
+	}
 	if r.Target.Path != "" && !r.Resume {
 		if err := r.Target.Check(r.env.Store); err != nil {
 			return false, err
@@ -150,7 +151,7 @@ func (r *run) checkSources(sources []plan.Source) error {
 			if split.File.Pipe && r.Resume {
 				return fmt.Errorf("%s can be read only once, so the job cannot be resumed; run it without --resume, or save the input to a file first", split.File.Name)
 			}
-			if split.File.Pipe && r.isRemote() {
+			if split.File.Pipe && r.isRemote() && r.sharesDisk() {
 				return fmt.Errorf("%s can be read only on this machine, and only once; save it to a file that the nodes can see, or run the job here", split.File.Name)
 			}
 			r.streamed = r.streamed || split.File.Pipe
@@ -160,25 +161,4 @@ func (r *run) checkSources(sources []plan.Source) error {
 		}
 	}
 	return workdir.CheckPaths(r.Target, needed, r.Ship, r.TmpDir)
-}
-
-// ship makes the folder that each attempt gets a copy of, and only then can look for the programs.
-func (r *run) ship() error {
-	if r.Ship == nil {
-		return nil
-	}
-	dir := filepath.Join(r.work.Path, "tasks")
-	if err := r.env.Store.Remove(dir); err != nil {
-		return err
-	}
-	if err := stage.Build(dir, r.Ship); err != nil {
-		return err
-	}
-	for _, step := range r.Steps {
-		step.Scripts.Dir = dir
-		if err := step.CheckPrograms(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

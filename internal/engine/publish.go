@@ -37,6 +37,9 @@ func (r *run) publish() error {
 		return nil
 	}
 	files, err := r.outputFiles()
+	if err == nil {
+		err = r.fetch(files)
+	}
 	if err != nil {
 		return err
 	}

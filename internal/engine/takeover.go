@@ -9,6 +9,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/workdir"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -27,7 +28,6 @@ func (r *run) openWork() (err error) {
 	}
 	if err == nil {
 		r.newLedger()
-		r.openExecutor()
 	}
 	return err
 }
@@ -116,7 +116,11 @@ func (r *run) takeOver() (finished bool, err error) {
 	if err := r.work.Prepare(r.TmpDir); err != nil {
 		return false, err
 	}
-	return false, r.ship()
+	if err := r.ship(); err != nil {
+		return false, err
+	}
+	r.executor = r.Executor.Open(r.executorConfig(r.Executor, r.work.Runs))
+	return false, nil
 }
 
 // sweep removes what tasks have written, except the given files and what a resumed job could use.
@@ -136,6 +140,9 @@ func (r *run) sweep(keep []string) error {
 		}
 		for _, file := range written {
 			keep = append(keep, file.Path)
+		}
+		for _, folder := range r.work.RemoteScratch() {
+			keep = append(keep, stores.Join(folder, copiesName))
 		}
 	}
 	return r.work.Sweep(keep)

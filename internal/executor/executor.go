@@ -32,6 +32,8 @@ type Traits struct {
 	// NoSharedDisk is set if those machines see none of this one's files. All that a task reads
 	// and writes then goes through the store of --tmp-dir.
 	NoSharedDisk bool
+	// Image names what those machines' programs come from, if that is not this machine's.
+	Image string
 	// InFlight is how many attempts to hand over at once, and ChunksInFlight the same for chunks
 	// cut from a stream. At 0, the job's budget decides.
 	InFlight, ChunksInFlight int
@@ -55,9 +57,12 @@ type Factory interface {
 type Config struct {
 	// Dir is for the executor alone, and the first Run may empty it. It is an absolute path in
 	// the work folder or, under NoSharedDisk, a URL below --tmp-dir.
-	Dir        string
-	Store      stores.Set
-	Note, Warn func(string)
+	Dir string
+	// Under NoSharedDisk, Copies is a folder beside Dir that is kept for a resumed job, and Mirror
+	// is the packed stage.Mirror that tasks run in.
+	Copies, Mirror string
+	Store          stores.Set
+	Note, Warn     func(string)
 	// Status is told why the job waits, and "" once it doesn't.
 	Status func(string)
 }

@@ -13,10 +13,9 @@ import (
 
 // Local runs tasks in this process, as many at once as it is asked to.
 type Local struct {
-	store   stores.Set
-	gate    memory.Gate
-	guard   pipes.Guard
-	earlier Executor
+	store stores.Set
+	gate  memory.Gate
+	guard pipes.Guard
 
 	mu   sync.Mutex
 	idle []*task.Worker // by falling slot
@@ -27,33 +26,19 @@ type Local struct {
 func NewLocal(files stores.Set) *Local { return &Local{store: files, gate: memory.NewGate()} }
 
 // LocalFactory opens a [Local].
-type LocalFactory struct {
-	// Earlier, if set, recovers the job's earlier run, in case that was on a cluster.
-	Earlier Factory
-}
+type LocalFactory struct{}
 
 // Traits leaves everything to the job's budget.
 func (LocalFactory) Traits() Traits { return Traits{} }
 
 // Open returns a Local.
-func (f LocalFactory) Open(config Config) Executor {
-	local := NewLocal(config.Store)
-	if f.Earlier != nil {
-		local.earlier = f.Earlier.Open(config)
-	}
-	return local
-}
+func (LocalFactory) Open(config Config) Executor { return NewLocal(config.Store) }
 
 // Traits are those of its factory.
 func (*Local) Traits() Traits { return Traits{} }
 
-// Recover finds only a cluster's tasks, since local ones end with their job.
-func (l *Local) Recover(ctx context.Context) ([]Finished, error) {
-	if l.earlier == nil {
-		return nil, nil
-	}
-	return l.earlier.Recover(ctx)
-}
+// Recover finds nothing, since local tasks end with their job.
+func (*Local) Recover(context.Context) ([]Finished, error) { return nil, nil }
 
 // Run runs one attempt.
 func (l *Local) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {

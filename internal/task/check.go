@@ -5,22 +5,23 @@ import (
 	"fmt"
 )
 
-// CheckPrograms reports a program of the step that could not start.
-func (s *Step) CheckPrograms() error {
+// CheckPrograms reports a program of the step that could not start. If it is not to run here,
+// only its command's syntax can be judged.
+func (s *Step) CheckPrograms(here bool) error {
 	for _, mapper := range s.Mappers {
-		if err := s.checkProgram(Mapper, mapper); err != nil {
+		if err := s.checkProgram(Mapper, mapper, here); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(s.checkProgram(Combiner, s.Combiner), s.checkProgram(Reducer, s.Reducer))
+	return cmp.Or(s.checkProgram(Combiner, s.Combiner, here), s.checkProgram(Reducer, s.Reducer, here))
 }
 
-func (s *Step) checkProgram(role Role, program Program) error {
+func (s *Step) checkProgram(role Role, program Program, here bool) error {
 	if !program.IsProcess() {
 		return nil
 	}
 	command, err := program.Parse()
-	if err == nil {
+	if err == nil && here {
 		command.Dir, command.Env = s.Scripts.Dir, s.Scripts.Env
 		err = command.Check()
 	}

@@ -1,9 +1,11 @@
 package task
 
 import (
+	"cmp"
 	"errors"
 	"hash/crc32"
 	"io"
+	"os"
 	"unsafe"
 
 	"github.com/mrstream/mrstream/internal/store/stores"
@@ -80,4 +82,21 @@ func (f File) Verify(files stores.Set) error {
 		err = ErrChanged
 	}
 	return err
+}
+
+// Fetch copies a file to a path on this machine, and checks that it is as its task left it.
+func (f File) Fetch(files stores.Set, path string) error {
+	copied, err := files.Create(path)
+	if err != nil {
+		return err
+	}
+	var now summer
+	err = files.CopyTo(io.MultiWriter(copied, &now), f.Path)
+	if err == nil && (now.Size != f.Size || now.Sum != f.Sum) {
+		err = ErrChanged
+	}
+	if err := cmp.Or(err, copied.Close()); err != nil || f.Mode == 0 {
+		return err
+	}
+	return os.Chmod(path, f.Mode)
 }

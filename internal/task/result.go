@@ -1,6 +1,7 @@
 package task
 
 import (
+	"io/fs"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/format"
@@ -27,6 +28,8 @@ type File struct {
 	Folder string `json:",omitempty"`
 	Size   int64
 	Sum    uint32
+	// Mode is set for a side file that waits in a store, which keeps none.
+	Mode fs.FileMode `json:",omitempty"`
 }
 
 // IsPart is false for a side file, which a script left in its output folder.

@@ -48,7 +48,7 @@ func (a *attempt) fileVariable(role Role) (env []string, err error) {
 // findLocalFile returns a path from the root, which still holds after a cd and is never taken for an option.
 func (a *attempt) findLocalFile(file format.File) (local string, err error) {
 	local = file.Path
-	if !stores.TraitsOf(local).OnThisMachine {
+	if !a.isOnDisk(local) {
 		local, err = a.fetch(file)
 	}
 	if err != nil || path.IsAbs(local) {
@@ -56,6 +56,19 @@ func (a *attempt) findLocalFile(file format.File) (local string, err error) {
 	}
 	here, err := os.Getwd()
 	return strings.TrimSuffix(here, "/") + "/" + strings.TrimPrefix(local, "./"), err // Join would resolve "link/.." by its spelling.
+}
+
+// isOnDisk is false for an object, and for a path that the store answers with a copy from elsewhere.
+func (a *attempt) isOnDisk(path string) bool {
+	if !stores.TraitsOf(path).OnThisMachine {
+		return false
+	}
+	file, err := a.Store.Open(path)
+	if err != nil {
+		return true // The mapper says what is wrong with it.
+	}
+	defer file.Close()
+	return file.Local() != nil
 }
 
 // fetch copies an object to this machine. The copy keeps its base name, since programs go by suffixes.

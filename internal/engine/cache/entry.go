@@ -92,7 +92,8 @@ func (c Cache) write(w io.Writer, key Key, e Entry) error {
 }
 
 func (c Cache) copyIn(w io.Writer, file resultFile) (p piece, err error) {
-	if file.kind == SideFile {
+	p.Mode = file.mode
+	if file.kind == SideFile && p.Mode == 0 {
 		info, err := c.files.Stat(*file.path)
 		if err != nil {
 			return p, err
@@ -132,18 +133,19 @@ type resultFile struct {
 	kind Kind
 	path *string
 	size int64
+	mode fs.FileMode
 }
 
 func filesOf(result *task.Result) (files []resultFile) {
 	for i, run := range result.Runs {
-		files = append(files, resultFile{Run, &result.Runs[i].Name, run.Size})
+		files = append(files, resultFile{Run, &result.Runs[i].Name, run.Size, 0})
 	}
 	for i, file := range result.Files {
 		kind := SideFile
 		if file.IsPart() {
 			kind = Part
 		}
-		files = append(files, resultFile{kind, &result.Files[i].Path, file.Size})
+		files = append(files, resultFile{kind, &result.Files[i].Path, file.Size, file.Mode})
 	}
 	return files
 }
@@ -205,5 +207,5 @@ func (c Cache) copyOut(from io.Reader, p piece, to resultFile) error {
 	if err := file.Commit(); err != nil || to.kind != SideFile {
 		return err
 	}
-	return os.Chmod(*to.path, p.Mode) // Scripts write side files, so they are on this machine.
+	return os.Chmod(*to.path, p.Mode) // Side files are always put on this machine.
 }

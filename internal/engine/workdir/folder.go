@@ -148,6 +148,13 @@ func (f *Folder) placeRuns(tmpDir string) (err error) {
 	own := stores.Join(tmpDir, scratchPrefix+strings.ToLower(rand.Text()[:12]))
 	if !stores.TraitsOf(own).OnThisMachine {
 		f.Runs = stores.Clean(own)
+		// A resumed job goes on in its folder, where its inputs may have been uploaded.
+		if i := slices.IndexFunc(f.manifest.Scratch, func(kept string) bool {
+			return strings.HasPrefix(kept, stores.Join(stores.Clean(tmpDir), scratchPrefix))
+		}); i >= 0 {
+			f.Runs = f.manifest.Scratch[i]
+			return nil
+		}
 		err = f.tryWriting(f.Runs)
 	} else {
 		f.Runs, err = filepath.Abs(own)
@@ -182,6 +189,13 @@ func (f *Folder) elsewhere() []string {
 	})
 }
 
+// RemoteScratch returns the job's folders below each --tmp-dir that was on another machine.
+func (f *Folder) RemoteScratch() []string {
+	return slices.DeleteFunc(f.elsewhere(), func(path string) bool {
+		return stores.TraitsOf(path).OnThisMachine || !strings.HasPrefix(filepath.Base(path), scratchPrefix)
+	})
+}
+
 // Holds reports whether a path lies in one of the job's folders.
 func (f *Folder) Holds(path string) bool {
 	return slices.ContainsFunc(append(f.elsewhere(), f.Path), func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
@@ -195,7 +209,7 @@ func (f *Folder) IsUnused() bool {
 	return errors.Is(journal, fs.ErrNotExist) && errors.Is(failure, fs.ErrNotExist) && !f.inherited
 }
 
-// Sweep removes what tasks have written, except logs and the given files.
+// Sweep removes what tasks have written, except logs and the given files and folders.
 func (f *Folder) Sweep(keep []string) error {
 	kept := map[string]bool{}
 	for _, path := range keep {
@@ -204,7 +218,11 @@ func (f *Folder) Sweep(keep []string) error {
 		}
 	}
 	for _, folder := range append([]string{f.file(scratchName), f.Parts}, f.elsewhere()...) {
-		if err := f.store.Prune(folder, func(name string) bool { return kept[stores.Join(folder, name)] }); err != nil {
+		isKept := func(name string) bool {
+			top, _, _ := strings.Cut(name, "/") // A store without folders lists all depths.
+			return kept[stores.Join(folder, name)] || kept[stores.Join(folder, top)]
+		}
+		if err := f.store.Prune(folder, isKept); err != nil {
 			return err
 		}
 	}

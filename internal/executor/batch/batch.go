@@ -11,11 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/mrstream/mrstream/internal/executor"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -34,6 +34,8 @@ type batchExecutor struct {
 	clusterLimits *Limits
 	// deliveries bounds the files that are open for finished tasks.
 	deliveries chan struct{}
+	// uploader is nil if the nodes share this machine's disk.
+	uploader *uploader
 
 	mu    sync.Mutex
 	phase *phase
@@ -42,7 +44,11 @@ type batchExecutor struct {
 // New returns an executor for a cluster. Messages call it by the name of its system, such as "Slurm".
 // The traits are its factory's: those of [Traits], with whatever else is true of the system.
 func New(system string, cluster Cluster, traits executor.Traits, config executor.Config) executor.Executor {
-	return &batchExecutor{Config: config, cluster: cluster, system: system, traits: traits, deliveries: make(chan struct{}, 16)}
+	e := &batchExecutor{Config: config, cluster: cluster, system: system, traits: traits, deliveries: make(chan struct{}, 16)}
+	if traits.NoSharedDisk {
+		e.uploader = newUploader(config.Store, config.Copies, config.Status)
+	}
+	return e
 }
 
 func (e *batchExecutor) Traits() executor.Traits { return e.traits }
@@ -52,7 +58,11 @@ func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live)
 	if err := context.Cause(ctx); err != nil {
 		return task.Result{}, err
 	}
-	r := &request{ctx: ctx, numberedTask: numberedTask{Spec: spec}, done: make(chan struct{})}
+	copies, err := e.uploader.copiesOf(ctx, inputsOf(spec))
+	if err != nil {
+		return task.Result{}, err
+	}
+	r := &request{ctx: ctx, numberedTask: numberedTask{Spec: spec, Copies: copies}, done: make(chan struct{})}
 	e.mu.Lock()
 	if e.phase == nil {
 		e.phase = startPhase(e, spec)
@@ -72,6 +82,7 @@ func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live)
 	}
 	e.deliveries <- struct{}{}
 	defer func() { <-e.deliveries }()
+	fetchLog(e.Store, spec, &r.record.Result)
 	if err := r.record.checkInputs(e.Store, spec); err != nil {
 		return task.Result{Log: r.record.Result.Log}, err
 	}
@@ -86,10 +97,13 @@ func (e *batchExecutor) EndPhase() {
 	}
 }
 
-func (e *batchExecutor) Close() { e.EndPhase() }
+func (e *batchExecutor) Close() {
+	e.uploader.close()
+	e.EndPhase()
+}
 
 func (e *batchExecutor) Recover(ctx context.Context) (finished []executor.Finished, err error) {
-	phases, err := e.Store.List(e.Dir)
+	phases, err := subfolders(e.Store, e.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -97,12 +111,12 @@ func (e *batchExecutor) Recover(ctx context.Context) (finished []executor.Finish
 		return nil, err
 	}
 	for _, phase := range phases {
-		if !strings.HasPrefix(phase.Name, namePrefix) {
+		if !strings.HasPrefix(phase, namePrefix) {
 			continue
 		}
 		// This machine may not reach the cluster. What still runs does no harm, and stops once its folder is gone.
-		_ = e.cluster.Cancel(ctx, phase.Name)
-		records, err := folder{e.Store, filepath.Join(e.Dir, phase.Name)}.successes()
+		_ = e.cluster.Cancel(ctx, phase)
+		records, err := folder{e.Store, stores.Join(e.Dir, phase)}.successes()
 		if err != nil {
 			return nil, fmt.Errorf("cannot read what the cluster finished: %w", err)
 		}

@@ -5,11 +5,14 @@ import (
 	"encoding/gob"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -60,6 +63,8 @@ type numberedTask struct {
 	Spec   task.Spec
 	// Inputs is filled in as the task is written.
 	Inputs []usedFile
+	// Copies stand for its inputs, on a node that shares no disk.
+	Copies []fileCopy
 }
 
 // shared is the content of a shared file.
@@ -71,6 +76,9 @@ type shared struct {
 	Variables int
 	Runs      []sortspill.Run
 	Scripts   []usedFile
+	// Mirror is set for nodes that share no disk, and Copies then stand for the Runs that are not in a store.
+	Mirror string
+	Copies []fileCopy
 }
 
 // batchFile is the content of a batch file. Its specs have no Step and no Runs.
@@ -79,15 +87,18 @@ type batchFile struct {
 	Tasks  []numberedTask
 }
 
-func (f folder) sharedPath(n int) string { return filepath.Join(f.path, fmt.Sprint("shared-", n)) }
+func (f folder) sharedPath(n int) string { return stores.Join(f.path, fmt.Sprint("shared-", n)) }
 
 // writeShared writes what the specs of a phase have in common.
-func (f folder) writeShared(n int, spec task.Spec) error {
+func (f folder) writeShared(n int, spec task.Spec, mirror string, copies []fileCopy) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: spec.Runs, Scripts: usedScripts(spec)}
+	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: spec.Runs, Mirror: mirror, Copies: copies}
+	if mirror == "" {
+		content.Scripts = usedScripts(spec)
+	}
 	content.Step.Scripts.Env = nil
 	if permit := permitOf(spec); permit != "" {
 		if err := f.store.WriteFile(permit, nil); err != nil {
@@ -123,16 +134,41 @@ func (f folder) writeBatches(dir string, shared int, batches [][]*request) error
 			return err
 		}
 	}
-	for i, requests := range batches {
+	return inParallel(len(batches), func(i int) error {
 		content := batchFile{Shared: shared}
-		for _, r := range requests {
+		for _, r := range batches[i] {
 			t := r.numberedTask
-			t.Spec.Step, t.Spec.Runs, t.Inputs = nil, nil, usedInputs(t.Spec)
+			t.Spec.Step, t.Spec.Runs = nil, nil
+			if stores.TraitsOf(f.path).OnThisMachine {
+				t.Inputs = usedInputs(t.Spec)
+			}
 			content.Tasks = append(content.Tasks, t)
 		}
-		if err := f.write(filepath.Join(dir, strconv.Itoa(i)+".batch"), content); err != nil {
-			return err
+		return f.write(stores.Join(dir, strconv.Itoa(i)+".batch"), content)
+	})
+}
+
+// inParallel makes the calls numbered 0 to n-1, enough at once to hide a store's delay.
+func inParallel(n int, call func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(16)
+	for i := range n {
+		group.Go(func() error { return bug.Catch(func() error { return call(i) }) })
+	}
+	return group.Wait()
+}
+
+// subfolders lists those of a folder, even where they are only the start of names.
+func subfolders(files stores.Set, dir string) (names []string, _ error) {
+	entries, err := files.List(stores.Join(dir, ""))
+	for _, entry := range entries {
+		if name, _, isDeeper := strings.Cut(entry.Name, "/"); isDeeper || entry.Type.IsDir() {
+			names = append(names, name)
 		}
 	}
-	return nil
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
+
+// parentOf is filepath.Dir for a path or a URL that is clean.
+func parentOf(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +43,8 @@ type node struct {
 	worker    task.Worker
 	scripts   []usedFile
 	continued chan os.Signal
+	// disk is nil if the node shares the submitter's.
+	disk *ownDisk
 }
 
 // RunBatch runs a batch's tasks in turn, and commits a record of each. A task that the
@@ -60,7 +61,7 @@ func RunBatch(ctx context.Context, build, nodeName, path string) error {
 	var guard pipes.Guard
 	defer guard.Close()
 	n := node{
-		name: nodeName, batch: path, folder: folder{path: filepath.Dir(filepath.Dir(path))},
+		name: nodeName, batch: path, folder: folder{path: parentOf(parentOf(path))},
 		worker: task.Worker{Gate: memory.NewGate(), Guard: &guard}, continued: make(chan os.Signal, 1),
 	}
 	signal.Notify(n.continued, syscall.SIGCONT)
@@ -81,6 +82,13 @@ func RunBatch(ctx context.Context, build, nodeName, path string) error {
 		return err
 	}
 	n.scripts = common.Scripts
+	if common.Mirror != "" {
+		n.disk, err = openOwnDisk(n.folder.store, common)
+		if err != nil {
+			return err
+		}
+		defer n.disk.remove()
+	}
 	refusal := n.enter(common, content.Tasks[0].Spec)
 	for _, t := range content.Tasks {
 		t.Spec.Step, t.Spec.Runs = &common.Step, common.Runs
@@ -101,15 +109,15 @@ func (n *node) enter(common *shared, spec task.Spec) error {
 			return err
 		}
 	}
-	if err := common.Step.CheckPrograms(); err != nil {
+	if err := common.Step.CheckPrograms(true); err != nil {
 		return fmt.Errorf("node %s %w", n.name, err)
 	}
 	return nil
 }
 
-// look fails if the node cannot see a path. A URL is the same from anywhere.
+// look fails if the node cannot see a path that it should share. A URL is the same from anywhere.
 func (n *node) look(what, path string) error {
-	if !stores.TraitsOf(path).OnThisMachine {
+	if n.disk != nil || !stores.TraitsOf(path).OnThisMachine {
 		return nil
 	}
 	if _, err := n.folder.store.Stat(path); err != nil {
@@ -130,7 +138,7 @@ var ownDescriptor = regexp.MustCompile(`^/(dev/stdin$|dev/fd/|proc/self/)`)
 
 func (n *node) lookForInput(spec task.Spec) error {
 	for _, split := range spec.Splits {
-		if split.File.Pipe {
+		if split.File.Pipe || n.disk != nil {
 			continue
 		}
 		if ownDescriptor.MatchString(split.File.Path) {
@@ -179,7 +187,8 @@ func (n *node) run(ctx context.Context, t numberedTask, refusal error) error {
 	record := newRecord(spec, task.Result{}, refusal)
 	if refusal == nil {
 		doubtful := inDoubt(slices.Concat(t.Inputs, n.scripts))
-		record = n.attempt(ctx, taskCtx, spec)
+		t.Spec = spec
+		record = n.attempt(ctx, taskCtx, t)
 		record.Node, record.Doubtful = n.name, withoutLogs(doubtful)
 	}
 	if err := context.Cause(ctx); err != nil {
@@ -205,13 +214,20 @@ func (n *node) watchForStop(ctx context.Context, number int, stop func()) {
 }
 
 // attempt runs a task until taskCtx ends. ctx is that of the whole batch.
-func (n *node) attempt(ctx, taskCtx context.Context, spec task.Spec) *commitRecord {
+func (n *node) attempt(ctx, taskCtx context.Context, t numberedTask) *commitRecord {
+	spec := t.Spec
+	if n.disk != nil {
+		spec, n.worker.Store = n.disk.adapt(t, n.folder.store)
+	}
 	var bytes atomic.Int64
 	var status atomic.Value
 	result, err := n.worker.Run(taskCtx, spec, task.Live{
 		Progress: func(more int64) { bytes.Add(more) },
 		Status:   func(text string) { status.Store(text) },
 	})
+	if n.disk != nil {
+		err = cmp.Or(err, n.disk.send(n.folder.store, spec, &result))
+	}
 	// Output must outlive this node before a record promises it. Runs have checksums, and
 	// can be made again.
 	for _, file := range result.Files {

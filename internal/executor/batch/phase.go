@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -86,7 +86,7 @@ func startPhase(e *batchExecutor, first task.Spec) *phase {
 	id := first.ID
 	name := fmt.Sprintf("%s%s%d-%s", namePrefix, id.Phase(), id.Step, strings.ToLower(rand.Text()[:10]))
 	p := &phase{
-		batchExecutor: e, name: name, folder: folder{e.Store, filepath.Join(e.Dir, name)}, start: time.Now(),
+		batchExecutor: e, name: name, folder: folder{e.Store, stores.Join(e.Dir, name)}, start: time.Now(),
 		failed: make(chan struct{}), longest: math.MaxInt, nextPoll: time.Now().Add(leastPoll), notedReasons: map[string]bool{},
 	}
 	if !id.Write {
@@ -121,7 +121,7 @@ func (p *phase) run() error {
 			return err
 		}
 		p.clusterLimits = &limits
-		_ = p.Store.Remove(p.Dir) // What an earlier submitter left is only clutter.
+		_ = p.Store.RemoveFolder(p.Dir) // What an earlier submitter left is only clutter.
 	}
 	p.limits = *p.clusterLimits
 	if p.stepJobs > 0 {
@@ -167,5 +167,5 @@ func (p *phase) end() {
 			return
 		}
 	}
-	_ = p.Store.Remove(p.folder.path) // The work folder is removed later.
+	_ = p.Store.RemoveFolder(p.folder.path) // The work folder is removed later.
 }

@@ -3,11 +3,11 @@ package batch
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
@@ -39,12 +39,12 @@ const shardFormat, shardSize = "done-%d", 1024
 func shardOf(number int) int { return number / shardSize }
 
 func (f folder) shardPath(shard int) string {
-	return filepath.Join(f.path, fmt.Sprintf(shardFormat, shard))
+	return stores.Join(f.path, fmt.Sprintf(shardFormat, shard))
 }
 
 // commit publishes a record in one step. launch is the Launch of the spec.
 func (f folder) commit(number int, launch string, record *commitRecord) error {
-	return f.write(filepath.Join(f.shardPath(shardOf(number)), strconv.Itoa(number)+launch), record)
+	return f.write(stores.Join(f.shardPath(shardOf(number)), strconv.Itoa(number)+launch), record)
 }
 
 // numberOf returns the task that a file is the record of, unless it is still being written.
@@ -63,16 +63,23 @@ func (f folder) collect(numbers []int) (map[int]*commitRecord, error) {
 	}
 	records := map[int]*commitRecord{}
 	for shard := range shards {
-		entries, err := f.store.List(f.shardPath(shard))
+		entries, err := f.store.List(stores.Join(f.shardPath(shard), ""))
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range entries {
+		entries = slices.DeleteFunc(entries, func(entry store.Entry) bool {
 			number, ok := numberOf(entry.Name)
-			if !ok || !wanted[number] {
-				continue
+			return !ok || !wanted[number]
+		})
+		read := make([]*commitRecord, len(entries))
+		_ = inParallel(len(entries), func(i int) error {
+			if record := new(commitRecord); f.read(stores.Join(f.shardPath(shard), entries[i].Name), record) == nil {
+				read[i] = record
 			}
-			if record := new(commitRecord); f.read(filepath.Join(f.shardPath(shard), entry.Name), record) == nil {
+			return nil
+		})
+		for i, record := range read {
+			if number, _ := numberOf(entries[i].Name); record != nil && wanted[number] {
 				records[number], wanted[number] = record, record.Failure != nil
 			}
 		}
@@ -81,25 +88,27 @@ func (f folder) collect(numbers []int) (map[int]*commitRecord, error) {
 }
 
 func (f folder) stopPath(number int) string {
-	return filepath.Join(f.shardPath(shardOf(number)), fmt.Sprint("stop-", number))
+	return stores.Join(f.shardPath(shardOf(number)), fmt.Sprint("stop-", number))
 }
 
 // Refresh makes new files in a folder visible over NFS, where a client trusts what it knows
 // of a folder for up to a minute unless it has changed the folder itself.
 func Refresh(files stores.Set, dir string) {
-	_ = files.WriteFile(filepath.Join(dir, "refresh"), nil) // Waiting does the same.
+	if stores.TraitsOf(dir).OnThisMachine {
+		_ = files.WriteFile(stores.Join(dir, "refresh"), nil) // Waiting does the same.
+	}
 }
 
 // successes returns a record for each task that succeeded and is no probe, in the order of submission.
 func (f folder) successes() (records []*commitRecord, err error) {
-	entries, err := f.store.List(f.path)
+	names, err := subfolders(f.store, f.path)
 	if err != nil {
 		return nil, err
 	}
 	var numbers []int
-	for _, entry := range entries {
+	for _, name := range names {
 		var shard int
-		if _, err := fmt.Sscanf(entry.Name, shardFormat, &shard); err == nil {
+		if _, err := fmt.Sscanf(name, shardFormat, &shard); err == nil {
 			for i := range shardSize {
 				numbers = append(numbers, shard*shardSize+i)
 			}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 )
 
@@ -79,7 +79,7 @@ func (p *phase) submit() error {
 		}
 		batches, rest := p.nextBatches(p.shared[shared], min(room, p.limits.ArraySize))
 		p.submits++
-		dir := filepath.Join(p.folder.path, fmt.Sprint("array-", p.submits))
+		dir := stores.Join(p.folder.path, fmt.Sprint("array-", p.submits))
 		if err := p.folder.writeBatches(dir, shared, batches); err != nil {
 			return err
 		}
@@ -96,8 +96,12 @@ func (p *phase) share(spec task.Spec) (int, error) {
 	if n := slices.IndexFunc(p.shared, func(s sharedFile) bool { return canShare(s.spec, spec) }); n >= 0 {
 		return n, nil
 	}
+	copies, err := p.uploader.copiesOf(p.ctx, localRuns(spec.Runs))
+	if err != nil {
+		return 0, err
+	}
 	p.shared = append(p.shared, sharedFile{spec, runBytes(spec)})
-	return len(p.shared) - 1, p.folder.writeShared(len(p.shared)-1, spec)
+	return len(p.shared) - 1, p.folder.writeShared(len(p.shared)-1, spec, p.Mirror, copies)
 }
 
 // nextBatches returns up to most batches of the waiting requests that use a shared file, and the rest.
@@ -161,7 +165,7 @@ func (p *phase) refused(err error, dir string, size int) error {
 		}
 		return err
 	}
-	_ = p.Store.Remove(dir) // It goes with the phase's folder otherwise.
+	_ = p.Store.RemoveFolder(dir) // It goes with the phase's folder otherwise.
 	if queued+size > 1 {
 		p.quota, p.nextSubmit = max(1, queued+size/2), now.Add(submitPause)
 		p.quotaUntil = now.Add(min(max(now.Sub(p.start)/2, leastQuotaTime), mostQuotaTime))

@@ -42,6 +42,7 @@ type file struct {
 	script  *watched
 	stat    unix.Stat_t // from before its digest
 	certain bool        // it is named or run, and not just guessed at
+	byPath  bool        // see isByPath
 
 	read, written, truncated, touched bool
 	// writtenAs is the name that it is written by, if that lies below the current folder.
@@ -68,6 +69,7 @@ func (f *finder) finish() Snapshot {
 		}
 	}
 	f.watch()
+	f.Snapshot.files = f.listFiles()
 	return f.Snapshot
 }
 
@@ -159,6 +161,7 @@ func (f *finder) add(name, path string, how use) bool {
 	if file.written && file.script == nil {
 		return false // A log, or a script that the command makes for itself.
 	}
+	file.byPath = file.byPath || isByPath(name, path)
 	if len(file.names) == 0 {
 		file.stat = statOf(path) // Before the digest, so that no edit falls between them unseen.
 	}

@@ -30,6 +30,7 @@ type Snapshot struct {
 	scratch []*watched // what it truncates, or both writes and reads
 	folders []*listing // those of Declared
 	globs   []*listing
+	files   []File
 	absent  []string
 	guesses []string // the names in Digests that the command may have nothing to do with
 	code    []string // the scripts' paths, and those of files that may be run too

@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/deps"
+	"github.com/mrstream/mrstream/internal/task/stage"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+// ship makes the folder that each attempt gets a copy of, and only then can look for the programs.
+// For nodes that share no disk, it sends all that they need but the inputs.
+func (r *run) ship() error {
+	if r.Ship != nil {
+		dir := filepath.Join(r.work.Path, "tasks")
+		if err := r.env.Store.Remove(dir); err != nil {
+			return err
+		}
+		if err := stage.Build(dir, r.Ship); err != nil {
+			return err
+		}
+		for _, step := range r.Steps {
+			step.Scripts.Dir = dir
+			if err := step.CheckPrograms(r.sharesDisk()); err != nil {
+				return err
+			}
+		}
+	}
+	if r.sharesDisk() {
+		return nil
+	}
+	mirror, err := r.mirror()
+	if err != nil {
+		return err
+	}
+	packed, err := r.env.Store.Create(r.mirrorURL())
+	if err != nil {
+		return err
+	}
+	if err := mirror.Pack(packed); err != nil {
+		packed.Abort()
+		return err
+	}
+	return packed.Commit()
+}
+
+func (r *run) mirrorURL() string { return stores.Join(r.work.Runs, "shipped-"+r.id+".tar") }
+
+// mirror gathers the files that the commands name, and those that the user has named.
+func (r *run) mirror() (*stage.Mirror, error) {
+	mirror, err := stage.NewMirror()
+	if err != nil {
+		return nil, err
+	}
+	paths := slices.Clone(r.ShipPaths)
+	for _, c := range r.commands() {
+		for _, file := range c.Files() {
+			if !c.namesAbsolutely(file.Path) && !isInstalled(file.Path) {
+				paths = append(paths, file.Path)
+			}
+		}
+	}
+	leaveOut := func(path string, mode fs.FileMode) bool { return r.isOwnFile(path, mode) || path == r.work.Path }
+	for _, path := range paths {
+		if err := mirror.Add(path, leaveOut); err != nil {
+			return nil, fmt.Errorf("cannot ship %s: %w", path, err)
+		}
+	}
+	if dir := r.Steps[0].Scripts.Dir; dir != "" {
+		err = mirror.AddBuilt(dir)
+	}
+	return mirror, err
+}
+
+// A command is one of the job's, with what it was seen to need.
+type command struct {
+	deps.Snapshot
+	// text has the command line and the job's variables.
+	text string
+}
+
+func (r *run) commands() (all []command) {
+	for _, step := range r.Steps {
+		for _, p := range slices.Concat(step.Mappers, []task.Program{step.Combiner, step.Reducer}) {
+			if p.IsProcess() {
+				snapshot := deps.Take(p.Command, p.Words, step.Scripts.Env)
+				words := p.Words
+				if len(words) == 0 {
+					words = slices.Concat([]string{p.Command}, step.Scripts.Env)
+				}
+				all = append(all, command{snapshot, strings.Join(words, " ")})
+			}
+		}
+	}
+	return all
+}
+
+// namesAbsolutely reports whether the command would look for a file at this very path on any machine.
+func (c command) namesAbsolutely(path string) bool {
+	spellings := `(^|[^\w./})"-]|\B")` + regexp.QuoteMeta(path)
+	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok {
+		spellings += `|(~|\$HOME"?|\$\{HOME\}"?)/` + regexp.QuoteMeta(rest)
+	}
+	named, _ := regexp.MatchString(spellings, c.text) // A path that is not UTF-8 is taken for a relative one.
+	return named
+}
+
+// installedFolder matches the places of which each machine has its own version.
+var installedFolder = regexp.MustCompile(`^/(usr|s?bin|lib(32|64)?|etc|opt|nix|snap|dev|proc|sys|System|Library)/`)
+
+// isInstalled is false for whatever is reached from the current folder, wherever that is.
+func isInstalled(path string) bool {
+	here, _ := os.Getwd() // The mirror has reported any error.
+	return installedFolder.MatchString(path) && (here == "/" || !strings.HasPrefix(path, here+"/"))
+}
+
+// nodeVariable matches those that a node has a value of its own for.
+var nodeVariable = regexp.MustCompile(`^(HOME|HOSTNAME|PATH|PWD|SHELL|TMPDIR|AWS_\w+)$`)
+
+// checkPortable refuses a job that nodes without this machine's disk could not run.
+func (r *run) checkPortable() error {
+	if r.sharesDisk() {
+		return nil
+	}
+	if stores.TraitsOf(r.TmpDir).OnThisMachine {
+		return fmt.Errorf("the cluster's nodes see none of this machine's files, so all passes through a store; give --tmp-dir a folder there, as a URL that starts with %s", stores.Schemes())
+	}
+	var told []string
+	for _, c := range r.commands() {
+		for _, file := range c.Files() {
+			if file.Run && c.namesAbsolutely(file.Path) && !installedFolder.MatchString(file.Path) {
+				return fmt.Errorf("a command runs %s by its absolute path, which leads nowhere on the nodes; give its path from the current folder, and it is shipped with the job", file.Path)
+			}
+		}
+		for _, name := range c.Variables() {
+			given := slices.ContainsFunc(r.Steps[0].Scripts.Env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+			if !given && !nodeVariable.MatchString(name) && !slices.Contains(told, name) {
+				told = append(told, name)
+				r.console.notef("a command reads $%s, but tasks don't get this machine's variables; to pass it on, add --env %[1]s=\"$%[1]s\"", text.Printable(name))
+			}
+		}
+	}
+	return nil
+}

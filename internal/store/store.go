@@ -30,7 +30,7 @@ type Store interface {
 }
 
 // A Kind describes one kind of store, for the registry in package stores. A store with URLs sets
-// every field but CheckDestination.
+// every field but the last two.
 type Kind struct {
 	Traits
 	// Schemes start its URLs. The first is the usual spelling.
@@ -43,6 +43,8 @@ type Kind struct {
 	CheckName func(url string) error
 	// CheckDestination is CheckName for a folder that a job is to write in, and may be stricter.
 	CheckDestination func(url string) error
+	// Canonical returns the same text for all URLs of one file, where they can differ by more than Clean mends.
+	Canonical func(url string) string
 }
 
 // Traits are what the rest of mrstream may ask about a store.
@@ -66,6 +68,8 @@ type Access struct {
 	Own []string
 	// RequesterPays accepts the charges for reading another's data.
 	RequesterPays bool
+	// Node names the cluster's node that this process runs on. Copies of a file there are read first.
+	Node string `json:"-"`
 }
 
 // Info describes a file.
@@ -76,6 +80,8 @@ type Info struct {
 	Version string
 	// Label is what Claimer.WriteLabelled was given.
 	Label string
+	// BlockSize is set by a store that cuts its files into blocks of that size.
+	BlockSize int64
 	// Owner, Device and Status are known for local files. Status helps to tell why Version has changed.
 	Owner  int
 	Device uint64

@@ -67,7 +67,7 @@ func (s Session) sight(url string) (seen sighting, err error) {
 			return err
 		}
 		defer body.Close()
-		content, err := io.ReadAll(io.LimitReader(body, pageSize))
+		content, err := io.ReadAll(io.LimitReader(body, 4<<10))
 		seen = sighting{etag: info.ETag}
 		if now, err := http.ParseTime(header.Get("Date")); err == nil {
 			seen.age = now.Sub(info.LastModified) - time.Second // Both are in whole seconds.

@@ -59,7 +59,7 @@ func write(s Session, url, content string) error {
 func TestS3ReadsMatchTheObjectThroughFaults(t *testing.T) {
 	s, bucket, proxy := setUp(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, size := range []int{0, 1, pageSize, pageSize + smallRead, firstWindow, 1_000_003} {
+	for _, size := range []int{0, 1, 4096, 4096 + 512, 128 << 10, 1_000_003} { // The edges of a page, and of the first range.
 		content := noise(size)
 		bucket.Put("in", content)
 		proxy.Set(s3test.Flaky(7))
@@ -144,7 +144,7 @@ func TestS3ReaderKeepsToItsVersion(t *testing.T) {
 	must(t, err)
 	for _, content := range []string{noise(1<<20-1) + "!", ""} {
 		bucket.Put("in", content)
-		for _, r := range []*Reader{begun, s.Open(bucket.URL("in"), object.Version)} {
+		for _, r := range []store.Reader{begun, s.Open(bucket.URL("in"), object.Version)} {
 			if _, err := r.ReadAt(make([]byte, 8), 500_000); !errors.Is(err, store.ErrReplaced) {
 				t.Errorf("got %v", err)
 			}

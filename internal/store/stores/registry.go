@@ -4,20 +4,19 @@ package stores
 
 import (
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/hdfs"
 	"github.com/mrstream/mrstream/internal/store/local"
 	"github.com/mrstream/mrstream/internal/store/s3"
 )
 
 // kinds is the registry. The first takes the names that no other does.
-var kinds = []store.Kind{
-	local.Kind,
-	s3.Kind,
-}
+var kinds = append([]store.Kind{local.Kind, s3.Kind}, hdfs.Kinds()...)
 
 // kindOf returns a place in kinds.
 func kindOf(name string) int {
@@ -35,13 +34,14 @@ func TraitsOf(name string) store.Traits { return kinds[kindOf(name)].Traits }
 // HasUnknownScheme reports whether a name looks like a URL, but belongs to no store that takes URLs.
 func HasUnknownScheme(name string) bool { return kindOf(name) == 0 && strings.Contains(name, "://") }
 
-// Schemes lists the URLs that mrstream takes, for a message: "s3://".
+// Schemes lists the URLs that mrstream takes, for a message: "s3://, hdfs:// or webhdfs://".
 func Schemes() string {
 	var schemes []string
 	for _, kind := range kinds[1:] {
 		schemes = append(schemes, kind.Schemes[0]+"://")
 	}
-	return strings.Join(schemes, " or ")
+	last := len(schemes) - 1
+	return strings.Join(schemes[:last], ", ") + " or " + schemes[last]
 }
 
 // Join is filepath.Join, but leaves a URL's slashes and dots alone.
@@ -49,17 +49,31 @@ func Join(folder, name string) string {
 	if kindOf(folder) == 0 {
 		return filepath.Join(folder, name)
 	}
-	return strings.TrimRight(folder, "/") + "/" + name
+	scheme, rest, _ := strings.Cut(folder, "://")
+	return scheme + "://" + strings.TrimRight(rest, "/") + "/" + name
 }
 
 // Clean returns the one spelling of a name. A URL gets its usual scheme, and no final slash.
+// Its dots are resolved only in a store with folders.
 func Clean(name string) string {
 	kind := kindOf(name)
 	if kind == 0 {
 		return filepath.Clean(name)
 	}
 	_, rest, _ := strings.Cut(name, "://")
+	if kinds[kind].HasFolders {
+		server, key := store.Split(name)
+		return kinds[kind].Schemes[0] + "://" + server + path.Clean("/"+key)
+	}
 	return kinds[kind].Schemes[0] + "://" + strings.TrimRight(rest, "/")
+}
+
+// Canonical is Clean for comparing names. It also sees through the several names that a server may have.
+func Canonical(name string) string {
+	if canonical := kinds[kindOf(name)].Canonical; canonical != nil {
+		return canonical(name)
+	}
+	return Clean(name)
 }
 
 // CheckName refuses a URL that can name no file, and a path that was meant as a URL but lacks a slash.
@@ -71,6 +85,9 @@ func CheckName(name string) error {
 	meant := scheme + "://" + strings.TrimLeft(rest, "/")
 	if !hasColon || kindOf(meant) == 0 {
 		return nil
+	}
+	if TraitsOf(meant).HasFolders && strings.HasPrefix(rest, "/") { // Hadoop takes hdfs:/data for a path on the default cluster.
+		meant = scheme + "://" + rest
 	}
 	if err := CheckName(meant); err != nil {
 		return err

@@ -1,0 +1,15 @@
+package store
+
+import "context"
+
+// A Block is a range of a file's bytes, and the hosts that have a copy of it.
+type Block struct {
+	Start, End int64
+	Hosts      []string
+}
+
+// A Locator keeps its files on hosts that may also run tasks.
+type Locator interface {
+	// Locate returns a file's blocks in order, or none if no host has a range of the file whole.
+	Locate(ctx context.Context, name string) ([]Block, error)
+}

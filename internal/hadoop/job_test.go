@@ -206,9 +206,9 @@ func TestRefusals(t *testing.T) {
 		{"-input in/{a", "not closed", 5},
 		{"-input " + strings.Repeat("{a,b}", 60), "more than", 5},
 		{"-input deep", "recursive=true", 5},
-		{"-input hdfs:///data", "file: URIs", 5},
+		{"-input gs://b/data", "file: URIs", 5},
 		{"-input file://in/a.txt", "names the host", 5},
-		{"-output hdfs://name/out", "file: URIs", 5},
+		{"-output gs://b/out", "file: URIs", 5},
 	} {
 		_, err := parseLine(c.line)
 		if err == nil || !strings.Contains(err.Error(), shorthand.Replace(c.want)) || ExitStatus(err) != c.status {

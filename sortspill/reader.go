@@ -23,8 +23,14 @@ type File interface {
 // ErrDamaged is wrapped by the error for a run that is missing, cut short or changed.
 var ErrDamaged = errors.New("sorted run is damaged")
 
+// A DamageError is an ErrDamaged that says which run it is of.
+type DamageError struct{ Run, Reason string }
+
+func (e *DamageError) Error() string { return fmt.Sprintf("%v: %s: %s", ErrDamaged, e.Run, e.Reason) }
+func (*DamageError) Unwrap() error   { return ErrDamaged }
+
 func damaged(run *Run, format string, args ...any) error {
-	return fmt.Errorf("%w: %s: %s", ErrDamaged, run.Name, fmt.Sprintf(format, args...))
+	return &DamageError{run.Name, fmt.Sprintf(format, args...)}
 }
 
 // Verify reads a whole run and checks it against its checksums.

@@ -56,6 +56,8 @@ type Progress struct {
 	Elapsed           time.Duration
 	// Status is the last that a script reported with reporter:status:.
 	Status string
+	// Merging is set, beside Reducing, while sorted runs are merged before the reducers start.
+	Merging bool
 }
 
 // A Result tells what a job did, as far as it got.
@@ -120,7 +122,7 @@ func (o Options) env() engine.Env {
 	}
 	if o.Progress != nil {
 		env.Progress = func(p engine.Progress) {
-			o.Progress(Progress{p.Step, p.Steps, p.Reducing, p.Bytes, p.BytesTotal, p.Tasks, p.TasksTotal, p.Elapsed, p.Status})
+			o.Progress(Progress{p.Step, p.Steps, p.Reducing, p.Bytes, p.BytesTotal, p.Tasks, p.TasksTotal, p.Elapsed, p.Status, p.Merging})
 		}
 	}
 	return env

@@ -12,9 +12,12 @@ import (
 
 func phaseName(p engine.Progress) string {
 	name := "map"
-	if p.Reducing {
+	switch {
+	case p.Merging:
+		name = "merge"
+	case p.Reducing:
 		name = "reduce"
-	} else if p.Writing {
+	case p.Writing:
 		name = "write"
 	}
 	if p.Steps > 1 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,6 +31,8 @@ type mapCache struct {
 	programs []cachedProgram // by mapper
 	tasks    int             // as mappers are told
 
+	// outputs numbers the copies of what attempts print.
+	outputs  atomic.Int64
 	skipping sync.Mutex
 	warning  sync.Once
 }

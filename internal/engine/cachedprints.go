@@ -15,15 +15,14 @@ import (
 // keepPrinted is keep for a task that prints. What it printed becomes its entry's one part.
 func (c *mapCache) keepPrinted(t *attempts.Task) {
 	r, id, accept, newOutput := c.step.run, t.Spec.ID, t.Accept, t.NewOutput
-	accepted, outputs := new(task.Result), 0
+	var accepted *task.Result
 	t.Accept = func(result task.Result) error {
-		*accepted = result
+		accepted = &result
 		return accept(result)
 	}
 	t.NewOutput = func() attempts.Output {
-		outputs++
-		path := filepath.Join(r.work.Scratch, fmt.Sprintf("step%d-map-%05d-chunk%d-printed%d.out", id.Step, id.Index, id.Chunk, outputs))
-		o := &copiedOutput{Output: newOutput(), cache: c, id: id, accepted: accepted, part: task.File{Path: path}}
+		path := filepath.Join(r.work.Scratch, fmt.Sprintf("step%d-map-%05d-chunk%d-printed%d.out", id.Step, id.Index, id.Chunk, c.outputs.Add(1)))
+		o := &copiedOutput{Output: newOutput(), cache: c, id: id, accepted: &accepted, part: task.File{Path: path}}
 		o.file, o.err = r.env.Store.Create(path)
 		return o
 	}
@@ -32,9 +31,10 @@ func (c *mapCache) keepPrinted(t *attempts.Task) {
 // A copiedOutput also writes what an attempt prints to a file. If that fails, only the entry is lost.
 type copiedOutput struct {
 	attempts.Output
-	cache    *mapCache
-	id       task.ID
-	accepted *task.Result
+	cache *mapCache
+	id    task.ID
+	// accepted stays nil for a task that has only cut its file.
+	accepted **task.Result
 
 	part task.File
 	file *stores.Writer
@@ -51,14 +51,14 @@ func (o *copiedOutput) Write(data []byte) (int, error) {
 
 func (o *copiedOutput) Commit() error {
 	defer o.removeCopy()
-	if err := o.Output.Commit(); err != nil {
+	if err := o.Output.Commit(); err != nil || *o.accepted == nil {
 		return err
 	}
 	if o.err == nil {
 		o.err, o.file = o.file.Close(), nil
 	}
 	if o.cache.warn(o.err); o.err == nil {
-		result := *o.accepted
+		result := **o.accepted
 		result.Files = append(slices.Clone(result.Files), o.part)
 		o.cache.put(o.id, cache.Entry{Result: result})
 	}

@@ -95,11 +95,17 @@ func (r *run) recoverFrom(factory executor.Factory, config executor.Config, earl
 		if known != nil && slices.Equal(known.Result.Paths(), e.Result.Paths()) || json.Unmarshal([]byte(done.Fingerprint), &e.Fingerprint) != nil {
 			continue
 		}
-		r.ledger.Drop(e.ID)
-		if _, err := r.ledger.Accept(e); err != nil {
-			return err
+		entries := []ledger.Entry{e}
+		if e.Result.OnlyChunk != nil {
+			entries = append(entries, ledger.Entry{ID: ledger.EndOfStream(e.ID.Step, e.ID.Index), Fingerprint: e.Fingerprint, Chunks: 1})
 		}
-		earlier.add(&e)
+		for _, e := range entries {
+			r.ledger.Drop(e.ID)
+			if _, err := r.ledger.Accept(e); err != nil {
+				return err
+			}
+			earlier.add(&e)
+		}
 	}
 	return r.env.Store.RemoveFolder(config.Dir)
 }

@@ -1,16 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
-	"github.com/mrstream/mrstream/internal/engine/cache"
-	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/task"
@@ -38,7 +34,7 @@ func (s *stepRun) mapPhase() error {
 	queue := &mapQueue{phase: p, sources: s.sources, maxStreams: r.cutters(division.Slots)}
 	queue.changed = sync.NewCond(&queue.mu)
 	defer queue.close()
-	return p.execute(len(s.sources), queue.next)
+	return blameInput(p.execute(len(s.sources), queue.next))
 }
 
 // A mapQueue hands out a step's map tasks in input order.
@@ -47,6 +43,8 @@ func (s *stepRun) mapPhase() error {
 // and maps the chunk while another slot cuts. Slots take the earliest stream that is free, and
 // open a later source only when none is. So one stream feeds all slots, many are decoded side by
 // side, and no more are open than there are slots.
+//
+// On a cluster a file is cut by a task, and becomes a stream once that has listed its chunks.
 type mapQueue struct {
 	phase      *phaseRun
 	sources    []plan.Source
@@ -55,16 +53,11 @@ type mapQueue struct {
 
 	mu       sync.Mutex
 	changed  *sync.Cond
+	watching sync.Once
 	noted    []format.Layout
-	unopened int // the first source that no slot has taken
-	streams  []*stream
-}
-
-type stream struct {
-	index  int
-	cutter *format.Cutter
-	chunks int
-	busy   bool
+	unopened int       // the first source that no slot has taken
+	streams  []*stream // in input order
+	cutting  int       // files that are with the nodes to be cut
 }
 
 // next returns the next task that has no result yet, or nil.
@@ -73,40 +66,59 @@ func (q *mapQueue) next(ctx context.Context) (t *attempts.Task, err error) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		switch index, s := q.take(); {
+		switch index, s := q.take(ctx); {
 		case s != nil:
 			t, err = q.nextChunk(ctx, s)
-		case index < len(q.sources):
-			t, err = q.wholeSource(index)
+		case index == len(q.sources):
+			return nil, context.Cause(ctx)
+		case q.isCutOnNode(q.sources[index]):
+			t, err = q.cutOnNode(index)
 		default:
-			return nil, nil
+			t, err = q.wholeSource(index)
 		}
 	}
 	return t, err
 }
 
-// take returns a stream to cut from, or else the index of a source to map whole.
-func (q *mapQueue) take() (int, *stream) {
+// take returns a stream to take a chunk from, or else the index of a source to send off whole.
+func (q *mapQueue) take(ctx context.Context) (int, *stream) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for {
+	for ctx.Err() == nil {
 		if i := slices.IndexFunc(q.streams, func(s *stream) bool { return !s.busy }); i >= 0 {
 			q.streams[i].busy = true
 			return q.streams[i].index, q.streams[i]
 		}
 		index := q.unopened
-		if index == len(q.sources) && len(q.streams) > 0 || len(q.streams) == q.maxStreams {
-			q.changed.Wait() // Whoever is cutting lets go, even when the job fails.
+		if index == len(q.sources) && len(q.streams)+q.cutting > 0 || len(q.streams) >= q.maxStreams {
+			q.wait(ctx)
 			continue
 		}
 		q.unopened = min(index+1, len(q.sources))
-		if index == len(q.sources) || !q.sources[index].IsStream() {
+		switch {
+		case index == len(q.sources) || !q.sources[index].IsStream():
+			return index, nil
+		case q.isCutOnNode(q.sources[index]):
+			q.cutting++
 			return index, nil
 		}
 		s := &stream{index: index, busy: true}
 		q.streams = append(q.streams, s)
 		return index, s
 	}
+	return len(q.sources), nil
+}
+
+// wait ends with the context too, since a task that fails to cut its file tells the queue nothing.
+func (q *mapQueue) wait(ctx context.Context) {
+	q.watching.Do(func() {
+		context.AfterFunc(ctx, func() {
+			q.mu.Lock()
+			defer q.mu.Unlock()
+			q.changed.Broadcast()
+		})
+	})
+	q.changed.Wait()
 }
 
 func (q *mapQueue) release(s *stream, ended bool) {
@@ -164,60 +176,4 @@ func (q *mapQueue) wholeSource(index int) (*attempts.Task, error) {
 	t, err := q.phase.newTask(spec, step.mapFingerprint(source))
 	step.cache.keep(t)
 	return t, err
-}
-
-// nextChunk cuts a chunk of a stream, and returns its task. That is nil if the task is done
-// already, or the stream has ended.
-func (q *mapQueue) nextChunk(ctx context.Context, s *stream) (*attempts.Task, error) {
-	ended := true
-	defer func() { q.release(s, ended) }()
-	step, source := q.phase.step, q.sources[s.index]
-	r := step.run
-	if s.cutter == nil {
-		if has, err := step.hasSource(s.index); has || err != nil {
-			r.console.advance(source.Size())
-			return nil, cmp.Or(err, q.phase.printCachedSource(s.index))
-		}
-	}
-	path := fmt.Sprintf("%s/step%d-source%d-%d-%s.chunk", r.work.Runs, q.phase.Step, s.index, s.chunks, r.id)
-	removeChunk := func() error { return r.env.Store.Remove(path) }
-	split, err := q.cut(ctx, s, path)
-	if err != nil {
-		return nil, err
-	}
-	fingerprint := step.mapFingerprint(source)
-	// Only the first chunk may be empty, as an empty file is one split.
-	if split.Length == 0 && s.chunks > 0 {
-		q.phase.endSource(s.index)
-		end := ledger.Entry{ID: ledger.EndOfStream(q.phase.Step, s.index), Fingerprint: fingerprint, Chunks: s.chunks}
-		step.cache.put(end.ID, cache.Entry{Chunks: s.chunks})
-		return nil, cmp.Or(r.record(end), removeChunk())
-	}
-	if q.chunks.Add(1) > plan.MaxTasks {
-		return nil, plan.ErrTooManyTasks
-	}
-	spec := q.newSpec(s.index, s.chunks, []format.Split{split})
-	s.chunks++
-	ended = false
-	if r.ledger.Has(spec.ID) {
-		return nil, cmp.Or(q.phase.printCached(spec.ID), removeChunk())
-	}
-	t, err := q.phase.newTask(spec, fingerprint)
-	step.cache.keep(t)
-	accept := t.Accept
-	t.Accept = func(result task.Result) error { return cmp.Or(accept(result), removeChunk()) }
-	return t, err
-}
-
-func (q *mapQueue) cut(ctx context.Context, s *stream, path string) (_ format.Split, err error) {
-	if s.cutter == nil {
-		step := q.phase.step
-		reader := NewReader(ctx, step.step, step.run.env)
-		reader.Memory, reader.Progress = q.phase.share.Decoder, step.run.console.advance
-		s.cutter, err = q.sources[s.index].Open(reader)
-		if err != nil {
-			return format.Split{}, err
-		}
-	}
-	return s.cutter.Next(path)
 }

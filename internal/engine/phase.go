@@ -21,7 +21,7 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// A phaseRun is the map, reduce or write tasks of a step, under way. It connects the loop of
+// A phaseRun is the map, merge, reduce or write tasks of a step, under way. It connects the loop of
 // attempts to the ledger, the printer and the console.
 type phaseRun struct {
 	ledger.Phase
@@ -131,8 +131,8 @@ func (p *phaseRun) newSpec(kind task.Kind, index int) task.Spec {
 		step = r.writing
 	}
 	return task.Spec{
-		Kind: kind, Step: step, ID: task.ID{Step: p.Step, Reduce: p.Reduce, Write: p.Write, Index: index}, Number: index,
-		Job: r.id, Share: p.share, Timeout: r.Timeout, CompressSpills: r.CompressSpills,
+		Kind: kind, Step: step, ID: task.ID{Step: p.Step, Reduce: p.Reduce, Merge: p.Merge, Write: p.Write, Index: index}, Number: index,
+		Job: r.id, Share: p.share, Timeout: r.Timeout, CompressSpills: r.CompressSpills, FetchAhead: p.Reduce && r.readsOverNetwork(),
 		Durable: step == r.finalStep() && !r.Target.IsFile && !r.Target.NoSync,
 		Scratch: r.work.Runs, Parts: r.work.Parts, Staging: r.work.Staging, Logs: r.work.Logs, Access: r.Access,
 	}

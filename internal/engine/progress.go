@@ -11,12 +11,13 @@ import (
 
 // Progress is the state of the phase under way. A total of 0 is not known.
 type Progress struct {
-	Step, Steps       int
-	Reducing, Writing bool
-	Bytes, BytesTotal int64
-	Tasks, TasksTotal int
-	Elapsed           time.Duration
-	Status            string
+	Step, Steps int
+	// Merging comes with Reducing, while runs are merged for the reducers.
+	Reducing, Merging, Writing bool
+	Bytes, BytesTotal          int64
+	Tasks, TasksTotal          int
+	Elapsed                    time.Duration
+	Status                     string
 	// Silent names the running task that has been idle for the longest, if that is long.
 	Silent    string
 	SilentFor time.Duration
@@ -90,7 +91,7 @@ func (c *console) beginPhase(phase ledger.Phase, bytes int64, tasks int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.report()
-	c.progress = Progress{Step: phase.Step, Steps: c.steps, Reducing: phase.Reduce, Writing: phase.Write, BytesTotal: bytes, TasksTotal: tasks}
+	c.progress = Progress{Step: phase.Step, Steps: c.steps, Reducing: phase.Reduce, Merging: phase.Merge, Writing: phase.Write, BytesTotal: bytes, TasksTotal: tasks}
 	c.began = time.Now()
 	c.bytes.Store(0)
 }

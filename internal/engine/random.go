@@ -41,7 +41,7 @@ func scatteredLines(steps []*task.Step, sources []plan.Source) []string {
 	return nil
 }
 
-// scatter takes the place of listRuns for a random order. The counts of the map tasks give each
+// scatter comes before the reducers of a random order. The counts of the map tasks give each
 // record its index in the step, by which tasks of their own sort it. Those are not journaled:
 // a resumed job runs them again, to the same effect.
 func (p *phaseRun) scatter(input mapOutput) (runs []sortspill.Run, made []string, err error) {
@@ -86,7 +86,7 @@ func (p *phaseRun) scatter(input mapOutput) (runs []sortspill.Run, made []string
 func (p *phaseRun) runScatters(specs []task.Spec) ([]task.Result, error) {
 	r := p.step.run
 	defer r.executor.EndPhase()
-	division := r.Budget.Scatters(p.step.step, p.step.sources, len(specs))
+	division := r.Budget.Merges(p.step.step, p.step.sources, len(specs))
 	loop := attempts.Loop{Executor: r.executor, Slots: r.inFlight(division.Slots, len(specs)), Attempts: r.ReduceAttempts}
 	results := make([]task.Result, len(specs))
 	var taken atomic.Int64
@@ -96,12 +96,10 @@ func (p *phaseRun) runScatters(specs []task.Spec) ([]task.Result, error) {
 			return nil, nil
 		}
 		spec := specs[i]
-		spec.Share = division.Share
+		spec.Share, spec.Weight = division.Share, sizeOfRuns(spec.Runs)
 		return &attempts.Task{Spec: spec, Accept: func(result task.Result) error {
 			results[i] = result
-			for _, run := range spec.Runs {
-				r.console.advance(run.Size)
-			}
+			r.console.advance(spec.Weight)
 			if r.resumable() {
 				return nil
 			}

@@ -26,15 +26,17 @@ func (s *stepRun) reducePhase() error {
 	if err != nil {
 		return err
 	}
-	listed := min(input.runs, r.Budget.MostRuns())
-	division := r.Budget.Reduces(s.step, s.sources, listed)
-	p := &phaseRun{Phase: s.reduces(), step: s, share: division.Share, tasks: s.step.Shuffle.Partitions}
-	p.slots = r.inFlight(division.Slots, p.tasks)
-	p.tellSlots(division)
-	runs, merged, err := p.begin(input, listed)
+	if finished, err := s.finished(); finished || err != nil {
+		return err // The maps that were run again came out as before.
+	}
+	runs, scattered, err := s.prepareRuns(input)
 	if err != nil {
 		return err
 	}
+	division := r.Budget.Reduces(s.step, s.sources, len(runs))
+	p := &phaseRun{Phase: s.reduces(), step: s, share: division.Share, tasks: s.step.Shuffle.Partitions}
+	p.slots = r.inFlight(division.Slots, p.tasks)
+	p.tellSlots(division)
 	bounds, err := p.findBounds(runs)
 	if err != nil {
 		return err
@@ -63,7 +65,7 @@ func (s *stepRun) reducePhase() error {
 	if err != nil {
 		return err
 	}
-	return r.env.Store.RemoveEach(merged)
+	return r.env.Store.RemoveEach(scattered)
 }
 
 // largestFirst orders partitions so that no large one is left to run alone at the end.
@@ -116,42 +118,23 @@ func (s *stepRun) mapOutput() (mapOutput, error) {
 	return out, err
 }
 
-// begin shows the phase, and returns the runs that its tasks read and the names of those that it had to make.
-func (p *phaseRun) begin(input mapOutput, mostRuns int) (runs []sortspill.Run, made []string, err error) {
-	if p.step.step.Shuffle.IsRandom() {
-		p.step.run.console.beginPhase(p.Phase, 2*input.bytes, p.tasks)
-		return p.scatter(input)
-	}
-	p.step.run.console.beginPhase(p.Phase, input.bytes, p.tasks)
-	return p.listRuns(input.runs, mostRuns)
-}
-
-// listRuns returns the runs of the step's map tasks, in order. If there are more than the budget
-// can list, it merges neighbours, and also returns the names of the runs that it made.
-func (p *phaseRun) listRuns(total, most int) (runs []sortspill.Run, merged []string, err error) {
-	const leastBatch = 256
-	batch := 1
-	if total > most {
-		batch = max(leastBatch, total/most+1)
-	}
-	runs = make([]sortspill.Run, 0, min(total, total/batch+batch))
-	done := 0 // runs[done:] wait to be merged.
-	err = p.step.run.ledger.Each(p.step.maps(), func(e *ledger.Entry) error {
-		for _, run := range e.Result.Runs {
-			run.Weights = nil // The budget for the list has no room for them.
-			runs = append(runs, run)
+// prepareRuns returns the runs that reducers read, and the names of those that a random order has
+// made. It leaves the reduce phase on the console.
+func (s *stepRun) prepareRuns(input mapOutput) (runs []sortspill.Run, scattered []string, err error) {
+	all, isRandom := s.mapRuns(input), s.step.Shuffle.IsRandom()
+	if isRandom {
+		s.run.console.beginPhase(s.reduces(), 2*input.bytes, s.step.Reducers())
+		p := &phaseRun{Phase: s.reduces(), step: s}
+		if runs, scattered, err = p.scatter(input); err != nil {
+			return nil, nil, err
 		}
-		if batch == 1 || len(runs)-done < batch {
-			return nil
-		}
-		spec := p.newSpec(task.MergeRuns, len(merged))
-		spec.Runs = slices.Clone(runs[done:]) // An executor may keep it.
-		result, err := p.runAside(spec)
-		runs, merged = append(runs[:done], result.Runs...), append(merged, result.Paths()...)
-		done = len(runs)
-		return err
-	})
-	return runs, merged, err
+		all = sequenceOf(runs)
+	}
+	runs, merged, err := s.listRuns(all)
+	if err == nil && (merged || !isRandom) {
+		s.run.console.beginPhase(s.reduces(), input.bytes, s.step.Reducers())
+	}
+	return runs, scattered, err
 }
 
 // keyBounds are where range partitions meet. There are fewer if the keys run out.

@@ -17,7 +17,6 @@ import (
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
-	"github.com/mrstream/mrstream/sortspill"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -60,7 +59,7 @@ func (s *stepRun) review() error {
 	if err != nil || finished {
 		return err
 	}
-	return s.verify(s.maps(), needs{runs: true})
+	return cmp.Or(s.verify(s.maps(), needs{runs: true}), s.verify(s.merges(), needs{runs: true}))
 }
 
 // isUsedUp reports whether the step is finished, with its side files intact, and the next step
@@ -136,7 +135,11 @@ func (s *stepRun) reviewReduces(now ledger.Fingerprint) error {
 }
 
 // needs says which of a result's files must be intact. Its side files always must.
-type needs struct{ parts, runs bool }
+type needs struct {
+	parts, runs bool
+	// suspect is a run that a task could not read.
+	suspect string
+}
 
 // verify drops the results whose files are not as their tasks left them.
 func (s *stepRun) verify(phase ledger.Phase, needed needs) error {
@@ -146,7 +149,7 @@ func (s *stepRun) verify(phase ledger.Phase, needed needs) error {
 	err := s.run.ledger.Each(phase, func(e *ledger.Entry) error {
 		group.Go(func() error {
 			return bug.Catch(func() error {
-				reason, err := s.run.damage(e, needed)
+				reason, err := s.damage(e, needed)
 				if reason != "" {
 					mu.Lock()
 					defer mu.Unlock()
@@ -161,7 +164,8 @@ func (s *stepRun) verify(phase ledger.Phase, needed needs) error {
 }
 
 // damage says why a result's files will not do, or returns "".
-func (r *run) damage(e *ledger.Entry, needed needs) (reason string, err error) {
+func (s *stepRun) damage(e *ledger.Entry, needed needs) (reason string, err error) {
+	r := s.run
 	for _, file := range e.Result.Files {
 		if file.IsPart() && !needed.parts {
 			continue
@@ -181,15 +185,14 @@ func (r *run) damage(e *ledger.Entry, needed needs) (reason string, err error) {
 		return "", nil
 	}
 	for _, run := range e.Result.Runs {
-		err := sortspill.Verify(run, task.OpenRun(r.ctx, r.env.Store))
-		if errors.Is(err, sortspill.ErrDamaged) && r.ledger.WasFreed(e.ID, ledger.Freed{Step: e.ID.Step, Runs: true}) {
-			return "the sorted runs were removed to save disk once the step had finished", nil
-		}
-		if errors.Is(err, sortspill.ErrDamaged) {
-			return "a sorted run is damaged or missing", nil
-		}
-		if err != nil {
+		switch intact, err := s.isIntact(run, needed.suspect); {
+		case err != nil:
 			return "", err
+		case intact:
+		case r.ledger.WasFreed(e.ID, ledger.Freed{Step: e.ID.Step, Runs: true}):
+			return "the sorted runs were removed to save disk once the step had finished", nil
+		default:
+			return "a sorted run is damaged or missing", nil
 		}
 	}
 	return "", nil
@@ -204,7 +207,7 @@ func (s *stepRun) drop(e *ledger.Entry, reason string) {
 	if e.ID.Reduce && s.step.Shuffle != nil {
 		why = s.reduceReasons
 	}
-	if why != nil && e.IsTask() {
+	if why != nil && e.IsTask() && !e.ID.Merge {
 		why[reason]++
 	}
 	_ = r.env.Store.RemoveEach(slices.DeleteFunc(e.Result.Paths(), func(path string) bool { return !r.work.Holds(path) })) // They are swept in any case.

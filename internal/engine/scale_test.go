@@ -29,6 +29,8 @@ type simulated struct {
 	full            chan struct{}
 }
 
+const runSize = 100 << 20
+
 var errLastReducer = errors.New("the last reducer")
 
 func (s *simulated) Run(_ context.Context, spec task.Spec, _ task.Live) (task.Result, error) {
@@ -37,11 +39,14 @@ func (s *simulated) Run(_ context.Context, spec task.Spec, _ task.Live) (task.Re
 			close(s.full)
 		}
 		<-s.full
-		run := sortspill.Run{Name: fmt.Sprintf("%s/%s.1.run", spec.Scratch, spec.Name()), Size: 100 << 20, Longest: 100}
+		run := sortspill.Run{Name: fmt.Sprintf("%s/%s.1.run", spec.Scratch, spec.Name()), Size: runSize, Longest: 100}
 		return task.Result{Runs: []sortspill.Run{run}}, nil
 	}
-	if int64(len(spec.Runs)) != s.maps {
-		s.t.Errorf("reducer %d has %d runs", spec.Number, len(spec.Runs))
+	if spec.ID.Merge {
+		return task.Result{Runs: []sortspill.Run{{Name: spec.Scratch + "/" + spec.Name(), Size: spec.Weight}}}, nil
+	}
+	if bytes := sizeOfRuns(spec.Runs); bytes != s.maps*runSize {
+		s.t.Errorf("reducer %d has %d runs of %d bytes", spec.Number, len(spec.Runs), bytes)
 	}
 	if s.reduced.Add(1) == s.reducers {
 		return task.Result{}, errLastReducer
@@ -82,12 +87,12 @@ func simulate(t testing.TB, maps, reducers int) (allocated, written int64) {
 }
 
 func TestNothingGrowsAsMapsTimesReducers(t *testing.T) {
-	const maps, reducers = 5000, 1000
-	allocatedOne, writtenOne := simulate(t, maps, 1)
-	allocated, written := simulate(t, maps, reducers)
+	const maps, few, more = 5000, 200, 1000 // Both jobs merge their runs.
+	allocatedFew, writtenFew := simulate(t, maps, few)
+	allocated, written := simulate(t, maps, few+more)
 	// Less than two bytes for each pair, where a reducer's own few thousand are one already.
-	if pairs := int64(maps * reducers); allocated-allocatedOne > 2*pairs || written-writtenOne > pairs/5 {
-		t.Errorf("%d more reducers allocated %d more bytes and wrote %d more", reducers-1, allocated-allocatedOne, written-writtenOne)
+	if pairs := int64(maps * more); allocated-allocatedFew > 2*pairs || written-writtenFew > pairs/5 {
+		t.Errorf("%d more reducers allocated %d more bytes and wrote %d more", more, allocated-allocatedFew, written-writtenFew)
 	}
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -27,6 +26,8 @@ type stepRun struct {
 	printed bool
 	// inputGone is set once the parts of the step before may have been removed.
 	inputGone bool
+	// repairs counts the times that it has gone back to make lost runs again.
+	repairs int
 	// files counts the parts and side files that its tasks have made.
 	files atomic.Int64
 
@@ -37,6 +38,9 @@ type stepRun struct {
 
 func (s *stepRun) maps() ledger.Phase    { return ledger.Phase{Step: s.step.Number} }
 func (s *stepRun) reduces() ledger.Phase { return ledger.Phase{Step: s.step.Number, Reduce: true} }
+func (s *stepRun) merges() ledger.Phase {
+	return ledger.Phase{Step: s.step.Number, Reduce: true, Merge: true}
+}
 
 // lastPhase is the one that makes the step's output.
 func (s *stepRun) lastPhase() ledger.Phase {
@@ -70,9 +74,6 @@ func (s *stepRun) execute() error {
 	return cmp.Or(s.removeRuns(), s.removeInput())
 }
 
-// maxRepairs bounds how often a step goes back to its maps, should a disk keep losing runs.
-const maxRepairs = 2
-
 func (s *stepRun) runPhases() error {
 	if finished, err := s.finished(); finished || err != nil {
 		return cmp.Or(err, s.tellReuse(s.reduces()))
@@ -83,7 +84,7 @@ func (s *stepRun) runPhases() error {
 	if err := s.cache.restore(); err != nil {
 		return err
 	}
-	for repairs := 0; ; repairs++ {
+	for ; ; s.repairs++ {
 		if err := s.watchFiles(s.maps(), s.mapPhase); err != nil || s.step.Shuffle == nil {
 			return err
 		}
@@ -94,27 +95,13 @@ func (s *stepRun) runPhases() error {
 			}
 		}
 		err := s.watchFiles(s.reduces(), s.reducePhase)
-		if task.ClassOf(err) != task.LostRun || repairs == maxRepairs || s.run.streamed || s.printed || s.inputGone {
+		if task.ClassOf(err) != task.LostRun {
 			return err
 		}
-		if failed, ok := errors.AsType[*TaskError](err); ok {
-			err = failed.Err
-		}
-		s.run.console.warnf("%v; running its map task again", err)
-		if err := s.dropLostRuns(); err != nil {
+		if err := s.dropLostRuns(err); err != nil {
 			return err
 		}
 	}
-}
-
-// dropLostRuns readies the step to go back to its maps.
-func (s *stepRun) dropLostRuns() error {
-	if s.prints(s.reduces()) {
-		for partition := range s.step.Shuffle.Partitions {
-			s.run.ledger.Drop(task.ID{Step: s.step.Number, Reduce: true, Index: partition}) // What it printed was held, and is gone.
-		}
-	}
-	return s.verify(s.maps(), needs{runs: true})
 }
 
 // hasSource reports whether all the tasks of a source are done.
@@ -170,13 +157,15 @@ func (s *stepRun) eachPart(visit func(name string, part task.File)) error {
 	})
 }
 
-// eachEntry visits the entries of the step's map tasks and then those of its reduce tasks.
-func (s *stepRun) eachEntry(visit func(*ledger.Entry)) error {
-	each := func(e *ledger.Entry) error {
-		visit(e)
-		return nil
+// eachEntry visits the entries of the step's map tasks, then those of its reduce tasks, and then those of any more phases.
+func (s *stepRun) eachEntry(visit func(*ledger.Entry), more ...ledger.Phase) (err error) {
+	for _, phase := range append([]ledger.Phase{s.maps(), s.reduces()}, more...) {
+		err = cmp.Or(err, s.run.ledger.Each(phase, func(e *ledger.Entry) error {
+			visit(e)
+			return nil
+		}))
 	}
-	return cmp.Or(s.run.ledger.Each(s.maps(), each), s.run.ledger.Each(s.reduces(), each))
+	return err
 }
 
 // takeInput makes the step's sources of the parts of the step before, which has finished.
@@ -228,7 +217,7 @@ func (s *stepRun) removeRuns() error {
 	s.run.ledger.NoteFreed(ledger.Freed{Step: s.step.Number, Runs: true})
 	const batch = 1000
 	var paths []string
-	err := s.run.ledger.Each(s.maps(), func(e *ledger.Entry) (err error) {
+	remove := func(e *ledger.Entry) (err error) {
 		for _, run := range e.Result.Runs {
 			paths = append(paths, run.Name)
 		}
@@ -236,6 +225,7 @@ func (s *stepRun) removeRuns() error {
 			err, paths = s.run.env.Store.RemoveEach(paths), nil
 		}
 		return err
-	})
+	}
+	err := cmp.Or(s.run.ledger.Each(s.maps(), remove), s.run.ledger.Each(s.merges(), remove))
 	return cmp.Or(err, s.run.env.Store.RemoveEach(paths))
 }

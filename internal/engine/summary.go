@@ -98,7 +98,11 @@ type Kept struct {
 	Resumable bool
 }
 
+// addAttempt leaves out those that only move records, and run no program of the job.
 func (r *run) addAttempt(spec task.Spec, outcome attempts.Outcome) {
+	if spec.ID.Merge || spec.IsUncut() {
+		return
+	}
 	result, end := outcome.Result, time.Since(r.summary.Start)
 	start, phase := end-result.Elapsed, ledger.Phase{Step: spec.ID.Step, Reduce: spec.ID.Reduce, Write: spec.ID.Write}
 	sum, begun := r.summary.Phases[phase]

@@ -129,7 +129,7 @@ func (r *run) sweep(keep []string) error {
 		if !r.resumable() {
 			break
 		}
-		if err := step.eachEntry(func(e *ledger.Entry) { keep = append(keep, e.Result.Paths()...) }); err != nil {
+		if err := step.eachEntry(func(e *ledger.Entry) { keep = append(keep, e.Result.Paths()...) }, step.merges()); err != nil {
 			return err
 		}
 	}

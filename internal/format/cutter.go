@@ -85,6 +85,25 @@ func (c *Cutter) Next(path string) (Split, error) {
 	return split, err
 }
 
+// OnlyChunk returns the split that a Cutter would give, if it would give no other, and stores nothing.
+func (r Reader) OnlyChunk(file File, quota Quota) (*Split, error) {
+	r.Progress = nil // What comes next reads the file again.
+	c, err := r.NewCutter(file, quota)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	first, err := c.cut(io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	second, err := c.cut(io.Discard)
+	if err != nil || second.Length > 0 {
+		return nil, err
+	}
+	return &first, nil
+}
+
 // Close releases the input.
 func (c *Cutter) Close() { c.in.close() }
 

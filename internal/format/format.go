@@ -77,8 +77,20 @@ type Split struct {
 	NoEndMarker bool `json:",omitempty"`
 }
 
-// A Chunk holds the bytes of an exact split that its file cannot give again.
+// A Chunk holds the bytes of an exact split that its file cannot give again. A compressed file's
+// only split may do without one, and is then decoded anew.
 type Chunk struct{ Path string }
+
+// Copies lists the file that holds the split's chunk, if it has one.
+func (s Split) Copies() []string {
+	if s.Chunk == nil {
+		return nil
+	}
+	return []string{s.Chunk.Path}
+}
+
+// IsDecoded reports whether the split's range is not one of a file's stored bytes.
+func (s Split) IsDecoded() bool { return s.Exact && !s.File.IsPlain() }
 
 func (s Split) isWhole() bool {
 	return !s.Exact && (!s.File.Splittable() || s.Start == 0 && s.Length == s.File.Size)
@@ -100,7 +112,7 @@ func (s Split) faultAt(offset int64, err error) error {
 
 // String names the split for a message.
 func (s Split) String() string {
-	if s.Chunk != nil && s.File.Codec != "" {
+	if s.Exact && s.File.Codec != "" {
 		return fmt.Sprintf("%s, bytes %d-%d once decompressed", s.File.Name, s.Start, s.Start+s.Length)
 	}
 	return fmt.Sprintf("%s, bytes %d-%d", s.File.Name, s.Start, s.Start+s.Length)

@@ -61,6 +61,9 @@ func (r Reader) open(split *Split) (*span, error) {
 	if split.isWhole() {
 		return r.openWhole(&split.File)
 	}
+	if split.IsDecoded() && split.Chunk == nil {
+		return r.openOnlyChunk(*split)
+	}
 	path, version, start := split.File.Path, split.File.Version, split.Start
 	if split.Chunk != nil {
 		path, version, start = split.Chunk.Path, "", 0
@@ -90,6 +93,20 @@ func (r Reader) open(split *Split) (*span, error) {
 		return nil, err
 	}
 	return in, nil
+}
+
+// openOnlyChunk decodes a file again, and gives what a copy of its only chunk would.
+func (r Reader) openOnlyChunk(split Split) (*span, error) {
+	whole, err := r.openWhole(&split.File)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.CopyN(io.Discard, whole, split.Start); err != nil {
+		whole.close()
+		return nil, err
+	}
+	chunk := &exactReader{io.LimitReader(whole, split.Length), split.Length}
+	return &span{Reader: chunk, start: split.Start, aligned: true, owned: allOwned, close: whole.close, memory: whole.memory}, nil
 }
 
 func section(file io.ReaderAt, from, length int64) io.Reader {

@@ -30,7 +30,7 @@ const (
 	Record
 	// Resources is a full disk, or a limit that is too low.
 	Resources
-	// LostRun is a sorted run that is damaged or missing. Its map task can make it again.
+	// LostRun is a sorted run that is damaged or missing. Its map or merge task can make it again.
 	LostRun
 	Bug
 )
@@ -56,6 +56,8 @@ type Failure struct {
 	// Errno is what the system said, if anything, and Path the file that it said it of.
 	Errno syscall.Errno
 	Path  string
+	// Run names the sorted run of a LostRun.
+	Run string
 	// DecoderMemory is what the input needs to be decoded, if the attempt had too little.
 	DecoderMemory int64
 
@@ -72,6 +74,9 @@ func NewFailure(err error) *Failure {
 	f.Errno, _ = errors.AsType[syscall.Errno](err)
 	if onFile, ok := errors.AsType[*fs.PathError](err); ok {
 		f.Path = onFile.Path
+	}
+	if damage, ok := errors.AsType[*sortspill.DamageError](err); ok {
+		f.Run = damage.Run
 	}
 	if short, ok := errors.AsType[*codec.MemoryError](err); ok {
 		f.DecoderMemory = short.Need

@@ -24,7 +24,7 @@ var lastLookedInto struct {
 // opensOwnInput reports whether the task has one whole file, and its mapper's scripts ask for
 // that file's name. Such a mapper may well ignore its stdin.
 func (a *attempt) opensOwnInput() bool {
-	if len(a.Splits) != 1 || a.Splits[0].Chunk != nil || a.Splits[0].Length != a.Splits[0].File.Size {
+	if len(a.Splits) != 1 || a.Splits[0].IsDecoded() || a.Splits[0].Length != a.Splits[0].File.Size {
 		return false
 	}
 	last := &lastLookedInto

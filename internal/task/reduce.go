@@ -112,6 +112,9 @@ func (a *attempt) mergeToOneRun() error {
 	})
 }
 
+// runsFetchedAtOnce costs no memory, since each run is fetched into the buffer that it is merged from.
+const runsFetchedAtOnce = 16
+
 func (a *attempt) withMergeOptions(runs []sortspill.Run, merge func(sortspill.MergeOptions) error) error {
 	// A merge holds the longest record beside its buffers.
 	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return a.room.Exceeds(run.Longest) }) {
@@ -130,7 +133,12 @@ func (a *attempt) withMergeOptions(runs []sortspill.Run, merge func(sortspill.Me
 	if crowdTheCache(runs) {
 		open = openRunOnce(a.ctx, a.Store)
 	}
+	ahead := 1
+	if a.FetchAhead {
+		ahead = runsFetchedAtOnce
+	}
 	return merge(sortspill.MergeOptions{
+		Ahead:    ahead,
 		Memory:   buffers,
 		FanIn:    fanIn,
 		From:     a.From,

@@ -42,6 +42,10 @@ type Result struct {
 	Skipped []BadRecord     `json:",omitempty"`
 	Bounds  [][]byte        `json:",omitempty"`
 	Finding *Finding        `json:",omitempty"`
+	// Chunks are those that a task with a Quota has cut; see Spec.Chunks. If it has mapped the file
+	// instead, it has an OnlyChunk, even when it fails.
+	Chunks    []format.Split `json:"-"`
+	OnlyChunk *format.Split  `json:"-"`
 	// Header is that of the CSV that a map task has sorted.
 	Header  fields.Header    `json:",omitzero"`
 	HotKeys []shuffle.HotKey `json:",omitempty"`
@@ -67,6 +71,9 @@ func (r Result) Paths() (paths []string) {
 	}
 	for _, file := range r.Files {
 		paths = append(paths, file.Path)
+	}
+	for _, chunk := range r.Chunks {
+		paths = append(paths, chunk.Copies()...)
 	}
 	return paths
 }

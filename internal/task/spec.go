@@ -17,6 +17,8 @@ import (
 type ID struct {
 	Step   int
 	Reduce bool `json:",omitempty"`
+	// Merge is set, beside Reduce, for a task that merges runs for the reducers.
+	Merge bool `json:",omitempty"`
 	// Write is set for a task that encodes what the last step has made.
 	Write bool `json:",omitempty"`
 	// Index is a reducer's partition, or the place of a map's source in input order.
@@ -41,7 +43,7 @@ type Kind int
 const (
 	Map Kind = iota
 	Reduce
-	// MergeRuns makes one run of several, for a job that has more than it can list.
+	// MergeRuns makes one run of several neighbours, so that reducers have fewer to read.
 	MergeRuns
 	// FindBounds finds the keys at which range partitions meet.
 	FindBounds
@@ -55,6 +57,8 @@ const (
 	Write
 	// Scatter sorts map tasks' runs into a random order, once their records are counted.
 	Scatter
+	// Cut stores the chunks of a file that cannot be split, for a cluster's map tasks.
+	Cut
 )
 
 // A Spec is all that one attempt of a task needs.
@@ -77,9 +81,14 @@ type Spec struct {
 	Mapper int             `json:",omitempty"`
 	Runs   []sortspill.Run `json:",omitempty"`
 
+	// Quota, if set, cuts the task's one file into chunks, and the cutting stops past MostChunks.
+	// A Map task goes on to map the file only if it is one chunk.
+	Quota      format.Quota `json:",omitzero"`
+	MostChunks int          `json:",omitempty"`
+
 	// Header is that of the CSV that a reduce task reads.
 	Header fields.Header `json:",omitzero"`
-	// Weight, if set, estimates the bytes of a reduce task's partition. The heaviest start first.
+	// Weight, if set, estimates the bytes of runs that the task reads. The heaviest start first.
 	Weight int64 `json:",omitempty"`
 	// From and To bound a reducer's keys under range partitioning; nil is no bound.
 	From, To []byte `json:",omitempty"`
@@ -102,6 +111,8 @@ type Spec struct {
 	Share          Share
 	Timeout        time.Duration `json:",omitempty"`
 	CompressSpills bool          `json:",omitempty"`
+	// FetchAhead overlaps the reads of runs, where they come over a network.
+	FetchAhead bool `json:",omitempty"`
 	// Durable is set if the parts will be synced.
 	Durable bool `json:",omitempty"`
 	// Scratch is the folder for runs, Parts for output, and Logs for stderr.
@@ -115,18 +126,19 @@ type Spec struct {
 // Name returns the start of the name of every file that the attempt writes.
 func (s Spec) Name() string {
 	what := s.ID.Phase()
-	if s.Kind == MergeRuns || s.Kind == FindBounds || s.Kind == Scatter {
+	if s.Kind == FindBounds || s.Kind == Scatter {
 		what = fmt.Sprint("merge", s.Kind) // They are numbered apart from the phase's own tasks.
 	}
 	return fmt.Sprintf("step%d-%s-%05d-attempt%d-%s%s", s.ID.Step, what, s.Number, s.Attempt+1, s.Job, s.Launch)
 }
 
+// HasOwnRuns is false where all the tasks of a phase have the same list of runs.
+func (s Spec) HasOwnRuns() bool { return s.Kind == MergeRuns || s.Kind == Scatter }
+
 // Inputs lists the files that the task reads.
 func (s Spec) Inputs() (paths []string) {
 	for _, split := range s.Splits {
-		if paths = append(paths, split.File.Path); split.Chunk != nil {
-			paths = append(paths, split.Chunk.Path)
-		}
+		paths = append(append(paths, split.File.Path), split.Copies()...)
 	}
 	for _, run := range s.Runs {
 		paths = append(paths, run.Name)
@@ -139,6 +151,9 @@ func (s Spec) DescribeInput() string {
 	if s.Kind == Write {
 		return s.describeCuts()
 	}
+	if s.Kind == MergeRuns {
+		return fmt.Sprint(len(s.Runs), " sorted runs")
+	}
 	switch len(s.Splits) {
 	case 0:
 		return fmt.Sprint("partition ", s.ID.Index)
@@ -148,12 +163,14 @@ func (s Spec) DescribeInput() string {
 	return fmt.Sprintf("%s, and %d more up to %s", s.Splits[0], len(s.Splits)-1, s.Splits[len(s.Splits)-1].File.Name)
 }
 
-// Phase returns "map", "reduce" or "write".
+// Phase returns "map", "merge", "reduce" or "write".
 func (id ID) Phase() string {
-	if id.Write {
+	switch {
+	case id.Write:
 		return "write"
-	}
-	if id.Reduce {
+	case id.Merge:
+		return "merge"
+	case id.Reduce:
 		return "reduce"
 	}
 	return "map"

@@ -18,6 +18,6 @@ var stopsEarly = regexp.MustCompile(`(?s)(^|[\s|;&(/'"])(` + strings.Join([]stri
 // meansToStop reports whether a mapper that leaves input unread does so on purpose: its command
 // says so, or it opens the task's one whole file for itself. What a script intends cannot be told.
 func meansToStop(command string, splits []format.Split) bool {
-	isWholeFile := len(splits) == 1 && splits[0].Chunk == nil && splits[0].Length == splits[0].File.Size
+	isWholeFile := len(splits) == 1 && !splits[0].IsDecoded() && splits[0].Length == splits[0].File.Size
 	return stopsEarly.MatchString(command) || isWholeFile && strings.Contains(command, "map_input_file")
 }

@@ -128,7 +128,12 @@ func (w *Worker) Run(ctx context.Context, spec Spec, live Live) (Result, error) 
 func (a *attempt) work() error {
 	switch a.Kind {
 	case Map:
+		if a.IsUncut() {
+			return a.cutOrMap()
+		}
 		return a.runMap()
+	case Cut:
+		return a.cut()
 	case Reduce:
 		return a.runReduce()
 	case Write:
@@ -153,15 +158,20 @@ func (a *attempt) removeCreated() {
 	for _, path := range a.created {
 		_ = a.Store.Remove(path) // The folder is swept or removed later.
 	}
-	a.result.Runs, a.result.Files, a.created = nil, nil, nil
+	a.result.Runs, a.result.Files, a.result.Chunks, a.created = nil, nil, nil, nil
 }
 
-// create makes a new file that is the attempt's alone.
-func (a *attempt) create(folder, kind string) (string, *stores.Writer, error) {
+// newPath names a new file that is the attempt's alone.
+func (a *attempt) newPath(folder, kind string) string {
 	a.createdMu.Lock()
+	defer a.createdMu.Unlock()
 	path := fmt.Sprintf("%s/%s.%d.%s", folder, a.Name(), len(a.created), kind)
 	a.created = append(a.created, path)
-	a.createdMu.Unlock()
+	return path
+}
+
+func (a *attempt) create(folder, kind string) (string, *stores.Writer, error) {
+	path := a.newPath(folder, kind)
 	file, err := a.Store.Create(path)
 	return path, file, err
 }

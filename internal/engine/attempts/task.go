@@ -95,6 +95,7 @@ func (l *loop) start(t *taskState) {
 
 func (l *loop) ended(t *taskState, a *attempt, err error) {
 	t.attempts--
+	a.spec, t.Spec = a.spec.Settled(a.result), t.Spec.Settled(a.result)
 	// A success counts even while the loop is ending, so that a resumed job need not redo it.
 	cancelled := t.state == done || err != nil && l.ctx.Err() != nil
 	a.tell(Outcome{Result: a.result, Err: err, Cancelled: cancelled})

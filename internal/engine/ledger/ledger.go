@@ -34,13 +34,13 @@ func EndOfStream(step, source int) task.ID { return task.ID{Step: step, Index: s
 // IsTask is false for the end of a stream.
 func (e *Entry) IsTask() bool { return e.ID.Chunk >= 0 }
 
-// A Phase is the map, reduce or write tasks of a step.
+// A Phase is the map, merge, reduce or write tasks of a step. Its fields are those of their IDs.
 type Phase struct {
-	Step          int
-	Reduce, Write bool
+	Step                 int
+	Reduce, Merge, Write bool
 }
 
-func phaseOf(id task.ID) Phase { return Phase{id.Step, id.Reduce, id.Write} }
+func phaseOf(id task.ID) Phase { return Phase{id.Step, id.Reduce, id.Merge, id.Write} }
 
 // cacheSize bounds the entries that stay in memory, by the length of their JSON.
 const cacheSize = 1 << 20
@@ -190,7 +190,7 @@ func (l *Ledger) Each(phase Phase, visit func(*Entry) error) error {
 	l.mu.Unlock()
 	for index, row := range rows {
 		for i := range row {
-			e, err := l.Get(task.ID{Step: phase.Step, Reduce: phase.Reduce, Write: phase.Write, Index: index, Chunk: i - 1})
+			e, err := l.Get(task.ID{Step: phase.Step, Reduce: phase.Reduce, Merge: phase.Merge, Write: phase.Write, Index: index, Chunk: i - 1})
 			if err == nil && e != nil {
 				err = visit(e)
 			}

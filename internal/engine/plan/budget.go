@@ -200,8 +200,8 @@ func (b Budget) Reduces(step *task.Step, sources []Source, runs int) Division {
 	return b.in(step, true).divide(step, reduceLoad(step, sources, runs))
 }
 
-// Scatters divides the budget among so many of the tasks that come before a random order's reducers.
-func (b Budget) Scatters(step *task.Step, sources []Source, tasks int) Division {
+// Merges divides the budget among so many of the tasks that merge or scatter runs for the reducers.
+func (b Budget) Merges(step *task.Step, sources []Source, tasks int) Division {
 	return b.in(step, true).divide(step, load{reduce: true, tasks: tasks, lists: listMemory(sources)})
 }
 

@@ -30,8 +30,11 @@ func (s Source) IsStream() bool { return s.ChunkSize > 0 }
 
 // Open starts to cut a stream.
 func (s Source) Open(reader format.Reader) (*format.Cutter, error) {
-	return reader.NewCutter(s.File(), format.Quota{Bytes: s.ChunkSize, Records: s.ChunkLines})
+	return reader.NewCutter(s.File(), s.Quota())
 }
+
+// Quota says where a stream's chunks end.
+func (s Source) Quota() format.Quota { return format.Quota{Bytes: s.ChunkSize, Records: s.ChunkLines} }
 
 // File returns the source's first file.
 func (s Source) File() format.File { return s.Splits[0].File }

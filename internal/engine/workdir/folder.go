@@ -20,7 +20,7 @@ import (
 )
 
 // Version covers all that a work folder holds, the layout of runs included.
-const Version = 3
+const Version = 4
 
 const (
 	lockName     = "lock"

@@ -68,12 +68,15 @@ func newUploader(files stores.Set, folder string, status func(string)) *uploader
 	return &uploader{store: files, folder: folder, status: status, kept: kept, stop: stop, slots: make(chan struct{}, uploadsAtOnce), uploads: map[string]*upload{}}
 }
 
-// inputsOf lists the files that a spec reads, but for its runs.
+// inputsOf lists the files that a spec reads, but for the runs that it shares with others.
 func inputsOf(spec task.Spec) (files []format.File) {
 	for _, split := range spec.Splits {
 		if split.Chunk == nil {
 			files = append(files, split.File)
 		}
+	}
+	if spec.HasOwnRuns() {
+		files = append(files, localRuns(spec.Runs)...)
 	}
 	for _, cut := range spec.Cuts {
 		for _, span := range cut.Spans {

@@ -81,7 +81,7 @@ type shared struct {
 	Copies []fileCopy
 }
 
-// batchFile is the content of a batch file. Its specs have no Step and no Runs.
+// batchFile is the content of a batch file. Its specs have no Step, and only Runs that are their own.
 type batchFile struct {
 	Shared int
 	Tasks  []numberedTask
@@ -95,7 +95,7 @@ func (f folder) writeShared(n int, spec task.Spec, mirror string, copies []fileC
 	if err != nil {
 		return err
 	}
-	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: spec.Runs, Mirror: mirror, Copies: copies}
+	content := shared{Dir: dir, Step: *spec.Step, Variables: len(spec.Step.Scripts.Env), Runs: sharedRuns(spec), Mirror: mirror, Copies: copies}
 	if mirror == "" {
 		content.Scripts = usedScripts(spec)
 	}
@@ -120,7 +120,16 @@ func permitOf(spec task.Spec) string {
 // canShare reports whether two specs have the same step and the same list of runs. It compares
 // addresses, since the list may be long.
 func canShare(a, b task.Spec) bool {
-	return a.Step == b.Step && len(a.Runs) == len(b.Runs) && (len(a.Runs) == 0 || &a.Runs[0] == &b.Runs[0])
+	ofA, ofB := sharedRuns(a), sharedRuns(b)
+	return a.Step == b.Step && len(ofA) == len(ofB) && (len(ofA) == 0 || &ofA[0] == &ofB[0])
+}
+
+// sharedRuns leaves out those that only this task reads, so that such tasks can be in one array.
+func sharedRuns(spec task.Spec) []sortspill.Run {
+	if spec.HasOwnRuns() {
+		return nil
+	}
+	return spec.Runs
 }
 
 // writeBatches writes 0.batch, 1.batch and so on in dir, and makes the folders for their records.
@@ -138,7 +147,10 @@ func (f folder) writeBatches(dir string, shared int, batches [][]*request) error
 		content := batchFile{Shared: shared}
 		for _, r := range batches[i] {
 			t := r.numberedTask
-			t.Spec.Step, t.Spec.Runs = nil, nil
+			t.Spec.Step = nil
+			if !t.Spec.HasOwnRuns() {
+				t.Spec.Runs = nil
+			}
 			if stores.TraitsOf(f.path).OnThisMachine {
 				t.Inputs = usedInputs(t.Spec)
 			}

@@ -91,7 +91,10 @@ func RunBatch(ctx context.Context, build, nodeName, path string) error {
 	}
 	refusal := n.enter(common, content.Tasks[0].Spec)
 	for _, t := range content.Tasks {
-		t.Spec.Step, t.Spec.Runs = &common.Step, common.Runs
+		t.Spec.Step = &common.Step
+		if !t.Spec.HasOwnRuns() {
+			t.Spec.Runs = common.Runs
+		}
 		if err := n.run(ctx, t, refusal); err != nil {
 			return err
 		}

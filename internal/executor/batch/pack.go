@@ -16,14 +16,12 @@ const (
 
 // runBytes returns a reduce task's even part of the runs, for weightOf.
 func runBytes(spec task.Spec) (bytes int64) {
-	if len(spec.Runs) == 0 {
+	runs := sharedRuns(spec)
+	if len(runs) == 0 {
 		return 0
 	}
-	for _, run := range spec.Runs {
+	for _, run := range runs {
 		bytes += run.Size
-	}
-	if spec.Kind == task.Scatter {
-		return bytes // It reads all of its own.
 	}
 	return bytes / int64(spec.Step.Shuffle.Partitions)
 }

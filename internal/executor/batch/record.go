@@ -16,7 +16,7 @@ import (
 type commitRecord struct {
 	ID          task.ID
 	Fingerprint string
-	// Probe is set for a task that is neither a map nor a reduce, and so is of no use to a resumed job.
+	// Probe is set for a task whose result is of no use to a resumed job, such as one that has only cut a file.
 	Probe   bool
 	Result  task.Result
 	Failure *task.Failure
@@ -30,7 +30,8 @@ type commitRecord struct {
 
 // newRecord returns the record of what a worker returned.
 func newRecord(spec task.Spec, result task.Result, err error) *commitRecord {
-	return &commitRecord{ID: spec.ID, Fingerprint: spec.Fingerprint, Probe: spec.Kind != task.Map && spec.Kind != task.Reduce && spec.Kind != task.Write, Result: result, Failure: task.NewFailure(err)}
+	lasts := slices.Contains([]task.Kind{task.Map, task.MergeRuns, task.Reduce, task.Write}, spec.Kind) && len(result.Chunks) == 0
+	return &commitRecord{ID: spec.ID, Fingerprint: spec.Fingerprint, Probe: !lasts, Result: result, Failure: task.NewFailure(err)}
 }
 
 // Records are spread over folders, called shards, so that a look for new ones lists few of the old.

@@ -73,7 +73,11 @@ func (f usedFile) digest(size int64) (uint64, error) {
 func usedInputs(spec task.Spec) (files []usedFile) {
 	for _, split := range spec.Splits {
 		file := usedFile{Path: split.File.Path}
-		if split.Chunk == nil {
+		switch {
+		case split.Chunk != nil:
+		case split.IsDecoded():
+			file.Length = split.File.Size
+		default:
 			file.Start, file.Length = split.Start, split.Length+lastRecordBytes
 		}
 		var exists bool

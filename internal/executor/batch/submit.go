@@ -96,7 +96,7 @@ func (p *phase) share(spec task.Spec) (int, error) {
 	if n := slices.IndexFunc(p.shared, func(s sharedFile) bool { return canShare(s.spec, spec) }); n >= 0 {
 		return n, nil
 	}
-	copies, err := p.uploader.copiesOf(p.ctx, localRuns(spec.Runs))
+	copies, err := p.uploader.copiesOf(p.ctx, localRuns(sharedRuns(spec)))
 	if err != nil {
 		return 0, err
 	}

@@ -16,7 +16,10 @@ const module = "github.com/mrstream/mrstream/"
 var layers = []string{
 	"cmd/mrstream",
 	"internal/cli",
-	"internal/hadoop internal/report",
+	"internal/hadoop internal/hadoop/fsshell internal/hadoop/home internal/report",
+	"internal/hadoop/joblog",
+	"internal/hadoop/namespace",
+	"internal/hadoop/glob",
 	"streaming",
 	"internal/compile internal/check",
 	"internal/executor/slurm", // Above the engine, which must not know of it.

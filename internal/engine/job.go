@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -39,6 +40,8 @@ type Job struct {
 	OtherClusters []executor.Factory
 	// Ship, if it is not nil, has tasks run in a folder of their own, with these files.
 	Ship []stage.Item
+	// OnlyShipped keeps the caller's other files out of that folder.
+	OnlyShipped bool
 	// ShipPaths go to nodes that share no disk, beside the files that the commands name.
 	ShipPaths []string
 
@@ -65,6 +68,8 @@ type Env struct {
 	Stdout   io.Writer
 	Message  func(Message)
 	Progress func(Progress)
+	// JobID, if set, identifies the job to scripts. It must differ from one start to the next.
+	JobID string
 	// ListAttempts has the summary list every attempt, which takes memory for each.
 	ListAttempts bool
 }
@@ -128,7 +133,7 @@ func Run(ctx context.Context, job Job, env Env) (Summary, error) {
 func newRun(job Job, env Env) *run {
 	r := &run{Job: job.WithOwnSteps(), env: env, console: newConsole(env, len(job.Steps))}
 	r.summary = Summary{Start: time.Now(), Phases: map[ledger.Phase]PhaseTime{}}
-	r.id = r.summary.Start.Format("200601021504") + strings.ToLower(rand.Text()[:6])
+	r.id = cmp.Or(env.JobID, r.summary.Start.Format("200601021504")+strings.ToLower(rand.Text()[:6]))
 	var previous *stepRun
 	for _, step := range r.Steps {
 		previous = &stepRun{run: r, step: step, previous: previous, mapReasons: reasons{}, reduceReasons: reasons{}}

@@ -24,7 +24,7 @@ func (r *run) ship() error {
 		if err := r.env.Store.Remove(dir); err != nil {
 			return err
 		}
-		if err := stage.Build(dir, r.Ship); err != nil {
+		if err := stage.Build(dir, r.Ship, r.OnlyShipped); err != nil {
 			return err
 		}
 		for _, step := range r.Steps {

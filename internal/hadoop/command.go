@@ -27,8 +27,10 @@ func (b *builder) commandWords(option string) []string {
 	return words
 }
 
+const theProgram = "the program"
+
 // locateProgram prefers the task folder to PATH, and ships a file of the caller's that
-// only a copy can make executable.
+// only a copy can make executable, or that the folder would lack.
 func (b *builder) locateProgram(program string) string {
 	name := filepath.Clean(program)
 	if b.isFileOption(program) {
@@ -40,11 +42,11 @@ func (b *builder) locateProgram(program string) string {
 		return "./" + name
 	case isShipped || filepath.IsAbs(name) || !isFile(name):
 		return program
-	case unix.Access(name, unix.X_OK) != nil:
+	case unix.Access(name, unix.X_OK) != nil || b.onlyShipped && filepath.IsLocal(name):
 		if !filepath.IsLocal(name) {
 			name = filepath.Join(".shipped", strings.ReplaceAll(name, "../", "up/"))
 		}
-		b.ship("the program", program, name, false)
+		b.ship(theProgram, program, name, false)
 	case !filepath.IsLocal(name):
 		return name
 	}

@@ -29,6 +29,7 @@ type shape struct {
 	Scripts task.Scripts
 	// Ship goes into the folder that tasks run in.
 	Ship           []stage.Item
+	OnlyShipped    bool
 	ReduceAttempts int
 	// Unmarked leaves out _SUCCESS.
 	Unmarked bool
@@ -47,6 +48,7 @@ func (c Command) Compile() (engine.Job, error) {
 	job.Input = plan.Request{Inputs: c.Job.Inputs, Listed: true, Splitting: c.shape.Splitting, HasMapper: true}
 	job.Input.Splitting.Size = cmp.Or(c.Job.SplitSize, c.shape.Splitting.Size)
 	job.Steps, job.Ship, job.Target.Unmarked = []*task.Step{step}, append([]stage.Item{}, c.shape.Ship...), c.shape.Unmarked
+	job.OnlyShipped = c.shape.OnlyShipped
 	if !slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "attempts" }) {
 		job.ReduceAttempts = c.shape.ReduceAttempts
 	}

@@ -134,7 +134,4 @@ func (b *builder) checkSettings() {
 			b.number(p, math.MinInt64, math.MaxInt64)
 		}
 	}
-	if uri := strings.TrimSpace(b.text(fileSystem)); uri != "local" && !strings.HasPrefix(uri, "file:") {
-		b.failf("the file system %s is not supported; %s", uri, supportedPaths)
-	}
 }

@@ -51,7 +51,7 @@ func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
 	}
 	command := pipes.Exec(words[0], args...)
 	command.Dir, command.Env = filepath.Join(folder, "task"), c.Job.Env
-	if err := stage.Build(command.Dir, c.shape.Ship); err != nil {
+	if err := stage.Build(command.Dir, c.shape.Ship, c.shape.OnlyShipped); err != nil {
 		return err
 	}
 	_, err = pipes.Run(ctx, command, pipes.Options{

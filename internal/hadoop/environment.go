@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -73,6 +74,10 @@ func (b *builder) cacheVariables() (env []string) {
 				continue
 			}
 			uri := url.URL{Scheme: "file", OmitHost: true, Path: item.Source}
+			if mounted, ok := b.Mount.URIOf(item.Source); ok {
+				uri.Scheme, uri.OmitHost = "hdfs", false
+				uri.Host, uri.Path = store.Split(mounted)
+			}
 			if item.Name != filepath.Base(item.Source) {
 				uri.Fragment = item.Name
 			}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/hadoop/glob"
 )
 
 func FuzzArguments(f *testing.F) {
@@ -39,15 +41,15 @@ func FuzzSplitCommand(f *testing.F) {
 func FuzzBraces(f *testing.F) {
 	f.Add(`a{b,{c,d}e}\{,f}`)
 	f.Fuzz(func(t *testing.T, pattern string) {
-		if pieces := splitList(pattern); strings.Join(pieces, ",") != pattern {
+		if pieces := glob.SplitList(pattern); strings.Join(pieces, ",") != pattern {
 			t.Errorf("cut into %q", pieces)
 		}
 		if strings.Count(pattern, ",") > 16 {
 			return
 		}
-		patterns, _ := expandBraces(nil, pattern)
+		patterns, _ := glob.ExpandBraces(pattern)
 		for _, plain := range patterns {
-			if again, err := expandBraces(nil, plain); err != nil || !slices.Equal(again, []string{plain}) {
+			if again, err := glob.ExpandBraces(plain); err != nil || !slices.Equal(again, []string{plain}) {
 				t.Errorf("%q still expands, to %q, %v", plain, again, err)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/format"
+	"github.com/mrstream/mrstream/internal/hadoop/namespace"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
@@ -23,7 +24,12 @@ type Command struct {
 	// Flags are the caller's to apply to the job.
 	Flags    []Flag
 	Warnings []string
+	// Output is the output folder as it was given.
+	Output string
+	// Mount is set if a folder plays HDFS.
+	Mount task.Mount
 
+	outputURI             string
 	shape                 *shape
 	mapDebug, reduceDebug []string
 }
@@ -40,6 +46,10 @@ type builder struct {
 	shipped  []stage.Item
 	err      error
 	store    stores.Set
+	// Under the hadoop command, folder may play HDFS, and names says what paths mean.
+	folder      string
+	names       *namespace.Namespace
+	onlyShipped bool
 }
 
 func (b *builder) fail(err error) {
@@ -58,19 +68,23 @@ func (b *builder) warnf(format string, args ...any) {
 
 // Parse reads the arguments of a job, finds its input files, and refuses what Hadoop
 // would fail on or what needs Java.
-func Parse(ctx context.Context, args []string) (Command, error) {
+func Parse(ctx context.Context, args []string) (Command, error) { return ParseAtSite(ctx, "", args) }
+
+// ParseAtSite is Parse for the hadoop command, if it is given the folder that may play HDFS.
+// With an error, only the Command's Mount is set.
+func ParseAtSite(ctx context.Context, folder string, args []string) (Command, error) {
 	given, err := parseArguments(args)
 	if err != nil {
 		return Command{}, err
 	}
-	b := &builder{args: given}
+	b := &builder{args: given, folder: folder}
 	openStores := func() {
 		b.store = stores.Open(ctx, store.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer")})
 	}
-	for _, step := range []func(){b.checkArguments, b.configure, openStores, b.gatherShipped, b.build} {
+	for _, step := range []func(){b.checkArguments, b.configure, openStores, b.openNamespace, b.gatherShipped, b.build} {
 		step()
 		if b.err != nil {
-			return Command{}, b.err
+			return Command{Mount: b.Mount}, b.err
 		}
 	}
 	return b.Command, nil
@@ -83,6 +97,7 @@ const (
 )
 
 func (b *builder) build() {
+	b.onlyShipped = b.runsAsOnCluster()
 	d := &shape{
 		Scripts: task.Scripts{
 			CounterLimit: b.integer(counterLimit, 1), GroupLength: maxCounterGroup, NameLength: maxCounterName,
@@ -102,7 +117,7 @@ func (b *builder) build() {
 	if b.args.has("reducedebug") {
 		b.reduceDebug = b.commandWords("reducedebug")
 	}
-	d.Ship = b.shipped
+	d.Ship, d.OnlyShipped, d.Scripts.Mount = b.shipped, b.onlyShipped, b.Mount
 
 	const longestTimeout = math.MaxInt64 / int64(time.Millisecond)
 	b.Job = compile.Job{

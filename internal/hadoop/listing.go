@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/hadoop/glob"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
@@ -19,6 +20,8 @@ type listing struct {
 	recursive, ignoreFolders bool
 	// folderIsMapFile lets a folder inside an input stand for its file "data".
 	folderIsMapFile bool
+	// confine, if set, may refuse a file or folder that was found.
+	confine func(name string) error
 
 	files []string
 	bytes int64
@@ -28,14 +31,14 @@ func (b *builder) listInputs(folderIsMapFile bool) listing {
 	l := listing{store: b.store, recursive: b.enabled(recursive), ignoreFolders: b.enabled(ignoreSubdirs), folderIsMapFile: folderIsMapFile}
 	var uris []string
 	for _, list := range b.args["input"] {
-		for _, piece := range splitList(b.expand(list)) {
+		for _, piece := range glob.SplitList(b.expand(list)) {
 			if piece == "" {
 				b.failf("-input %q holds an empty path", list)
 				continue
 			}
 			uri, err := b.addInput(&l, piece)
 			if err != nil {
-				b.fail(pathError{fmt.Errorf("input %s: %w", piece, err)})
+				b.fail(pathError{&inputError{piece, uri, err}})
 			}
 			uris = append(uris, uri)
 		}
@@ -57,6 +60,9 @@ func (b *builder) hasSwitch(name string) bool {
 
 // addInput lists the files of one path or pattern, and returns it as scripts see it.
 func (b *builder) addInput(l *listing, input string) (uri string, err error) {
+	if !b.names.IsLocal(input) {
+		return b.addSiteInput(l, input)
+	}
 	pattern, uri, err := b.resolve(input)
 	if err == nil {
 		err = l.addPattern(pattern)
@@ -69,13 +75,22 @@ var flagsAsProperties = strings.NewReplacer(
 	"--no-sign-request", "-D mrstream.no-sign-request=true", "--request-payer", "-D mrstream.request-payer=true")
 
 func (l *listing) addPattern(pattern string) error {
-	matches, err := l.glob(pattern)
-	visible := slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return stores.IsHidden(path.Base(m.Name)) })
+	choices, err := glob.ExpandBraces(pattern)
+	if err != nil {
+		return err
+	}
+	return l.addPatterns(pattern, choices)
+}
+
+// addPatterns takes a pattern, and the choices that its braces make.
+func (l *listing) addPatterns(pattern string, choices []string) error {
+	matches, err := glob.Find(l.store, choices...)
+	visible := slices.DeleteFunc(slices.Clone(matches), func(m glob.Match) bool { return stores.IsHidden(path.Base(m.Name)) })
 	if err == nil && len(visible) == 0 {
 		return l.whyMissing(pattern, len(matches) > 0)
 	}
 	for i := 0; i < len(visible) && err == nil; i++ {
-		err = l.addMatch(visible[i].tree, visible[i].Entry)
+		err = l.addMatch(visible[i].Tree, visible[i].Entry)
 	}
 	if failure, ok := errors.AsType[*stores.InputError](err); ok {
 		if err = failure.Reason; errors.Is(err, fs.ErrPermission) { // The caller names the input.
@@ -90,6 +105,11 @@ func (l *listing) addMatch(tree stores.Tree, root store.Entry) error {
 		root.Name = "" // Hadoop's names have no "./".
 	}
 	return tree.Walk(root, func(at stores.Visit) error {
+		if l.confine != nil {
+			if err := l.confine(at.Name); err != nil {
+				return err
+			}
+		}
 		switch {
 		case !at.Type.IsDir():
 			return l.addFile(tree, at.Entry)
@@ -113,13 +133,27 @@ func (l *listing) addFile(tree stores.Tree, file store.Entry) error {
 
 func (l *listing) addInnerFolder(tree stores.Tree, folder string) error {
 	if data, err := tree.Find(tree.Join(folder, "data")); l.folderIsMapFile && err == nil && !data.Type.IsDir() {
-		return l.addFile(tree, data)
+		return l.addMatch(tree, data)
 	}
 	if l.ignoreFolders {
 		return nil
 	}
 	return fmt.Errorf("%s is a folder; read it with -D %s=true, or skip it with -D %s=true", folder, recursive, ignoreSubdirs)
 }
+
+// An inputError is why one path of -input cannot be read.
+type inputError struct {
+	given, uri string
+	reason     error
+}
+
+func (e *inputError) Error() string { return fmt.Sprintf("input %s: %v", e.given, e.reason) }
+func (e *inputError) Unwrap() error { return e.reason }
+
+var (
+	errMissing = errors.New("it does not exist")
+	errNoMatch = errors.New("it matches nothing")
+)
 
 func (l *listing) whyMissing(pattern string, hidden bool) error {
 	_, err := l.store.Disk().Lstat(pattern)
@@ -129,7 +163,7 @@ func (l *listing) whyMissing(pattern string, hidden bool) error {
 	case err == nil:
 		return errors.New(`it is read as a glob, and matches nothing; put \ before each of * ? [ { and \ in the name`)
 	case strings.ContainsAny(pattern, "*?[{"):
-		return errors.New("it matches nothing")
+		return errNoMatch
 	}
-	return errors.New("it does not exist")
+	return errMissing
 }

@@ -26,6 +26,20 @@ func ExitStatus(err error) int {
 	return exitFailed
 }
 
+// Refusal returns why a job was not launched: in Hadoop's words, where drivers may look for them.
+func (c Command) Refusal(err error) string {
+	input, byInput := errors.AsType[*inputError](err)
+	switch {
+	case byInput && errors.Is(err, errMissing):
+		return "Input path does not exist: " + input.uri
+	case byInput && errors.Is(err, errNoMatch):
+		return "Input Pattern " + input.uri + " matches 0 files"
+	case errors.Is(err, commit.ErrExists):
+		return "Output directory " + c.outputURI + " already exists"
+	}
+	return err.Error()
+}
+
 // Counters returns the listing that Hadoop's client ends with.
 func (c Command) Counters(summary engine.Summary) string {
 	var counters tally.Counters

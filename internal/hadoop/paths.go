@@ -1,9 +1,7 @@
 package hadoop
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -50,20 +48,30 @@ func (b *builder) resolve(given string) (name, uri string, err error) {
 		name, err = localPath(given)
 		return name, fileURI(name), err
 	}
-	for _, name := range []string{"fs.s3a.endpoint", "fs.s3a.access.key"} {
-		if _, ok := b.settings[name]; ok {
-			b.warnf("the fs.s3a.* properties are ignored; the server and keys come from AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and the other AWS variables")
-		}
-	}
+	b.warnOfS3Properties(given)
 	return given, given, nil
 }
 
+func (b *builder) warnOfS3Properties(path string) {
+	for _, name := range []string{"fs.s3a.endpoint", "fs.s3a.access.key"} {
+		if b.settings[name] != "" && strings.HasPrefix(stores.Clean(path), "s3://") {
+			b.warnf("the fs.s3a.* properties are ignored; the server and keys come from AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and the other AWS variables")
+		}
+	}
+}
+
 func (b *builder) outputPath() string {
-	name, uri, err := b.resolve(b.expand(b.args.value("output")))
+	resolve := b.resolve
+	b.Output = b.expand(b.args.value("output"))
+	if !b.names.IsLocal(b.Output) {
+		resolve = b.siteOutput
+	}
+	name, uri, err := resolve(b.Output)
 	if err != nil {
 		b.fail(pathError{fmt.Errorf("output %s: %w", b.args.value("output"), err)})
 	}
 	b.set(outputDir.name, uri)
+	b.outputURI = uri
 	return name
 }
 
@@ -81,8 +89,4 @@ func absolute(path string) string {
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

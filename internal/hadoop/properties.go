@@ -46,6 +46,7 @@ var (
 	_          = define("mapreduce.job.name", "mapred.job.name", "streamjob.jar", announced)
 	userName   = define("mapreduce.job.user.name", "", "", 0)
 	fileSystem = define("fs.defaultFS", "fs.default.name", "file:///", announced)
+	framework  = define("mapreduce.framework.name", "", "", 0)
 	inputDir   = define("mapreduce.input.fileinputformat.inputdir", "mapred.input.dir", "", 0)
 	outputDir  = define("mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir", "", 0)
 

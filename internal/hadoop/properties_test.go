@@ -99,6 +99,7 @@ func TestEveryPropertyUnderBothNames(t *testing.T) {
 		{"...job.queuename mapred.job.queue.name", "slow", "", ""},
 		{"...job.priority mapred.job.priority", "HIGH", "", ""},
 		{"...job.reduce.slowstart.completedmaps mapred.reduce.slowstart.completed.maps", "1", "", ""},
+		{"...framework.name", "local", "", ""},
 		{"...output.basename", "chunk", "", ""},
 	} {
 		names := strings.Fields(strings.Replace(c.names, "...", "mapreduce.", 1))

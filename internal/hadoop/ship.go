@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/hadoop/glob"
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
@@ -39,7 +40,10 @@ func (b *builder) gatherShipped() {
 }
 
 func (b *builder) ship(setting, uri, name string, unpack bool) {
-	source, err := shippedSource(uri)
+	source, err := b.shippedURI(setting, uri)
+	if err == nil {
+		source, err = shippedSource(source)
+	}
 	if err != nil {
 		b.failf("%s %s: %w", setting, uri, err)
 		return
@@ -77,8 +81,8 @@ func shippedSource(uri string) (string, error) {
 	}
 	info, err := os.Stat(path)
 	switch {
-	case isAbsent(err):
-		return "", errors.New("it does not exist")
+	case glob.IsAbsent(err):
+		return "", errMissing
 	case err != nil:
 		return "", err
 	case !info.IsDir() && !info.Mode().IsRegular():

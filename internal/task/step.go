@@ -49,6 +49,8 @@ type Scripts struct {
 	ReportPrefix string `json:",omitempty"`
 	// FileURIs gives paths to scripts as file: URIs.
 	FileURIs bool `json:",omitempty"`
+	// Mount gives the paths in one folder other URIs.
+	Mount Mount `json:",omitzero"`
 	// ExactStatus makes grep's status 1 a failure, and IgnoreStatus no status one.
 	ExactStatus, IgnoreStatus bool `json:",omitempty"`
 	// NameFirstSplit tells a task of several splits of its first, in place of none.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/deps"
@@ -21,6 +21,16 @@ func (s *Step) NeedsFileName() bool {
 	})
 }
 
+// JobName returns what Hadoop would call a step of the job with that id.
+func JobName(id string, step int) string { return fmt.Sprintf("job_%s_%04d", id, step) }
+
+// AttemptName returns what Hadoop would call the attempt.
+func (s Spec) AttemptName() string { return fmt.Sprintf("attempt_%s_%d", s.hadoopID(), s.Attempt) }
+
+func (s Spec) hadoopID() string {
+	return fmt.Sprintf("%s_%04d_%c_%06d", s.Job, s.ID.Step, s.ID.Phase()[0], s.Number)
+}
+
 // variables returns Hadoop's task variables, under their new and their old names, and the slot.
 func (a *attempt) variables() (env []string) {
 	set := func(value any, names ...string) {
@@ -28,11 +38,9 @@ func (a *attempt) variables() (env []string) {
 			env = append(env, fmt.Sprint(name, "=", value))
 		}
 	}
-	job := fmt.Sprintf("%s_%04d", a.Job, a.ID.Step)
-	task := fmt.Sprintf("%s_%c_%06d", job, a.ID.Phase()[0], a.Number)
-	set("job_"+job, "mapreduce_job_id", "mapred_job_id")
-	set("task_"+task, "mapreduce_task_id", "mapred_tip_id")
-	set("attempt_"+task+"_"+strconv.Itoa(a.Attempt), "mapreduce_task_attempt_id", "mapred_task_id")
+	set(JobName(a.Job, a.ID.Step), "mapreduce_job_id", "mapred_job_id")
+	set("task_"+a.hadoopID(), "mapreduce_task_id", "mapred_tip_id")
+	set(a.AttemptName(), "mapreduce_task_attempt_id", "mapred_task_id")
 	set(a.Number, "mapreduce_task_partition", "mapred_task_partition")
 	set(!a.ID.Reduce, "mapreduce_task_ismap", "mapred_task_is_map")
 	set(a.location(a.sideFolder()), "mapreduce_task_output_dir", "mapred_work_output_dir")
@@ -59,5 +67,19 @@ func (a *attempt) location(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
+	if uri, ok := a.Step.Scripts.Mount.URIOf(path); ok {
+		return uri
+	}
 	return "file:" + path
+}
+
+// A Mount is a local folder that scripts know by a URI.
+type Mount struct{ Folder, URI string }
+
+// URIOf returns what scripts call an absolute path, if it is in the folder.
+func (m Mount) URIOf(path string) (string, bool) {
+	if m.Folder == "" || !strings.HasPrefix(path+"/", m.Folder+"/") {
+		return "", false
+	}
+	return m.URI + path[len(m.Folder):], true
 }

@@ -34,7 +34,7 @@ func TestCopyIsPutBackAfterAnyChange(t *testing.T) {
 	for _, name := range []string{"lib/a", "lib/deep/b", "big", "unshipped"} {
 		write(t, name, "old")
 	}
-	check(t, Build(taskFolder, []Item{{Source: "lib", Name: "lib"}, {Source: "big", Name: "big"}}))
+	check(t, Build(taskFolder, []Item{{Source: "lib", Name: "lib"}, {Source: "big", Name: "big"}}, false))
 	want, folder := describe(t, taskFolder), NewCopy(taskFolder)
 	for i, change := range []string{
 		"true", "printf new >lib/a", "printf new >x; mv x lib/a", "chmod 600 lib/a", "rm lib/a", "mv lib/deep lib/moved",
@@ -78,7 +78,7 @@ func TestCopiesKeepTheirTime(t *testing.T) {
 	write(t, "a.tar", tarOf(tar.Header{Name: "m.py", ModTime: then}))
 	write(t, "m.py", "")
 	check(t, os.Chtimes("m.py", then, then))
-	check(t, Build(taskFolder, []Item{{"a.tar", "a", true}, {"m.py", "m.py", false}}))
+	check(t, Build(taskFolder, []Item{{"a.tar", "a", true}, {"m.py", "m.py", false}}, false))
 	check(t, NewCopy(taskFolder).Lend(t.Context(), "copy"))
 	for _, path := range []string{"copy/a/m.py", "copy/m.py"} {
 		info, err := os.Stat(path)

@@ -25,8 +25,8 @@ type Item struct {
 const executable = 0o755
 
 // Build makes the original of all task folders at dir, replacing any that is there. The caller's folder
-// is the current one.
-func Build(dir string, items []Item) error {
+// is the current one, and with onlyShipped nothing else of it shows.
+func Build(dir string, items []Item, onlyShipped bool) error {
 	caller, err := os.Getwd()
 	if err != nil {
 		return err
@@ -47,6 +47,9 @@ func Build(dir string, items []Item) error {
 		for parent := filepath.Dir(item.Name); !shared[parent]; parent = filepath.Dir(parent) {
 			shared[parent] = true
 		}
+	}
+	if onlyShipped {
+		return nil
 	}
 	for _, item := range items {
 		if err := coverSource(root, item); err != nil {

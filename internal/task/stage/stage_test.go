@@ -81,7 +81,7 @@ func TestCopiesAndLinks(t *testing.T) {
 	items := []Item{{Source: "lib/m.sh", Name: "lib/m.sh"}, {Source: "other/table", Name: "table"}, {Source: ".", Name: "all"}}
 	before := Digests(items)
 	for range 2 {
-		check(t, Build(taskFolder, items))
+		check(t, Build(taskFolder, items, false))
 	}
 	expect(t, taskFolder+"/lib/m.sh", "lib/m.sh", true)
 	expect(t, taskFolder+"/lib/helper", "lib/helper", false)
@@ -109,11 +109,11 @@ func TestUnpacks(t *testing.T) {
 		"a.tar": plain, "a.tgz": gzipOf(plain), "a b.TAR.GZ": gzipOf(plain), "a.zip": zipOf("bin/run"), "a.jar": zipOf("bin/run"),
 	} {
 		write(t, name, content)
-		check(t, Build(taskFolder, []Item{{name, name, true}}))
+		check(t, Build(taskFolder, []Item{{name, name, true}}, false))
 		expect(t, filepath.Join(taskFolder, name, "bin/run"), "new", true)
 
 		write(t, name, content[:min(len(content)-5, 600)])
-		if Build(taskFolder, []Item{{name, name, true}}) == nil {
+		if Build(taskFolder, []Item{{name, name, true}}, false) == nil {
 			t.Errorf("%s was accepted though cut short", name)
 		}
 	}
@@ -156,7 +156,7 @@ func TestArchiveStaysInItsFolder(t *testing.T) {
 		{"replaced-link.tar", tarOf(link(tar.TypeSymlink, home+"/own"), tar.Header{Name: "link"}), false},
 	} {
 		write(t, c.name, c.content)
-		if err := Build(taskFolder, []Item{{c.name, "a", true}}); (err != nil) != c.refused {
+		if err := Build(taskFolder, []Item{{c.name, "a", true}}, false); (err != nil) != c.refused {
 			t.Errorf("%s: %v", c.name, err)
 		}
 		expectUntouched(t, c.name)

@@ -1,20 +1,23 @@
-package hadoop
+// Package glob matches Hadoop's patterns of file names.
+package glob
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
-// splitList cuts text at the commas that are neither escaped nor inside braces.
-func splitList(text string) (pieces []string) {
+// SplitList cuts text at the commas that are neither escaped nor inside braces.
+func SplitList(text string) (pieces []string) {
 	start, depth := 0, 0
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
@@ -33,7 +36,9 @@ func splitList(text string) (pieces []string) {
 
 const maxAlternatives = 100_000
 
-// expandBraces appends the patterns without braces that a pattern stands for.
+// ExpandBraces returns the patterns without braces that a pattern stands for.
+func ExpandBraces(pattern string) ([]string, error) { return expandBraces(nil, pattern) }
+
 func expandBraces(list []string, pattern string) (_ []string, err error) {
 	open, depth := 0, 0
 	for i := 0; i < len(pattern); i++ {
@@ -47,7 +52,7 @@ func expandBraces(list []string, pattern string) (_ []string, err error) {
 		case c == '}' && depth > 1:
 			depth--
 		case c == '}' && depth == 1:
-			for _, choice := range splitList(pattern[open+1 : i]) {
+			for _, choice := range SplitList(pattern[open+1 : i]) {
 				if list, err = expandBraces(list, pattern[:open]+choice+pattern[i+1:]); err != nil {
 					return nil, err
 				}
@@ -64,26 +69,22 @@ func expandBraces(list []string, pattern string) (_ []string, err error) {
 	return append(list, pattern), nil
 }
 
-// A match is a file or folder, with the tree that it was found in.
-type match struct {
+// A Match is a file or folder, with the tree that it was found in.
+type Match struct {
 	store.Entry
-	tree stores.Tree
+	Tree stores.Tree
 }
 
-// glob returns what matches, each once, by name. Unlike filepath.Glob, it fails
-// on a folder that it cannot list, whose files would go missing from the job.
-func (l *listing) glob(pattern string) (matches []match, err error) {
-	patterns, err := expandBraces(nil, pattern)
-	if err != nil {
-		return nil, err
-	}
+// Find returns what patterns without braces match, each once, by name. Unlike filepath.Glob, it
+// fails on a folder that it cannot list, whose files would go missing from the job.
+func Find(files stores.Set, patterns ...string) (matches []Match, err error) {
 	for _, pattern := range patterns {
-		tree, err := l.store.Tree(pattern)
+		tree, err := files.Tree(pattern)
 		if err != nil {
 			return nil, err
 		}
 		folder, elements, err := tree.Start(negations.Replace(pattern))
-		found := []match{{store.Entry{Name: folder}, tree}}
+		found := []Match{{store.Entry{Name: folder}, tree}}
 		for i := 0; i < len(elements) && err == nil; i++ {
 			found, err = descend(tree, found, elements[i])
 		}
@@ -92,25 +93,35 @@ func (l *listing) glob(pattern string) (matches []match, err error) {
 		}
 		matches = append(matches, found...)
 	}
-	slices.SortFunc(matches, func(a, b match) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type)) })
-	return slices.CompactFunc(matches, func(a, b match) bool { return a.Name == b.Name }), nil
+	slices.SortFunc(matches, func(a, b Match) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type)) })
+	return slices.CompactFunc(matches, func(a, b Match) bool { return a.Name == b.Name }), nil
+}
+
+// Escape returns the pattern without braces that matches only this name.
+func Escape(name string) string { return wildcards.Replace(name) }
+
+var wildcards = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+
+// IsAbsent reports whether an error means that nothing has a name.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // Hadoop negates a class with ! as well as with ^.
 var negations = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^")
 
-func descend(tree stores.Tree, folders []match, element string) (found []match, err error) {
+func descend(tree stores.Tree, folders []Match, element string) (found []Match, err error) {
 	for _, folder := range folders {
 		if !strings.ContainsAny(element, `*?[\`) {
 			if entry, err := tree.Lookup(tree.Join(folder.Name, element)); err == nil {
-				found = append(found, match{entry, tree})
-			} else if !isAbsent(err) {
+				found = append(found, Match{entry, tree})
+			} else if !IsAbsent(err) {
 				return nil, err
 			}
 			continue
 		}
 		entries, err := tree.List(folder.Name)
-		if err != nil && !isAbsent(err) {
+		if err != nil && !IsAbsent(err) {
 			return nil, err
 		}
 		for _, entry := range entries {
@@ -120,7 +131,7 @@ func descend(tree stores.Tree, folders []match, element string) (found []match, 
 			}
 			if matches && !stage.IsWorkFolder(entry.Name, entry.Type) {
 				entry.Name = tree.Join(folder.Name, entry.Name)
-				found = append(found, match{entry, tree})
+				found = append(found, Match{entry, tree})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -130,7 +131,7 @@ func (s *stepRun) mapFingerprint(source plan.Source) ledger.Fingerprint {
 
 func digestSource(source plan.Source) (input, cuts string) {
 	for _, split := range source.Splits {
-		input = ledger.Digest(input, split.File.Name, split.File.Size, split.File.Version, split.File.Format)
+		input = ledger.Digest(input, split.File.Name, split.File.Size, cmp.Or(split.File.Version, split.File.Sum), split.File.Format)
 		if table := split.File.Table; table != nil {
 			input = ledger.Digest(input, *table) // Other files have a say in it.
 		}

@@ -181,7 +181,7 @@ func (s *stepRun) takeInput() error {
 	err := s.previous.eachPart(func(name string, part task.File) {
 		files = append(files, s.step.Input.Settle(format.File{
 			Name: fmt.Sprintf("step %d's %s", s.step.Number-1, name),
-			Path: part.Path, Size: part.Size, Version: fmt.Sprint(part.Sum), Format: s.step.Input.Format,
+			Path: part.Path, Size: part.Size, Sum: fmt.Sprint(part.Sum), Format: s.step.Input.Format,
 		}))
 	})
 	if err == nil {

@@ -95,7 +95,7 @@ func (r Reader) compare(file File) (sure bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
-	case stores.TraitsOf(file.Path).PinsVersions && info.Version != file.Version:
+	case stores.TraitsOf(file.Path).PinsVersions && file.Version != "" && info.Version != file.Version:
 		return false, store.ErrReplaced
 	case info.Size != file.Size:
 		return false, fmt.Errorf("it changed size from %d to %d bytes"+changeAdvice, file.Size, info.Size)

@@ -27,6 +27,8 @@ type File struct {
 	Pipe    bool   `json:",omitempty"`
 	Size    int64  `json:",omitempty"`
 	Version string `json:",omitempty"`
+	// Sum stands for the content of a step's own output, which has no Version.
+	Sum string `json:",omitempty"`
 	// Stamp is set for a local file that was probed. A step's own output has none.
 	Stamp Stamp `json:",omitzero"`
 

@@ -11,7 +11,8 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-// claim makes the target the job's alone. For a local one the work folder's lock has done so.
+// claim chooses how the target is committed, and makes it the job's alone where that needs it. For a
+// local one the work folder's lock has done so.
 func (r *run) claim() error {
 	if stores.TraitsOf(r.Target.Path).OnThisMachine {
 		local := commit.Commit{Target: r.Target, Store: r.env.Store, Work: r.work.Path}
@@ -22,6 +23,14 @@ func (r *run) claim() error {
 		upload := &commit.Upload{Target: r.Target, Store: r.env.Store}
 		r.commit = upload
 		return upload.TryWriting()
+	}
+	if stores.TraitsOf(r.Target.Path).HasFolders {
+		publisher, err := r.work.StageBeside(r.Target)
+		if err != nil {
+			return fmt.Errorf("cannot write the output %s: %w", r.Target.Path, store.Reason(err))
+		}
+		r.commit = publisher
+		return nil
 	}
 	publisher, err := r.work.Claim(r.Target, store.Claimant{
 		TakeOver: r.Resume || r.Restart || r.Target.Overwrite,

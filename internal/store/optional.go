@@ -23,6 +23,7 @@ type Folders interface {
 	// MkdirAll makes a folder and its parents.
 	MkdirAll(ctx context.Context, folder string) error
 	// Rename moves a file or a folder in one step. It never replaces a folder that holds anything.
+	// On another machine it replaces nothing at all, and the error is then fs.ErrExist.
 	Rename(ctx context.Context, from, to string) error
 }
 
@@ -65,12 +66,11 @@ type Tidier interface {
 	CleanupContext() context.Context
 }
 
-// A Claimer can hold a job's output, although it is not on this machine.
+// A Claimer can hold a job's output, although it has no folders to rename.
 type Claimer interface {
 	// Claim takes the claim with that name, and keeps it alive until Release. If another
 	// job has it, the error is a *HeldError. The claim is a file that Stat sees, since readers
-	// tell an unfinished output by it. In a store with folders, Claim makes the file's folders,
-	// and Release removes the innermost if that is then empty.
+	// tell an unfinished output by it.
 	Claim(ctx context.Context, name string, who Claimant) (Claim, error)
 	// WriteLabelled writes an empty file, with a label that Stat returns. The commit puts a digest
 	// of the job on _SUCCESS, to know its own output later.

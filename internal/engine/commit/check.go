@@ -25,11 +25,12 @@ func (t Target) Check(files stores.Set) error {
 	if t.IsFile {
 		return t.checkFile(files)
 	}
-	if !stores.TraitsOf(t.Path).OnThisMachine {
+	traits := stores.TraitsOf(t.Path)
+	if !traits.HasFolders {
 		_, err := t.survey(files)
 		return err
 	}
-	info, err := files.Disk().Lstat(t.Path)
+	info, err := lstat(files, t.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
@@ -39,6 +40,8 @@ func (t Target) Check(files stores.Set) error {
 		return t.errNoFolder()
 	case !t.Overwrite:
 		return t.errExists()
+	case !traits.OnThisMachine:
+		return t.checkHoldsOutput(files, func(string) error { return nil })
 	}
 	parent, err := files.Stat(filepath.Dir(t.Path))
 	switch {
@@ -49,7 +52,15 @@ func (t Target) Check(files stores.Set) error {
 	case onlyOwnerMayReplace(parent, info):
 		return t.errOtherOwner()
 	}
-	return t.checkHoldsOutput(files)
+	mount := mountOf(filepath.Dir(t.Path))
+	return t.checkHoldsOutput(files, func(folder string) error { return t.checkRemovable(folder, mount) })
+}
+
+func lstat(files stores.Set, name string) (store.Info, error) {
+	if stores.TraitsOf(name).OnThisMachine {
+		return files.Disk().Lstat(name)
+	}
+	return files.Stat(name)
 }
 
 // onlyOwnerMayReplace is true of another user's entry in a sticky folder, such as /tmp.
@@ -88,14 +99,13 @@ func (t Target) errHoldsInput(path string) error {
 	return fmt.Errorf("output %s holds %s, which the job needs; choose another output", t.Path, path)
 }
 
-// checkHoldsOutput refuses a local folder that is neither empty nor an output, or that
+// checkHoldsOutput refuses a folder that is neither empty nor an output, or that
 // could not be removed.
-func (t Target) checkHoldsOutput(files stores.Set) error {
+func (t Target) checkHoldsOutput(files stores.Set, checkRemovable func(folder string) error) error {
 	isOurs, empty, marked := t.ownership(files), true, t.Unmarked
-	mount := mountOf(filepath.Dir(t.Path))
 	var checkFolder func(folder string) error // It takes "", or a name in the output with a final slash.
 	checkFolder = func(folder string) error {
-		path := filepath.Join(t.Path, folder)
+		path := stores.Join(t.Path, folder)
 		entries, err := files.List(path)
 		if err == nil && len(entries) == 0 && folder != "" {
 			return t.errHoldsOther(folder) // A job makes a folder only for its files.
@@ -103,7 +113,7 @@ func (t Target) checkHoldsOutput(files stores.Set) error {
 		if err != nil {
 			err = fmt.Errorf("cannot replace the output: %w", err)
 		}
-		err = cmp.Or(t.checkRemovable(path, mount), err)
+		err = cmp.Or(checkRemovable(path), err)
 		for i := 0; i < len(entries) && err == nil; i++ {
 			entry, name := entries[i], folder+entries[i].Name
 			empty, marked = false, marked || name == successName
@@ -134,7 +144,7 @@ func describesNeighbour(files stores.Set, folder, base string) bool {
 	if !ok || described == "" {
 		return false
 	}
-	_, err := files.Disk().Lstat(folder + "/" + described)
+	_, err := lstat(files, folder+"/"+described)
 	return err == nil
 }
 

@@ -18,10 +18,10 @@ import (
 
 // checkFile is Check for a target that is one file.
 func (t Target) checkFile(files stores.Set) error {
-	if !stores.TraitsOf(t.Path).OnThisMachine {
+	if !stores.TraitsOf(t.Path).HasFolders {
 		return t.checkObject(files)
 	}
-	info, err := files.Disk().Lstat(t.Path)
+	info, err := lstat(files, t.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
@@ -33,6 +33,8 @@ func (t Target) checkFile(files stores.Set) error {
 		return fmt.Errorf("output %s %w and is not a regular file; choose another name, or leave --output-file out to print the results", t.Path, ErrExists)
 	case !t.Overwrite:
 		return t.errExists()
+	case !stores.TraitsOf(t.Path).OnThisMachine:
+		return nil
 	}
 	parent, err := files.Stat(filepath.Dir(t.Path))
 	switch {
@@ -91,9 +93,13 @@ type Upload struct {
 	local string
 }
 
+func (u *Upload) hiddenName(purpose string) string {
+	return Beside(u.Path, "_mrstream-"+purpose+"-"+strings.ToLower(rand.Text()[:12]))
+}
+
 // TryWriting finds a folder that refuses the job's keys before the job does its work.
 func (u *Upload) TryWriting() error {
-	trial := u.Path[:strings.LastIndexByte(u.Path, '/')+1] + "_mrstream-trial-" + strings.ToLower(rand.Text()[:12])
+	trial := u.hiddenName("trial")
 	if err := u.Store.WriteFile(trial, nil); err != nil {
 		return fmt.Errorf("cannot write the output %s: %w", u.Path, store.Reason(err))
 	}
@@ -124,9 +130,28 @@ func (u *Upload) Stage(files []File) (string, error) {
 	return u.digest(u.local)
 }
 
-// Publish copies the file into place.
+// Publish copies the file into place. Where a rename can see to it, it replaces no file unasked.
 func (u *Upload) Publish() error {
-	file, err := u.Store.Create(u.Path)
+	if u.Overwrite || !stores.TraitsOf(u.Path).HasFolders {
+		return u.copyTo(u.Path)
+	}
+	waiting := u.hiddenName("output")
+	if err := u.copyTo(waiting); err != nil {
+		return err
+	}
+	files := u.Store.Cleanup(u.Path)
+	err := files.Rename(waiting, u.Path)
+	if err != nil {
+		_ = files.Remove(waiting) // The first error says more.
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return u.errBeaten()
+	}
+	return err
+}
+
+func (u *Upload) copyTo(name string) error {
+	file, err := u.Store.Create(name)
 	if err != nil {
 		return err
 	}

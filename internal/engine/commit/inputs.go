@@ -43,7 +43,7 @@ func IsInside(outer, folder string) bool {
 		return false
 	}
 	if !stores.TraitsOf(outer).OnThisMachine {
-		return strings.HasPrefix(stores.Clean(folder)+"/", stores.Clean(outer)+"/")
+		return strings.HasPrefix(stores.Canonical(folder)+"/", stores.Canonical(outer)+"/")
 	}
 	outerBase, outerRest := splitExisting(outer)
 	base, rest := splitExisting(folder)

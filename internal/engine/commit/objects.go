@@ -10,16 +10,12 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
-	"github.com/mrstream/mrstream/internal/system/bug"
 )
 
-// Until it is complete, an output on another machine has a hidden folder, which readers of parts pass over.
+// Until it is complete, an output in a store without folders has a hidden folder, which readers of parts pass over.
 const (
 	hiddenName = stores.HiddenName
 	claimName  = stores.ClaimName
@@ -32,7 +28,7 @@ const (
 
 func (t Target) object(name string) string { return stores.Join(t.Path, name) }
 
-// ClaimURL returns the object by which a job claims a target on another machine.
+// ClaimURL returns the object by which a job claims a target in a store without folders.
 func (t Target) ClaimURL() string { return t.object(claimName) }
 
 // Staging returns a hidden folder in which parts can wait for the commit.
@@ -56,7 +52,7 @@ func (t Target) leftovers(objects stores.Set) (names []string, err error) {
 	return names, nil
 }
 
-// survey is Check for a target on another machine. It returns the names of the output that is to be replaced.
+// survey is Check for a store without folders. It returns the names of the output that is to be replaced.
 func (t Target) survey(objects stores.Set) (earlier []string, err error) {
 	isOurs := t.ownership(objects)
 	left, err := t.leftovers(objects)
@@ -98,7 +94,7 @@ func (t Target) survey(objects stores.Set) (earlier []string, err error) {
 	return earlier, nil
 }
 
-// An ObjectCommit publishes a target on another machine. It needs no rename: it copies the parts
+// An ObjectCommit publishes a target in a store without folders. It copies the parts
 // into place, and only the success file, which comes last, shows that they are all there.
 type ObjectCommit struct {
 	Target
@@ -203,21 +199,7 @@ func (c *ObjectCommit) replace(earlier []string) error {
 	if err := c.remove(objects, earlier); err != nil {
 		return err
 	}
-	// After a failure the copies under way run to their end, so that none lands after takeBack.
-	var copies errgroup.Group
-	var failed atomic.Bool
-	copies.SetLimit(copiesAtOnce)
-	for _, file := range c.files {
-		copies.Go(func() error {
-			if failed.Load() {
-				return nil
-			}
-			err := bug.Catch(func() error { return c.place(file) })
-			failed.CompareAndSwap(false, err != nil)
-			return err
-		})
-	}
-	if err := copies.Wait(); err != nil {
+	if err := eachFile(c.files, c.place); err != nil {
 		return err
 	}
 	if err := c.Claim.Confirm(objects.Context()); err != nil || c.Unmarked {

@@ -41,7 +41,30 @@ func (f *Folder) lockID() (string, error) {
 	return fmt.Sprintf("%s-%x", content, info.Sys().(*syscall.Stat_t).Ino), nil
 }
 
-// Claim claims a target on another machine until the folder is closed, and returns the way to publish it.
+// StageBeside returns the way to publish a target on another machine that has folders.
+func (f *Folder) StageBeside(target commit.Target) (commit.RenameCommit, error) {
+	id, err := f.lockID()
+	if err != nil {
+		return commit.RenameCommit{}, err
+	}
+	beside := commit.Beside(target.Path, "."+prefix+"output-"+id)
+	f.Staging = stores.Join(beside, stagingPrefix+id)
+	publisher := commit.RenameCommit{Target: target, Store: f.store, Work: beside, Staging: f.Staging}
+	return publisher, publisher.TryWriting()
+}
+
+// removeBeside removes the folder that StageBeside made, if nothing is kept there.
+func (f *Folder) removeBeside() error {
+	files, beside := f.store.Cleanup(f.Staging), commit.Beside(f.Staging, "")
+	f.Staging = ""
+	entries, err := files.List(beside)
+	if err != nil || len(entries) > 0 {
+		return nil //nolint:nilerr // What cannot be listed has never been made, or is for a later run to remove.
+	}
+	return files.Remove(beside)
+}
+
+// Claim claims a target in a store without folders until the folder is closed, and returns the way to publish it.
 func (f *Folder) Claim(target commit.Target, claimant store.Claimant) (*commit.ObjectCommit, error) {
 	claimer, ok := store.As[store.Claimer](f.store.For(target.Path))
 	if !ok {
@@ -61,6 +84,9 @@ func (f *Folder) Claim(target commit.Target, claimant store.Claimant) (*commit.O
 
 // release comes before the lock is let go, since whoever has the lock takes the claim for dead.
 func (f *Folder) release() error {
+	if f.Staging != "" && stores.TraitsOf(f.Staging).HasFolders {
+		return f.removeBeside()
+	}
 	claim := f.claim
 	if f.claim = nil; claim == nil {
 		return nil

@@ -16,11 +16,7 @@ import (
 )
 
 // folders is the Tree of a store that has real folders. It lists only those that it is asked about.
-type folders struct {
-	Set
-	// finished has the folders that are known to be no unfinished outputs.
-	finished map[string]bool
-}
+type folders struct{ Set }
 
 func (folders) Join(folder, name string) string { return Join(folder, name) }
 
@@ -69,9 +65,6 @@ func (f folders) walk(entry store.Entry, within []store.Info, visit func(Visit) 
 		at.Type, at.Loops = info.Mode.Type(), slices.ContainsFunc(within, info.SameFile)
 		within = append(within, info)
 	}
-	if err := f.refuseUnfinished(at); err != nil {
-		return err
-	}
 	if ok, err := enters(at, visit); !ok {
 		return err
 	}
@@ -87,28 +80,6 @@ func (f folders) walk(entry store.Entry, within []store.Info, visit func(Visit) 
 		}
 	}
 	return err
-}
-
-// refuseUnfinished looks at the folders that an entry is in. Only on this machine does an output
-// appear all at once.
-func (f folders) refuseUnfinished(at Visit) error {
-	if TraitsOf(at.Name).OnThisMachine {
-		return nil
-	}
-	name := at.Name
-	if at.IsRoot && at.Type.IsDir() {
-		name = strings.TrimRight(name, "/") + "/"
-	}
-	for _, folder := range store.Parents(name) {
-		if f.finished[folder] {
-			continue
-		}
-		if err := f.checkFinished(folder); err != nil {
-			return errUnreadable(at.Name, err)
-		}
-		f.finished[folder] = true
-	}
-	return nil
 }
 
 // splitServer cuts a URL before the slash that starts its path, and cleans the path.

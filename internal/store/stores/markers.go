@@ -10,7 +10,7 @@ import (
 	"github.com/mrstream/mrstream/internal/store"
 )
 
-// The names in an output on another machine by which a reader tells whether it is complete.
+// The names in an output without folders by which a reader tells whether it is complete.
 const (
 	// HiddenName is the folder that an output has until it is complete.
 	HiddenName = "_mrstream/"

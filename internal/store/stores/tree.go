@@ -56,7 +56,7 @@ func (s Set) Tree(input string) (tree Tree, err error) {
 		err = checker.CheckInput(s.Context(), input)
 	}
 	if traits.HasFolders {
-		return folders{s, map[string]bool{}}, err
+		return folders{s}, err
 	}
 	return &prefixes{files: s}, err
 }

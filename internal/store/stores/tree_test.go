@@ -54,20 +54,6 @@ func farTree(t *testing.T, names ...string) Tree {
 	return tree
 }
 
-func TestFolderTreeRefusesAnUnfinishedOutput(t *testing.T) {
-	tree := farTree(t, "in/half/part-00000", "in/half/"+IntentName, "running/"+ClaimName, "done/part-00000", "done/"+ClaimName, "done/_SUCCESS")
-	for pattern, refused := range map[string]bool{"/in": true, "/in/half": true, "/in/half/part-*": true, "/running": true, "/done": false} {
-		matches, err := tree.Glob(server + pattern)
-		if err != nil || len(matches) != 1 {
-			t.Fatalf("%s: matches %v, error %v", pattern, matches, err)
-		}
-		err = tree.Walk(matches[0], func(Visit) error { return nil })
-		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "has not finished") {
-			t.Errorf("%s: error %v", pattern, err)
-		}
-	}
-}
-
 func TestTreeOfANewStore(t *testing.T) {
 	tree := farTree(t, "d/a/1", "d/a-b", "d/_logs/1", "e/1")
 	for pattern, want := range map[string]string{

@@ -222,6 +222,11 @@ func (s suite) rename() {
 	}
 	s.must(s.files.Rename(s.in+"a", s.in+"c"))
 	s.holds("", "b/y:3 c/x:3")
+	if !stores.TraitsOf(s.in).OnThisMachine {
+		s.must(s.files.MkdirAll(s.in + "empty"))
+		s.wantError("renaming onto an empty folder", s.files.Rename(s.in+"c", s.in+"empty"), fs.ErrExist)
+		s.wantError("renaming onto a file", s.files.Rename(s.in+"c/x", s.in+"b/y"), fs.ErrExist)
+	}
 }
 
 func (s suite) claim() {

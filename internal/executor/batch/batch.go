@@ -32,7 +32,8 @@ type batchExecutor struct {
 	traits  executor.Traits
 	// clusterLimits is set by the first phase that reaches the cluster.
 	clusterLimits *Limits
-	// deliveries bounds the files that are open for finished tasks.
+	nodes         nodeRecords
+	// deliveries bounds the files that are open to show what tasks have done.
 	deliveries chan struct{}
 	// uploader is nil if the nodes share this machine's disk.
 	uploader *uploader
@@ -45,6 +46,7 @@ type batchExecutor struct {
 // The traits are its factory's: those of [Traits], with whatever else is true of the system.
 func New(system string, cluster Cluster, traits executor.Traits, config executor.Config) executor.Executor {
 	e := &batchExecutor{Config: config, cluster: cluster, system: system, traits: traits, deliveries: make(chan struct{}, 16)}
+	e.nodes = nodeRecords{finished: map[string]int{}, overtaken: map[string]int{}}
 	if traits.NoSharedDisk {
 		e.uploader = newUploader(config.Store, config.Copies, config.Status)
 	}
@@ -62,7 +64,7 @@ func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live)
 	if err != nil {
 		return task.Result{}, err
 	}
-	r := &request{ctx: ctx, numberedTask: numberedTask{Spec: spec, Copies: copies}, done: make(chan struct{})}
+	r := &request{ctx: ctx, numberedTask: numberedTask{Spec: spec, Copies: copies}, updates: make(chan []updateName, 1), done: make(chan struct{})}
 	e.mu.Lock()
 	if e.phase == nil {
 		e.phase = startPhase(e, spec)
@@ -70,15 +72,9 @@ func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live)
 	p := e.phase
 	e.mu.Unlock()
 	p.add(r)
-	select {
-	case <-ctx.Done():
-		return task.Result{}, context.Cause(ctx)
-	case <-p.failed:
-		return task.Result{}, p.failure
-	case <-r.done:
-	}
-	if r.err != nil {
-		return task.Result{}, r.err
+	view := &viewer{folder: p.folder, request: r, live: live, executions: map[string]*execution{}}
+	if err := p.await(r, view); err != nil {
+		return task.Result{}, err
 	}
 	e.deliveries <- struct{}{}
 	defer func() { <-e.deliveries }()
@@ -86,7 +82,25 @@ func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live)
 	if err := r.record.checkInputs(e.Store, spec); err != nil {
 		return task.Result{Log: r.record.Result.Log}, err
 	}
-	return r.record.deliver(e.Store, live)
+	return r.record.deliver(view)
+}
+
+// await shows a request's updates until it has a commit record.
+func (p *phase) await(r *request, view *viewer) error {
+	for {
+		select {
+		case <-r.ctx.Done():
+			return context.Cause(r.ctx)
+		case <-p.failed:
+			return p.failure
+		case <-r.done:
+			return r.err
+		case names := <-r.updates:
+			p.deliveries <- struct{}{}
+			view.read(names)
+			<-p.deliveries
+		}
+	}
 }
 
 // EndPhase cancels whatever is left of a phase.

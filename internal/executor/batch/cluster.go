@@ -34,6 +34,10 @@ type Array struct {
 	Size, Throttle int
 	// Memory is a task's budget in bytes, without its scripts.
 	Memory int64
+	// Node, if set, is the only one that the elements may run on. They must not run on those in Avoid.
+	// An array with either that is refused is submitted again with neither.
+	Node  string
+	Avoid []string
 	// Env must be added to each element's environment. It may hold credentials.
 	Env []string
 }

@@ -10,20 +10,15 @@ import (
 	"github.com/mrstream/mrstream/internal/task"
 )
 
-// deliver shows a finished task to whoever was watching, and returns what its worker did.
-func (r *commitRecord) deliver(files stores.Set, live task.Live) (task.Result, error) {
-	result := r.Result
+// deliver shows what a finished task's updates have not, and returns what its worker did.
+func (r *commitRecord) deliver(view *viewer) (task.Result, error) {
+	result, files, live := r.Result, view.folder.store, view.live
 	if live.Stderr != nil && result.Log != "" {
-		if err := eachLine(files, result.Log, live.Stderr); err != nil {
+		if err := eachLine(files, result.Log, view.linesShown(r.Launch), live.Stderr); err != nil {
 			live.Stderr(fmt.Appendf(nil, "(cannot show the task's stderr: %v)", err))
 		}
 	}
-	if live.Status != nil && r.Status != "" {
-		live.Status(r.Status)
-	}
-	if live.Progress != nil {
-		live.Progress(r.Bytes)
-	}
+	view.showProgress(r.Bytes, r.Status)
 	if r.Failure != nil {
 		return result, r.Failure
 	}
@@ -34,13 +29,13 @@ func (r *commitRecord) deliver(files stores.Set, live task.Live) (task.Result, e
 	return result, err
 }
 
-func eachLine(files stores.Set, path string, visit func(line []byte)) error {
+func eachLine(files stores.Set, path string, skip int, visit func(line []byte)) error {
 	file, err := files.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	for lines := bufio.NewReader(file); ; {
+	for lines := bufio.NewReader(file); ; skip-- {
 		line, err := lines.ReadBytes('\n')
 		if err == io.EOF {
 			return nil
@@ -48,7 +43,9 @@ func eachLine(files stores.Set, path string, visit func(line []byte)) error {
 		if err != nil {
 			return err
 		}
-		visit(bytes.TrimSuffix(line, []byte("\n")))
+		if skip <= 0 {
+			visit(bytes.TrimSuffix(line, []byte("\n")))
+		}
 	}
 }
 

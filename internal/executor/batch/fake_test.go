@@ -32,6 +32,7 @@ type fake struct {
 	lock                     sync.Mutex
 	statuses                 map[string]Status
 	sizes                    []int
+	arrays                   []Array
 	polls, cancels           int
 	queued, running, busiest int
 	messages, waits          []string
@@ -73,9 +74,10 @@ func (f *fake) Submit(_ context.Context, array Array) (ids []string, err error) 
 		return nil, err
 	}
 	f.sizes, f.queued = append(f.sizes, array.Size), f.queued+array.Size
+	f.arrays = append(f.arrays, array)
 	slots := make(chan bool, array.Throttle)
 	for i := range array.Size {
-		e := fakeElement{fake: f, id: fmt.Sprint(len(f.sizes), "_", i), folder: folder{path: filepath.Dir(array.Dir)}}
+		e := fakeElement{fake: f, id: fmt.Sprint(len(f.sizes), "_", i), folder: folder{path: filepath.Dir(array.Dir)}, array: array, index: i}
 		if err := e.folder.read(filepath.Join(array.Dir, fmt.Sprint(i, ".batch")), &e.batchFile); err != nil {
 			return nil, err
 		}
@@ -112,6 +114,8 @@ type fakeElement struct {
 	fake   *fake
 	id     string
 	folder folder
+	array  Array
+	index  int
 }
 
 func (e fakeElement) show(s Status) { e.fake.locked(func() { e.fake.statuses[e.id] = s }) }

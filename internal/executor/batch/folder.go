@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,7 +25,9 @@ const header = "mrstream cluster file 1\n"
 //
 //	shared-N             a step and its runs, which many tasks have in common
 //	array-N/N.batch      the tasks that one element runs in turn
+//	array-N/N.batch.keep how many of them it is to run, if the rest were taken back
 //	done-N/TASK-LAUNCH   the commit record of one execution of a task
+//	done-N/update-*      what a running execution has said of itself, until that is read
 //	done-N/stop-TASK     an empty file, which says that the task is no longer wanted
 //
 // No two executions write the same file, so they may overlap. The first record that the
@@ -83,9 +86,13 @@ type shared struct {
 
 // batchFile is the content of a batch file. Its specs have no Step, and only Runs that are their own.
 type batchFile struct {
-	Shared int
-	Tasks  []numberedTask
+	Shared      int
+	Tasks       []numberedTask
+	UpdatePause time.Duration
 }
+
+func batchPath(dir string, index int) string { return stores.Join(dir, strconv.Itoa(index)+".batch") }
+func recallPath(batch string) string         { return batch + ".keep" }
 
 func (f folder) sharedPath(n int) string { return stores.Join(f.path, fmt.Sprint("shared-", n)) }
 
@@ -133,7 +140,7 @@ func sharedRuns(spec task.Spec) []sortspill.Run {
 }
 
 // writeBatches writes 0.batch, 1.batch and so on in dir, and makes the folders for their records.
-func (f folder) writeBatches(dir string, shared int, batches [][]*request) error {
+func (f folder) writeBatches(dir string, common batchFile, batches [][]*request) error {
 	folders := map[string]bool{dir: true}
 	for _, r := range slices.Concat(batches...) {
 		folders[f.shardPath(shardOf(r.Number))] = true
@@ -144,7 +151,7 @@ func (f folder) writeBatches(dir string, shared int, batches [][]*request) error
 		}
 	}
 	return inParallel(len(batches), func(i int) error {
-		content := batchFile{Shared: shared}
+		content := common
 		for _, r := range batches[i] {
 			t := r.numberedTask
 			t.Spec.Step = nil
@@ -156,7 +163,7 @@ func (f folder) writeBatches(dir string, shared int, batches [][]*request) error
 			}
 			content.Tasks = append(content.Tasks, t)
 		}
-		return f.write(stores.Join(dir, strconv.Itoa(i)+".batch"), content)
+		return f.write(batchPath(dir, i), content)
 	})
 }
 

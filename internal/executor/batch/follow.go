@@ -25,9 +25,9 @@ const (
 
 // An element is one of an array's processes, which runs its requests in turn.
 type element struct {
-	id       string
-	requests []*request
-	status   Status
+	id, batch string
+	requests  []*request
+	status    Status
 	// recordsDue is when to stop waiting for the records of an element that has ended.
 	recordsDue time.Time
 }
@@ -96,16 +96,19 @@ func (p *phase) collect() error {
 	for i, r := range requests {
 		numbers[i] = r.Number
 	}
-	records, err := p.folder.collect(numbers)
+	records, updates, err := p.folder.collect(numbers)
 	if err != nil {
 		return fmt.Errorf("cannot look for finished tasks: %w", err)
 	}
 	for _, r := range requests {
 		if record := records[r.Number]; record != nil {
+			p.nodes.add(r, record)
 			r.finish(record, nil)
 			p.showWait(Status{})
 		} else if r.ctx.Err() != nil && !r.stopping && p.ctx.Err() == nil {
 			r.stopping = p.Store.WriteFile(p.folder.stopPath(r.Number), nil) == nil
+		} else if len(updates[r.Number]) > 0 && len(r.updates) == 0 {
+			r.updates <- updates[r.Number]
 		}
 	}
 	return nil

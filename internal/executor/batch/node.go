@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -37,12 +36,13 @@ const (
 
 // A node runs one batch.
 type node struct {
-	name      string
-	batch     string
-	folder    folder
-	worker    task.Worker
-	scripts   []usedFile
-	continued chan os.Signal
+	name        string
+	batch       string
+	folder      folder
+	worker      task.Worker
+	scripts     []usedFile
+	continued   chan os.Signal
+	updatePause time.Duration
 	// disk is nil if the node shares the submitter's.
 	disk *ownDisk
 }
@@ -81,7 +81,7 @@ func RunBatch(ctx context.Context, build, nodeName, path string) error {
 	if err != nil {
 		return err
 	}
-	n.scripts = common.Scripts
+	n.scripts, n.updatePause = common.Scripts, content.UpdatePause
 	if common.Mirror != "" {
 		n.disk, err = openOwnDisk(n.folder.store, common)
 		if err != nil {
@@ -90,7 +90,11 @@ func RunBatch(ctx context.Context, build, nodeName, path string) error {
 		defer n.disk.remove()
 	}
 	refusal := n.enter(common, content.Tasks[0].Spec)
-	for _, t := range content.Tasks {
+	for i, t := range content.Tasks {
+		var keep int
+		if n.folder.read(recallPath(path), &keep) == nil && i >= keep {
+			break
+		}
 		t.Spec.Step = &common.Step
 		if !t.Spec.HasOwnRuns() {
 			t.Spec.Runs = common.Runs
@@ -222,12 +226,10 @@ func (n *node) attempt(ctx, taskCtx context.Context, t numberedTask) *commitReco
 	if n.disk != nil {
 		spec, n.worker.Store = n.disk.adapt(t, n.folder.store)
 	}
-	var bytes atomic.Int64
-	var status atomic.Value
-	result, err := n.worker.Run(taskCtx, spec, task.Live{
-		Progress: func(more int64) { bytes.Add(more) },
-		Status:   func(text string) { status.Store(text) },
-	})
+	updates := newUpdater(n.name)
+	stopUpdates := updates.start(n.folder, t.Number, spec.Launch, n.updatePause)
+	result, err := n.worker.Run(taskCtx, spec, updates.live())
+	last := stopUpdates()
 	if n.disk != nil {
 		err = cmp.Or(err, n.disk.send(n.folder.store, spec, &result))
 	}
@@ -248,8 +250,7 @@ func (n *node) attempt(ctx, taskCtx context.Context, t numberedTask) *commitReco
 	default:
 	}
 	record := newRecord(spec, result, err)
-	record.Bytes = bytes.Load()
-	record.Status, _ = status.Load().(string)
+	record.Bytes, record.Status = last.Bytes, last.Status
 	return record
 }
 

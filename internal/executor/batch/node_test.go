@@ -36,11 +36,11 @@ func TestANodeDropsOnlyTheTasksThatAreNotWanted(t *testing.T) {
 		requests = append(requests, &request{numberedTask: numberedTask{Number: i, Spec: spec}})
 	}
 	build, err := buildOf(runningImage())
-	err = errors.Join(err, f.writeShared(0, requests[0].Spec, "", nil), f.writeBatches(dir+"/array", 0, [][]*request{requests}), os.WriteFile(f.stopPath(0), nil, 0o666))
+	err = errors.Join(err, f.writeShared(0, requests[0].Spec, "", nil), f.writeBatches(dir+"/array", batchFile{}, [][]*request{requests}), os.WriteFile(f.stopPath(0), nil, 0o666))
 	if err := errors.Join(err, RunBatch(t.Context(), build, "n1", dir+"/array/0.batch")); err != nil {
 		t.Fatal(err)
 	}
-	records, err := f.collect([]int{0, 1, 2})
+	records, _, err := f.collect([]int{0, 1, 2})
 	if err != nil || len(records) != 3 {
 		t.Fatalf("records %v, error %v", records, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/store/stores"
@@ -25,6 +26,16 @@ type request struct {
 	losses int
 	// resubmitted is set if an earlier execution may yet commit, and stopping once nodes have been told to drop it.
 	submitted, resubmitted, stopping bool
+	// home is the node that it waits for, if any. recalled is set once it was taken back from an element.
+	home     string
+	recalled bool
+	// rival is the attempt at the same task that this one is to overtake, and challenged is set on that one.
+	rival      *request
+	challenged bool
+
+	// updates goes to the goroutine of Run, which reads them and sets runsOn.
+	updates chan []updateName
+	runsOn  atomic.Pointer[string]
 
 	finished bool
 	record   *commitRecord
@@ -37,6 +48,14 @@ func (r *request) finish(record *commitRecord, err error) {
 		r.finished, r.record, r.err = true, record, err
 		close(r.done)
 	}
+}
+
+// node returns where the request was last seen running, or "".
+func (r *request) node() string {
+	if node := r.runsOn.Load(); node != nil {
+		return *node
+	}
+	return ""
 }
 
 // needless reports whether there is no point in submitting the request.
@@ -73,6 +92,8 @@ type phase struct {
 	quota int
 	// untracked is set if the cluster may have elements that arrays does not list.
 	untracked bool
+	// anywhere is set once the cluster has refused an array that avoided some nodes.
+	anywhere bool
 
 	firstArrival, lastArrival                     time.Time
 	nextSubmit, nextCollect, nextPoll, quotaUntil time.Time
@@ -131,10 +152,9 @@ func (p *phase) run() error {
 		return err
 	}
 	for Sleep(p.ctx, tick) {
-		p.inboxMu.Lock()
-		p.enqueue(p.inbox)
-		p.inbox = nil
-		p.inboxMu.Unlock()
+		if err := p.admit(); err != nil {
+			return err
+		}
 		if err := p.follow(); err != nil {
 			return err
 		}
@@ -142,6 +162,21 @@ func (p *phase) run() error {
 			return err
 		}
 	}
+	return nil
+}
+
+// admit takes in the requests that have arrived.
+func (p *phase) admit() error {
+	p.inboxMu.Lock()
+	arrived := p.inbox
+	p.inbox = nil
+	p.inboxMu.Unlock()
+	for _, r := range arrived {
+		if err := p.meetRival(r); err != nil {
+			return err
+		}
+	}
+	p.enqueue(arrived)
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 type commitRecord struct {
 	ID          task.ID
 	Fingerprint string
+	Launch      string
 	// Probe is set for a task whose result is of no use to a resumed job, such as one that has only cut a file.
 	Probe   bool
 	Result  task.Result
@@ -31,7 +32,7 @@ type commitRecord struct {
 // newRecord returns the record of what a worker returned.
 func newRecord(spec task.Spec, result task.Result, err error) *commitRecord {
 	lasts := slices.Contains([]task.Kind{task.Map, task.MergeRuns, task.Reduce, task.Write}, spec.Kind) && len(result.Chunks) == 0
-	return &commitRecord{ID: spec.ID, Fingerprint: spec.Fingerprint, Probe: !lasts, Result: result, Failure: task.NewFailure(err)}
+	return &commitRecord{ID: spec.ID, Fingerprint: spec.Fingerprint, Launch: spec.Launch, Probe: !lasts, Result: result, Failure: task.NewFailure(err)}
 }
 
 // Records are spread over folders, called shards, so that a look for new ones lists few of the old.
@@ -55,18 +56,23 @@ func numberOf(name string) (int, bool) {
 	return number, err == nil && !strings.Contains(launch, ".")
 }
 
-// collect returns the records that the given tasks have so far. One that cannot be read,
-// as when its node went down with it, counts as none.
-func (f folder) collect(numbers []int) (map[int]*commitRecord, error) {
+// collect returns the records that the given tasks have so far, and the names of their updates. A record
+// that cannot be read, as when its node went down with it, counts as none.
+func (f folder) collect(numbers []int) (map[int]*commitRecord, map[int][]updateName, error) {
 	wanted, shards := make(map[int]bool, len(numbers)), map[int]bool{}
 	for _, number := range numbers {
 		wanted[number], shards[shardOf(number)] = true, true
 	}
-	records := map[int]*commitRecord{}
+	records, updates := map[int]*commitRecord{}, map[int][]updateName{}
 	for shard := range shards {
 		entries, err := f.store.List(stores.Join(f.shardPath(shard), ""))
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		for _, entry := range entries {
+			if number, name, ok := parseUpdateName(entry.Name); ok {
+				updates[number] = append(updates[number], name)
+			}
 		}
 		entries = slices.DeleteFunc(entries, func(entry store.Entry) bool {
 			number, ok := numberOf(entry.Name)
@@ -85,7 +91,7 @@ func (f folder) collect(numbers []int) (map[int]*commitRecord, error) {
 			}
 		}
 	}
-	return records, nil
+	return records, updates, nil
 }
 
 func (f folder) stopPath(number int) string {
@@ -115,7 +121,7 @@ func (f folder) successes() (records []*commitRecord, err error) {
 			}
 		}
 	}
-	all, err := f.collect(numbers)
+	all, _, err := f.collect(numbers)
 	for _, number := range slices.Sorted(maps.Keys(all)) {
 		if record := all[number]; record.Failure == nil && !record.Probe && record.checkSameFiles() == nil {
 			records = append(records, record)

@@ -15,7 +15,6 @@ import (
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
@@ -75,11 +74,11 @@ func TestErrorsSurviveTheirRecord(t *testing.T) {
 		if err := f.commit(0, "-a", newRecord(task.Spec{}, task.Result{}, want)); err != nil {
 			t.Fatal(err)
 		}
-		records, err := f.collect([]int{0})
+		records, _, err := f.collect([]int{0})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, got := records[0].deliver(stores.Set{}, task.Live{}); !reflect.DeepEqual(answersOf(got), answersOf(want)) {
+		if _, got := records[0].deliver(&viewer{}); !reflect.DeepEqual(answersOf(got), answersOf(want)) {
 			t.Errorf("got %v, want %v", answersOf(got), answersOf(want))
 		}
 	}
@@ -94,7 +93,7 @@ func TestOnlyWholeRecordsCountAndSuccessWins(t *testing.T) {
 		f.commit(1, "-a.new", newRecord(task.Spec{}, task.Result{}, nil)),
 		os.WriteFile(filepath.Join(f.shardPath(0), "2-a"), []byte(header), 0o666),
 	)
-	records, collectErr := f.collect([]int{0, 1, 2})
+	records, _, collectErr := f.collect([]int{0, 1, 2})
 	successes, successesErr := f.successes()
 	if err := errors.Join(err, collectErr, successesErr); err != nil {
 		t.Fatal(err)
@@ -110,7 +109,7 @@ func TestADamagedPartIsNotPrinted(t *testing.T) {
 		t.Fatal(err)
 	}
 	var stdout strings.Builder
-	_, err := newRecord(task.Spec{}, task.Result{Files: []task.File{{Path: path, Size: 9}}}, nil).deliver(stores.Set{}, task.Live{Stdout: &stdout})
+	_, err := newRecord(task.Spec{}, task.Result{Files: []task.File{{Path: path, Size: 9}}}, nil).deliver(&viewer{live: task.Live{Stdout: &stdout}})
 	if !errors.Is(err, task.ErrChanged) || stdout.Len() > 0 {
 		t.Errorf("printed %q, error %v", &stdout, err)
 	}

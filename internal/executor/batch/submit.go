@@ -27,7 +27,10 @@ const (
 // An array is one Submit. It lists only the elements that are still followed.
 type array struct {
 	throttle int
-	elements []*element
+	// home is the node that they must run on, if any.
+	home      string
+	submitted time.Time
+	elements  []*element
 }
 
 // A sharedFile has been written for the specs that are like spec.
@@ -68,25 +71,18 @@ func (p *phase) submit() error {
 	if gathering || now.Before(p.nextSubmit) {
 		return nil
 	}
-	for room := p.room(); room > 0 && p.ctx.Err() == nil; room = p.room() {
+	for p.room() > 0 && p.ctx.Err() == nil {
 		p.waiting = slices.DeleteFunc(p.waiting, (*request).needless)
-		if len(p.waiting) == 0 {
-			break
-		}
-		shared, err := p.share(p.waiting[0].Spec)
-		if err != nil {
+		groups, err := p.groups()
+		if err != nil || len(groups) == 0 {
 			return err
 		}
-		batches, rest := p.nextBatches(p.shared[shared], min(room, p.limits.ArraySize))
-		p.submits++
-		dir := stores.Join(p.folder.path, fmt.Sprint("array-", p.submits))
-		if err := p.folder.writeBatches(dir, shared, batches); err != nil {
-			return err
+		p.choose(groups)
+		for _, g := range groups {
+			if taken, err := p.submitGroup(g); !taken {
+				return err
+			}
 		}
-		if err := p.submitArray(dir, batches); err != nil {
-			return p.refused(err, dir, len(batches))
-		}
-		p.waiting, p.nextSubmit = rest, time.Now().Add(submitPause)
 	}
 	return nil
 }
@@ -104,68 +100,68 @@ func (p *phase) share(spec task.Spec) (int, error) {
 	return len(p.shared) - 1, p.folder.writeShared(len(p.shared)-1, spec, p.Mirror, copies)
 }
 
-// nextBatches returns up to most batches of the waiting requests that use a shared file, and the rest.
-func (p *phase) nextBatches(shared sharedFile, most int) (batches [][]*request, rest []*request) {
-	var like []*request
-	for _, r := range p.waiting {
-		if canShare(shared.spec, r.Spec) {
-			like = append(like, r)
-		} else {
-			rest = append(rest, r)
-		}
+// submitGroup makes an array of a group's chosen batches. It returns false if the cluster did not take it.
+func (p *phase) submitGroup(g *group) (taken bool, _ error) {
+	batches := g.batches[:g.chosen]
+	requests := slices.Concat(batches...)
+	if len(requests) == 0 || p.ctx.Err() != nil {
+		return true, nil
 	}
-	slices.SortFunc(like, func(a, b *request) int {
-		return cmp.Or(cmp.Compare(b.Spec.Weight, a.Spec.Weight), a.Spec.ID.Index-b.Spec.ID.Index, a.Spec.ID.Chunk-b.Spec.ID.Chunk)
-	})
-	weights := make([]int64, len(like))
-	for i, r := range like {
-		weights[i] = weightOf(r.Spec, shared.runBytes)
+	p.submits++
+	order := Array{
+		Name: p.name, Dir: stores.Join(p.folder.path, fmt.Sprint("array-", p.submits)), Node: g.home,
+		Size: len(batches), Throttle: min(len(batches), cmp.Or(p.limits.Throttle, len(batches))), Env: scriptVariables(requests[0].Spec.Step),
 	}
-	// Slots that are taken now will be free later, so the batches are sized for all of them.
-	lengths := pack(weights, min(p.limits.Slots, p.mostQueued()), p.longest)
-	for _, n := range lengths[:min(most, len(lengths))] {
-		batches, like = append(batches, like[:n:n]), like[n:]
+	for _, r := range requests {
+		order.Memory = max(order.Memory, r.Spec.Share.Memory)
 	}
-	return batches, append(rest, like...)
-}
-
-func (p *phase) submitArray(dir string, batches [][]*request) error {
-	var memory int64
-	for _, r := range slices.Concat(batches...) {
-		memory = max(memory, r.Spec.Share.Memory)
+	if g.home == "" && !p.anywhere {
+		order.Avoid = p.nodes.avoided(requests)
 	}
-	a := &array{throttle: min(len(batches), cmp.Or(p.limits.Throttle, len(batches)))}
+	common := batchFile{Shared: g.shared, UpdatePause: updatePause(min(p.limits.Slots, len(p.elements())+len(batches)))}
+	if err := p.folder.writeBatches(order.Dir, common, batches); err != nil {
+		return false, err
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(p.ctx, func() { time.AfterFunc(submitGrace, cancel) })()
-	ids, err := p.cluster.Submit(ctx, Array{
-		Name: p.name, Dir: dir, Size: len(batches), Throttle: a.throttle, Memory: memory, Env: scriptVariables(batches[0][0].Spec.Step),
-	})
+	ids, err := p.cluster.Submit(ctx, order)
 	if err != nil {
-		return err
+		return false, p.refused(err, order, requests)
 	}
+	a := &array{throttle: order.Throttle, home: g.home, submitted: time.Now()}
 	for i, batch := range batches {
-		for _, r := range batch {
-			r.submitted = true
-		}
-		a.elements = append(a.elements, &element{id: ids[i], requests: batch})
+		a.elements = append(a.elements, &element{id: ids[i], batch: batchPath(order.Dir, i), requests: batch})
 	}
-	p.arrays, p.refusingSince, p.warned = append(p.arrays, a), time.Time{}, false
-	return nil
+	sent := map[*request]bool{}
+	for _, r := range requests {
+		r.submitted, sent[r] = true, true
+	}
+	p.waiting = slices.DeleteFunc(p.waiting, func(r *request) bool { return sent[r] })
+	p.arrays, p.refusingSince, p.warned, p.nextSubmit = append(p.arrays, a), time.Time{}, false, time.Now().Add(submitPause)
+	return true, nil
 }
 
-// refused decides what follows when an array of some size could not be submitted.
-func (p *phase) refused(err error, dir string, size int) error {
-	now, queued := time.Now(), len(p.elements())
+// refused decides what follows when an array could not be submitted.
+func (p *phase) refused(err error, order Array, requests []*request) error {
+	now, queued, size := time.Now(), len(p.elements()), order.Size
 	p.nextSubmit = now.Add(retryPause)
 	if _, overQuota := errors.AsType[QuotaError](err); !overQuota {
 		p.untracked = true // The cluster may have taken the array, though its answer was lost.
 		if _, unreachable := errors.AsType[UnreachableError](err); unreachable {
 			return p.retryLater(err, true)
 		}
-		return err
+		if order.Node == "" && order.Avoid == nil {
+			return err
+		}
+		// The choice of nodes may be at fault, as when one is too small or the user has chosen others.
+		p.anywhere, p.nextSubmit = p.anywhere || order.Avoid != nil, now
+		for _, r := range requests {
+			r.home = ""
+		}
+		return nil
 	}
-	_ = p.Store.RemoveFolder(dir) // It goes with the phase's folder otherwise.
+	_ = p.Store.RemoveFolder(order.Dir) // It goes with the phase's folder otherwise.
 	if queued+size > 1 {
 		p.quota, p.nextSubmit = max(1, queued+size/2), now.Add(submitPause)
 		p.quotaUntil = now.Add(min(max(now.Sub(p.start)/2, leastQuotaTime), mostQuotaTime))

@@ -106,6 +106,20 @@ func (o Options) value(wanted option, variable string) string {
 	return os.Getenv(variable)
 }
 
+// placement returns the options that choose an array's nodes. They never widen the user's own choice.
+func (o Options) placement(array batch.Array) []string {
+	switch {
+	case o.value(option{"nodelist", "w"}, "") != "" || o.value(option{"nodefile", "F"}, "") != "":
+		return nil
+	case array.Node != "":
+		return []string{"--nodelist=" + array.Node}
+	case len(array.Avoid) > 0:
+		excluded := strings.Join(append([]string{o.value(option{"exclude", "x"}, "")}, array.Avoid...), ",")
+		return []string{"--exclude=" + strings.TrimPrefix(excluded, ",")}
+	}
+	return nil
+}
+
 const (
 	// scriptMemory is asked for beside a task's own budget, unless the user has said what scripts need.
 	scriptMemory = 1 << 30

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/executor/batch"
 )
 
 func TestTheMemoryThatIsAskedFor(t *testing.T) {
@@ -82,6 +84,25 @@ func TestSbatchClustersMayNameOnlyThisCluster(t *testing.T) {
 		t.Setenv("SBATCH_CLUSTERS", value)
 		if err := checkCluster(scontrol); (err == nil) != allowed {
 			t.Errorf("%q: %v", value, err)
+		}
+	}
+}
+
+func TestPlacementKeepsTheUsersOwnChoiceOfNodes(t *testing.T) {
+	for _, c := range []struct {
+		given string
+		array batch.Array
+		want  string
+	}{
+		{"--qos=high", batch.Array{}, ""},
+		{"--qos=high", batch.Array{Node: "n1"}, "--nodelist=n1"},
+		{"--qos=high", batch.Array{Avoid: []string{"n1", "n2"}}, "--exclude=n1,n2"},
+		{"-xn[7-9]", batch.Array{Avoid: []string{"n1"}}, "--exclude=n[7-9],n1"},
+		{"--nodelist=n3", batch.Array{Node: "n1"}, ""},
+		{"-wn3", batch.Array{Avoid: []string{"n3"}}, ""},
+	} {
+		if got := strings.Join(Options{Sbatch: []string{c.given}}.placement(c.array), " "); got != c.want {
+			t.Errorf("%s and %+v give %q, want %q", c.given, c.array, got, c.want)
 		}
 	}
 }

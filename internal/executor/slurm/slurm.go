@@ -69,18 +69,18 @@ func (c *cluster) Submit(ctx context.Context, array batch.Array) (ids []string, 
 	if array.Throttle < array.Size {
 		indexes = fmt.Sprint(indexes, "%", array.Throttle)
 	}
+	placement := c.options.placement(array)
 	// --parsable comes first, so that an option that lacks its value shows by swallowing it.
 	args := slices.Concat(c.options.Sbatch, []string{
 		"--parsable", indexes, "--job-name=" + array.Name, "--no-requeue", "--export=ALL", "--chdir=/", "--output=/dev/null", "--error=/dev/null",
-		script, program.Path, program.Build, array.Dir,
-	})
+	}, placement, []string{script, program.Path, program.Build, array.Dir})
 	env := append(array.Env, batch.Shield(environment())...)
 	memory, optional := c.options.memoryRequest(array.Memory, c.nodeMemory)
 	if optional && c.memoryRefused {
 		memory = nil
 	}
 	id, err := c.slurm.submit(ctx, env, append(memory, args...))
-	if err != nil && optional && memory != nil && said(err, tooMuchMemory) {
+	if err != nil && optional && memory != nil && placement == nil && said(err, tooMuchMemory) {
 		c.memoryRefused = true
 		id, err = c.slurm.submit(ctx, env, args)
 	}

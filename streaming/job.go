@@ -111,11 +111,22 @@ type Job struct {
 	// Env holds NAME=value pairs that scripts get beside the caller's environment.
 	Env []string `json:"env,omitempty"`
 
-	// Executor is local or slurm. With slurm, Jobs is unlimited unless set, Memory is for each task,
-	// and the nodes run the mrstream on PATH, which must be of this package's version.
+	// Executor is local, slurm or kubernetes. On a cluster, Memory is for each task, and the nodes run
+	// the mrstream on PATH, which must be of this package's version. Jobs is then unlimited with slurm,
+	// and 100 with kubernetes, unless set.
 	Executor string `json:"executor,omitempty"`
 	// Sbatch holds options for Slurm's sbatch, such as --partition=batch.
 	Sbatch []string `json:"sbatch,omitempty"`
+	// Image is what tasks run in on Kubernetes, which also needs a URL as TmpDir.
+	Image string `json:"image,omitempty"`
+	// Namespace, ServiceAccount and TaskCPUs, a number of processors, are those of the pods.
+	Namespace      string  `json:"namespace,omitempty"`
+	ServiceAccount string  `json:"service_account,omitempty"`
+	TaskCPUs       float64 `json:"task_cpus,omitempty"`
+	// PodTemplate names a YAML file with the pods' other settings.
+	PodTemplate string `json:"pod_template,omitempty"`
+	// LinuxBinary names the mrstream that pods run, in place of the one on PATH.
+	LinuxBinary string `json:"linux_binary,omitempty"`
 
 	// Attempts is how often a task may run before its failure fails the job.
 	Attempts int `json:"attempts,omitempty"`

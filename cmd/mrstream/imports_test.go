@@ -22,7 +22,7 @@ var layers = []string{
 	"internal/hadoop/glob",
 	"streaming",
 	"internal/compile internal/check",
-	"internal/executor/slurm", // Above the engine, which must not know of it.
+	"internal/executor/slurm internal/executor/kubernetes", // Above the engine, which must not know of them.
 	"internal/executor/batch",
 	"internal/engine internal/replay",
 	"internal/engine/attempts internal/engine/cache internal/engine/ledger internal/engine/printer",

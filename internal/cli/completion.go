@@ -48,7 +48,7 @@ func (f flag) choices() []string {
 	case "compress":
 		return codec.WritableNames()
 	case "executor":
-		return []string{"local", "slurm"}
+		return []string{"local", "slurm", "kubernetes"}
 	}
 	return nil
 }

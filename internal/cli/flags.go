@@ -207,12 +207,24 @@ var reuseFlags = flagGroup{"Reuse", []flag{
 }}
 
 var clusterFlags = flagGroup{"Cluster", []flag{
-	{name: "executor", value: "NAME", usage: "local (default) or slurm",
+	{name: "executor", value: "NAME", usage: "local (default), slurm or kubernetes",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.Executor })},
 	{name: "slurm-partition", value: "P", usage: "sbatch's --partition", set: sbatchOption("--partition=")},
 	{name: "slurm-account", value: "A", usage: "sbatch's --account", set: sbatchOption("--account=")},
 	{name: "slurm-time", value: "T", usage: "sbatch's --time", set: sbatchOption("--time=")},
 	{name: "sbatch", value: "OPTION", repeats: true, usage: "any other, such as --sbatch=--qos=high", set: sbatchOption("")},
+	{name: "image", value: "NAME", usage: "Kubernetes: the image that tasks run in",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.Image })},
+	{name: "namespace", value: "NAME", usage: "where its Jobs go (default: kubectl's)",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.Namespace })},
+	{name: "service-account", value: "NAME", usage: "the pods' service account",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.ServiceAccount })},
+	{name: "task-cpus", value: "N", usage: "processors for each pod, such as 0.5 (default: 1)",
+		set: to(asPositive, func(in *invocation) *float64 { return &in.job.TaskCPUs })},
+	{name: "pod-template", value: "FILE", usage: "the pods' other settings, in YAML",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.PodTemplate })},
+	{name: "linux-binary", value: "FILE", usage: "the mrstream for pods, if this one cannot run there",
+		set: to(asGiven, func(in *invocation) *string { return &in.job.LinuxBinary })},
 }}
 
 func sbatchOption(prefix string) func(*invocation, string) error {

@@ -39,6 +39,14 @@ func asCount(least int) func(string) (int, error) {
 	}
 }
 
+func asPositive(value string) (float64, error) {
+	n, err := strconv.ParseFloat(value, 64)
+	if err != nil || !(n > 0) {
+		return 0, fmt.Errorf("%q is not a number above 0, such as 2 or 0.5", value)
+	}
+	return n, nil
+}
+
 func asDuration(value string) (time.Duration, error) {
 	d, err := time.ParseDuration(value)
 	if err != nil || d < 0 {

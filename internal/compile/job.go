@@ -61,6 +61,12 @@ type Job struct {
 	Env             []string
 	Executor        string
 	Sbatch          []string
+	Image           string
+	Namespace       string
+	ServiceAccount  string
+	TaskCPUs        float64
+	PodTemplate     string
+	LinuxBinary     string
 	Attempts        int
 	Timeout         time.Duration
 	Speculate       bool

@@ -26,6 +26,8 @@ type TaskError struct {
 	Steps, Tasks int
 	// Replay is the work folder, if it holds the task for mrstream replay.
 	Replay string
+	// OnCluster is set if the task had memory of its own.
+	OnCluster bool
 }
 
 // Task names the task, as in "map task 3 of 40".
@@ -71,7 +73,7 @@ func (e *TaskError) Error() string {
 		add("skipping", "did not help: "+e.NotSkipped.Error())
 	}
 	if script != nil {
-		add("hint", scriptHints(e.Spec.Program(script.Role), script.Exit)...)
+		add("hint", scriptHints(e.Spec.Program(script.Role), script.Exit, e.OnCluster)...)
 	} else if e.ByInputRecord() && e.NotSkipped == nil {
 		add("hint", "--skip-bad-records N leaves out up to N such records")
 	}

@@ -37,12 +37,14 @@ func diskFullHint(err error, job Job, summary Summary) string {
 var grepWord = regexp.MustCompile(`(grep|\b(rg|ag|ack))($|[\s;)'"])`)
 
 // scriptHints advises on the common ways in which a script fails.
-func scriptHints(program task.Program, exit *pipes.Error) (hints []string) {
+func scriptHints(program task.Program, exit *pipes.Error, onCluster bool) (hints []string) {
 	ended := func(signal syscall.Signal) bool { return exit.Signal == signal || exit.Status == 128+int(signal) }
 	said := func(words string) bool {
 		return slices.ContainsFunc(exit.Stderr, func(line string) bool { return strings.Contains(line, words) })
 	}
-	if ended(syscall.SIGKILL) {
+	if ended(syscall.SIGKILL) && onCluster {
+		hints = append(hints, "SIGKILL usually means that memory ran out; raise --task-memory, lower --split-size, or have the script hold less")
+	} else if ended(syscall.SIGKILL) {
 		hints = append(hints, "SIGKILL usually means that memory ran out; lower --jobs or --split-size, or have the script hold less")
 	}
 	if exit.OutputClosed && !said("BrokenPipeError") {

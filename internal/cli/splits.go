@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/plan"
@@ -17,7 +18,7 @@ import (
 // splitsCommand takes all of run's flags, so that a job's line can be reused as it is.
 var splitsCommand = subcommand{
 	name: "splits", operands: "[INPUT...] [flags]",
-	summary:  "list the splits that a job would get: task, file, start, length, format, codec",
+	summary:  "list the splits that a job would get: task, file, start, length, format, codec, and hosts in HDFS",
 	examples: []string{"mrstream splits logs --split-size 64M"},
 	groups:   []flagGroup{inputFlags, splitFlags},
 	unlisted: []flagGroup{stepFlags, outputFlags, resourceFlags, faultFlags, reuseFlags, clusterFlags},
@@ -32,6 +33,9 @@ var splitsCommand = subcommand{
 		sources, err := engine.Plan(ctx, job, env, func(bad plan.BadFile) {
 			env.Message(engine.Message{Level: engine.Warning, Text: bad.String()})
 		})
+		if err == nil {
+			err = plan.Locate(env.Store, sources)
+		}
 		started := err == nil
 		if started {
 			err = listSplits(ctx, job, env, sources)
@@ -44,8 +48,12 @@ var splitsCommand = subcommand{
 func listSplits(ctx context.Context, job engine.Job, env engine.Env, sources []plan.Source) error {
 	out := bufio.NewWriter(os.Stdout)
 	err := engine.EachSplit(ctx, job, env, sources, func(task int, s engine.Split) error {
-		_, err := fmt.Fprintf(out, "%d\t%s\t%d\t%d\t%s\t%s\n",
-			task, text.Printable(s.File.Name), s.Start, s.Length, s.File.Format, cmp.Or(s.File.Codec, "none"))
+		var hosts string
+		if len(s.Hosts) > 0 {
+			hosts = "\t" + text.Printable(strings.Join(s.Hosts, ","))
+		}
+		_, err := fmt.Fprintf(out, "%d\t%s\t%d\t%d\t%s\t%s%s\n",
+			task, text.Printable(s.File.Name), s.Start, s.Length, s.File.Format, cmp.Or(s.File.Codec, "none"), hosts)
 		return err
 	})
 	if unwritten := out.Flush(); unwritten != nil {

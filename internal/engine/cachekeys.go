@@ -77,6 +77,7 @@ func (c *mapCache) key(id task.ID) cache.Key {
 	for _, split := range source.Splits {
 		inode := split.File.Stamp.Inode
 		split.File.Stamp = format.Stamp{} // How much it covers depends on the number of inputs.
+		split.Hosts = nil
 		parts = append(parts, ledger.Digest(split, inode))
 	}
 	source.Splits, source.Mapper, source.Name = nil, 0, ""

@@ -81,6 +81,9 @@ func (r *run) prepare() (finished bool, err error) {
 		r.console.notef("%s", note)
 	}
 	sources, err := Plan(r.ctx, r.Job, r.env, func(bad plan.BadFile) { r.summary.BadFiles = append(r.summary.BadFiles, bad) })
+	if err == nil && r.isRemote() {
+		err = plan.Locate(r.env.Store, sources)
+	}
 	if err != nil {
 		return false, err
 	}

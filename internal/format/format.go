@@ -27,6 +27,8 @@ type File struct {
 	Pipe    bool   `json:",omitempty"`
 	Size    int64  `json:",omitempty"`
 	Version string `json:",omitempty"`
+	// BlockSize is set in a store that cuts its files into blocks.
+	BlockSize int64 `json:",omitempty"`
 	// Sum stands for the content of a step's own output, which has no Version.
 	Sum string `json:",omitempty"`
 	// Stamp is set for a local file that was probed. A step's own output has none.
@@ -62,6 +64,8 @@ type Split struct {
 	File   File
 	Start  int64
 	Length int64
+	// Hosts hold most of its bytes, the best first. They are looked up only for a cluster, and no result depends on them.
+	Hosts []string `json:",omitempty"`
 
 	// An Exact split is from a Cutter. Its range is of decoded bytes and holds whole
 	// records, and the other fields tell what came before them.

@@ -42,7 +42,7 @@ func (r Reader) Probe(path string) (File, error) {
 	if err != nil || info.Size == 0 && len(head) > 0 { // As in /proc: only reading tells its size.
 		return file, inputError(file, err)
 	}
-	file.Pipe, file.Size, file.Version = false, info.Size, info.Version
+	file.Pipe, file.Size, file.Version, file.BlockSize = false, info.Size, info.Version, info.BlockSize
 	if file.Stamp, err = r.stamp(stored, info, head); err != nil {
 		return file, inputError(file, err)
 	}

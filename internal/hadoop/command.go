@@ -38,7 +38,7 @@ func (b *builder) locateProgram(program string) string {
 	}
 	item, isShipped := b.shippedAs(name)
 	switch {
-	case isShipped && (name != item.Name || !item.Unpack && isFile(item.Source)):
+	case isShipped && (name != item.Name || !item.Unpack && (isFile(item.Source) || item.Versions[""] != "")):
 		return "./" + name
 	case isShipped || filepath.IsAbs(name) || !isFile(name):
 		return program

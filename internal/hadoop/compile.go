@@ -1,7 +1,6 @@
 package hadoop
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -46,7 +45,9 @@ func (c Command) Compile() (engine.Job, error) {
 		return job, err
 	}
 	job.Input = plan.Request{Inputs: c.Job.Inputs, Listed: true, Splitting: c.shape.Splitting, HasMapper: true}
-	job.Input.Splitting.Size = cmp.Or(c.Job.SplitSize, c.shape.Splitting.Size)
+	if c.Job.SplitSize != 0 {
+		job.Input.Splitting.Size, job.Input.Splitting.Goal = c.Job.SplitSize, 0
+	}
 	job.Steps, job.Ship, job.Target.Unmarked = []*task.Step{step}, append([]stage.Item{}, c.shape.Ship...), c.shape.Unmarked
 	job.OnlyShipped = c.shape.OnlyShipped
 	if !slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "attempts" }) {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
 	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/pipes"
@@ -51,7 +53,11 @@ func (c Command) Debug(ctx context.Context, cause error, out *os.File) error {
 	}
 	command := pipes.Exec(words[0], args...)
 	command.Dir, command.Env = filepath.Join(folder, "task"), c.Job.Env
-	if err := stage.Build(command.Dir, c.shape.Ship, c.shape.OnlyShipped); err != nil {
+	items, err := stage.Fetch(stores.Open(ctx, store.Access{}), filepath.Join(folder, "fetched"), c.shape.Ship)
+	if err == nil {
+		err = stage.Build(command.Dir, items, c.shape.OnlyShipped)
+	}
+	if err != nil {
 		return err
 	}
 	_, err = pipes.Run(ctx, command, pipes.Options{

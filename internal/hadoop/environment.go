@@ -77,6 +77,10 @@ func (b *builder) cacheVariables() (env []string) {
 			if mounted, ok := b.Mount.URIOf(item.Source); ok {
 				uri.Scheme, uri.OmitHost = "hdfs", false
 				uri.Host, uri.Path = store.Split(mounted)
+			} else if item.IsRemote() {
+				uri.Scheme, _, _ = strings.Cut(item.Source, ":")
+				host, key := store.Split(item.Source)
+				uri.Host, uri.Path, uri.OmitHost = host, "/"+key, false
 			}
 			if item.Name != filepath.Base(item.Source) {
 				uri.Fragment = item.Name

@@ -122,7 +122,7 @@ func (b *builder) splitting(in inputFormat, total int64) plan.Splitting {
 		least = max(least, seqfile.MinSplitSize)
 	}
 	goal := total / int64(max(b.integer(mapCount, 0), 1))
-	return plan.Splitting{Upfront: true, Size: max(least, min(goal, size(blockSize)))}
+	return plan.Splitting{Upfront: true, Size: max(least, min(goal, size(blockSize))), Goal: max(goal, 1), Least: least}
 }
 
 // inputTypes returns each kind of pair that the input holds.

@@ -11,7 +11,7 @@ import (
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
-const supportedPaths = "use local paths or file: URIs, after copying or mounting the data; -input and -output also take s3a:// URLs"
+const supportedPaths = "use local paths or file: URIs, or whole URLs that start with hdfs://, webhdfs:// or s3a://"
 
 var uriPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*)|/)(.*)$`)
 

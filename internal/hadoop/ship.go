@@ -3,6 +3,7 @@ package hadoop
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/hadoop/glob"
+	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
 )
 
@@ -40,15 +43,12 @@ func (b *builder) gatherShipped() {
 }
 
 func (b *builder) ship(setting, uri, name string, unpack bool) {
-	source, err := b.shippedURI(setting, uri)
-	if err == nil {
-		source, err = shippedSource(source)
-	}
+	item, err := b.findShipped(setting, uri)
 	if err != nil {
 		b.failf("%s %s: %w", setting, uri, err)
 		return
 	}
-	item := stage.Item{Source: source, Name: filepath.Clean(cmp.Or(name, filepath.Base(source))), Unpack: unpack && stage.IsArchive(source)}
+	item.Name, item.Unpack = filepath.Clean(cmp.Or(name, filepath.Base(item.Source))), unpack && stage.IsArchive(item.Source)
 	if unpack && !item.Unpack {
 		b.warnf("%s is shipped as it is: only %s are unpacked", uri, stage.ArchiveSuffixes)
 	}
@@ -62,10 +62,36 @@ func (b *builder) ship(setting, uri, name string, unpack bool) {
 	}
 }
 
+func (b *builder) findShipped(setting, given string) (item stage.Item, _ error) {
+	uri, err := b.shippedURI(setting, given)
+	if err != nil {
+		return item, err
+	}
+	if err := stores.CheckName(uri); err != nil {
+		return item, err
+	}
+	if stores.TraitsOf(uri).OnThisMachine {
+		item.Source, err = shippedSource(uri)
+		return item, err
+	}
+	plain, err := url.PathUnescape(uri)
+	if err != nil {
+		return item, fmt.Errorf("it is not a URI: %w", err)
+	}
+	item, err = stage.Describe(b.store, plain)
+	if glob.IsAbsent(err) {
+		return item, errMissing
+	}
+	return item, store.Reason(err)
+}
+
 // provides reports whether an item puts the same file in the task folder as a later one
 // that has its name, or a name inside it.
 func provides(earlier, later stage.Item) bool {
 	inner := strings.TrimPrefix(later.Name, earlier.Name)
+	if earlier.IsRemote() {
+		return stores.Canonical(earlier.Source+inner) == stores.Canonical(later.Source) && earlier.Unpack == later.Unpack
+	}
 	a, errA := os.Stat(earlier.Source + inner)
 	b, errB := os.Stat(later.Source)
 	return errA == nil && errB == nil && os.SameFile(a, b) && earlier.Unpack == later.Unpack

@@ -15,7 +15,7 @@ func packing(run Run) string {
 	// Hadoop's commands find their scripts in the task's folder, by the names of what was shipped.
 	for _, item := range run.Compiled.Ship {
 		shipped := task.Step{Mappers: []task.Program{{Command: item.Name, Words: []string{"sh", item.Source}}}}
-		if shipped.NeedsFileName() {
+		if item.IsRemote() || shipped.NeedsFileName() {
 			return ""
 		}
 	}

@@ -51,7 +51,10 @@ func (s Source) Size() (size int64) {
 type Splitting struct {
 	// Size is the bytes for each task, or 0 to choose by the total.
 	Size int64 `json:",omitempty"`
-	// Steady makes that choice a constant, so that no file's splits depend on the others, and keeps
+	// Goal, if set, has the splits of a file that is stored in blocks follow those in place of Size:
+	// each is one block, but at most Goal bytes, and at least Least.
+	Goal, Least int64 `json:",omitempty"`
+	// Steady makes the choice of Size a constant, so that no file's splits depend on the others, and keeps
 	// most packs as they were when a file is added.
 	Steady bool `json:",omitempty"`
 	// Lines gives each task that many lines, whatever their size.
@@ -161,7 +164,12 @@ func divide(inputs []input, how Splitting, reader format.Reader) ([]Source, erro
 	if how.Maps > 0 {
 		return d.divideEvenly(inputs)
 	}
+	size := d.Size
 	for _, in := range inputs {
+		d.Size = size
+		if how.Goal > 0 && in.BlockSize > 0 {
+			d.Size = max(how.Least, min(how.Goal, in.BlockSize))
+		}
 		if err := d.addInput(in); err != nil {
 			return nil, err
 		}

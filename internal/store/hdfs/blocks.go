@@ -8,8 +8,12 @@ import (
 	"github.com/mrstream/mrstream/internal/store"
 )
 
-// blocksAtOnce keeps an answer to about a megabyte.
-const blocksAtOnce = 400
+const (
+	// firstLength is how much of a file is asked about before the size of its blocks is known.
+	firstLength = 2 << 30
+	// blocksAtOnce keeps a later answer to about a megabyte.
+	blocksAtOnce = 400
+)
 
 // A block is WebHDFS's LocatedBlock. Under erasure coding it is a group of blocks.
 type block struct {
@@ -24,13 +28,20 @@ type replica struct{ Name, HostName string }
 
 func (b block) end() int64 { return b.StartOffset + b.Block.NumBytes }
 
-// blocks uses GET_BLOCK_LOCATIONS, since most of Hadoop 3's NameNodes lack the documented GETFILEBLOCKLOCATIONS.
-func (f file) blocks(ctx context.Context, offset, length int64) ([]block, error) {
+// isStriped tells a group by its id.
+func (b block) isStriped() bool { return b.Block.BlockID < 0 }
+
+// blocks also returns the file's size. It uses GET_BLOCK_LOCATIONS, since older releases of
+// Hadoop 3 lack the documented GETFILEBLOCKLOCATIONS.
+func (f file) blocks(ctx context.Context, offset, length int64) (_ []block, size int64, _ error) {
 	var answer struct {
-		LocatedBlocks struct{ LocatedBlocks []block }
+		LocatedBlocks struct {
+			LocatedBlocks []block
+			FileLength    int64
+		}
 	}
 	err := f.get(ctx, "GET_BLOCK_LOCATIONS", span(offset, length), &answer)
-	return answer.LocatedBlocks.LocatedBlocks, err
+	return answer.LocatedBlocks.LocatedBlocks, answer.LocatedBlocks.FileLength, err
 }
 
 func span(offset, length int64) params {
@@ -39,18 +50,19 @@ func span(offset, length int64) params {
 
 func (files) Locate(ctx context.Context, url string) (located []store.Block, _ error) {
 	err := with("locate", url, func(f file) error {
-		s, err := f.status(ctx)
-		for at := int64(0); err == nil && !s.ECBit && at < s.Length; {
-			var blocks []block
-			blocks, err = f.blocks(ctx, at, blocksAtOnce*s.BlockSize)
-			if len(blocks) == 0 || blocks[len(blocks)-1].end() <= at {
-				break
+		for at, length := int64(0), int64(firstLength); ; {
+			blocks, size, err := f.blocks(ctx, at, length)
+			if err != nil || len(blocks) == 0 || blocks[0].isStriped() || blocks[len(blocks)-1].end() <= at {
+				return err
 			}
 			for _, b := range blocks {
 				located, at = append(located, store.Block{Start: b.StartOffset, End: b.end(), Hosts: b.hosts()}), b.end()
 			}
+			if at >= size {
+				return nil
+			}
+			length = blocksAtOnce * blocks[0].Block.NumBytes
 		}
-		return err
 	})
 	return located, err
 }

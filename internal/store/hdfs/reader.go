@@ -118,7 +118,7 @@ func (d *download) choose(from, to int64, failures map[string]int) (*neturl.URL,
 			return open.location, nil
 		}
 	}
-	blocks, err := d.blocks(d.ctx, from, 1)
+	blocks, _, err := d.blocks(d.ctx, from, 1)
 	if err != nil || len(blocks) == 0 {
 		return nil, cmp.Or(err, store.ErrReplaced)
 	}

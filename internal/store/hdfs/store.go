@@ -81,8 +81,6 @@ type status struct {
 	PathSuffix, Type, Owner, Group, Permission  string
 	FileID, Length, BlockSize, ModificationTime int64
 	Replication                                 int
-	// ECBit is set for erasure coding.
-	ECBit bool
 }
 
 func (s status) mode() fs.FileMode {

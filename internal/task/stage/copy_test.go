@@ -78,7 +78,7 @@ func TestCopiesKeepTheirTime(t *testing.T) {
 	write(t, "a.tar", tarOf(tar.Header{Name: "m.py", ModTime: then}))
 	write(t, "m.py", "")
 	check(t, os.Chtimes("m.py", then, then))
-	check(t, Build(taskFolder, []Item{{"a.tar", "a", true}, {"m.py", "m.py", false}}, false))
+	check(t, Build(taskFolder, []Item{{Source: "a.tar", Name: "a", Unpack: true}, {Source: "m.py", Name: "m.py"}}, false))
 	check(t, NewCopy(taskFolder).Lend(t.Context(), "copy"))
 	for _, path := range []string{"copy/a/m.py", "copy/m.py"} {
 		info, err := os.Stat(path)

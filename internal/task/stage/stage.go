@@ -20,6 +20,8 @@ import (
 type Item struct {
 	Source, Name string
 	Unpack       bool `json:",omitempty"`
+	// Versions is set for a source on another machine. It has those of its files, by the rest of their names after Source.
+	Versions map[string]string `json:",omitempty"`
 }
 
 const executable = 0o755
@@ -185,6 +187,9 @@ func linkOthers(root *os.Root, caller, folder string) error {
 func Digests(items []Item) map[string]string {
 	digests := map[string]string{}
 	for _, item := range items {
+		for name, version := range item.Versions {
+			digests[item.Name+name] = item.Source + name + " " + version
+		}
 		// Build reports what cannot be read.
 		_ = walk(item.Source, item.Name, nil, func(source, name string, info fs.FileInfo) error {
 			if !info.IsDir() {

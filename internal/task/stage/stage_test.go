@@ -109,11 +109,11 @@ func TestUnpacks(t *testing.T) {
 		"a.tar": plain, "a.tgz": gzipOf(plain), "a b.TAR.GZ": gzipOf(plain), "a.zip": zipOf("bin/run"), "a.jar": zipOf("bin/run"),
 	} {
 		write(t, name, content)
-		check(t, Build(taskFolder, []Item{{name, name, true}}, false))
+		check(t, Build(taskFolder, []Item{{Source: name, Name: name, Unpack: true}}, false))
 		expect(t, filepath.Join(taskFolder, name, "bin/run"), "new", true)
 
 		write(t, name, content[:min(len(content)-5, 600)])
-		if Build(taskFolder, []Item{{name, name, true}}, false) == nil {
+		if Build(taskFolder, []Item{{Source: name, Name: name, Unpack: true}}, false) == nil {
 			t.Errorf("%s was accepted though cut short", name)
 		}
 	}
@@ -156,7 +156,7 @@ func TestArchiveStaysInItsFolder(t *testing.T) {
 		{"replaced-link.tar", tarOf(link(tar.TypeSymlink, home+"/own"), tar.Header{Name: "link"}), false},
 	} {
 		write(t, c.name, c.content)
-		if err := Build(taskFolder, []Item{{c.name, "a", true}}, false); (err != nil) != c.refused {
+		if err := Build(taskFolder, []Item{{Source: c.name, Name: "a", Unpack: true}}, false); (err != nil) != c.refused {
 			t.Errorf("%s: %v", c.name, err)
 		}
 		expectUntouched(t, c.name)

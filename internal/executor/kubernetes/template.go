@@ -78,8 +78,13 @@ func readTemplate(path string) (t template, _ error) {
 
 func decodeYAML(content []byte) (top object, _ error) {
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
+		var node yaml.Node
 		var document any
-		err := decoder.Decode(&document)
+		err := decoder.Decode(&node)
+		if err == nil {
+			keepDatesAsText(&node)
+			err = node.Decode(&document)
+		}
 		fields, isMapping := document.(object)
 		switch {
 		case errors.Is(err, io.EOF) && top == nil:
@@ -96,6 +101,16 @@ func decodeYAML(content []byte) (top object, _ error) {
 		default:
 			top = fields
 		}
+	}
+}
+
+// keepDatesAsText stops a label such as 2026-01-02 from gaining a time of day.
+func keepDatesAsText(node *yaml.Node) {
+	if node.Tag == "!!timestamp" {
+		node.Tag = "!!str"
+	}
+	for _, child := range node.Content {
+		keepDatesAsText(child)
 	}
 }
 

@@ -127,7 +127,7 @@ func (q *mapQueue) cutOnNode(index int) (t *attempts.Task, err error) {
 	}
 	acceptMap := t.Accept
 	t.Accept = func(result task.Result) error {
-		if result.OnlyChunk == nil {
+		if len(result.Chunks) > 0 {
 			q.cutEnded(&stream{index: index, listed: spec.Chunks(result)})
 			return nil
 		}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -59,7 +60,7 @@ func (s *sample) split(size int64) (splits []Split, err error) {
 		return nil, err
 	}
 	if !file.Splittable() {
-		return s.cut(file, Quota{Bytes: size})
+		return s.cutAsANode(file, Quota{Bytes: size})
 	}
 	for start := int64(0); start == 0 || start < file.Size; start += size {
 		splits = append(splits, Split{File: file, Start: start, Length: min(size, file.Size-start)})
@@ -106,6 +107,22 @@ func (s *sample) cut(file File, quota Quota) (splits []Split, err error) {
 		}
 		splits = append(splits, split)
 	}
+}
+
+// cutAsANode does without the copy of a file that is one chunk.
+func (s *sample) cutAsANode(file File, quota Quota) ([]Split, error) {
+	splits, err := s.cut(file, quota)
+	if err != nil {
+		return splits, err
+	}
+	var want *Split
+	if len(splits) == 1 {
+		splits[0].Chunk, want = nil, &splits[0]
+	}
+	if only, err := s.OnlyChunk(file, quota); err != nil || !reflect.DeepEqual(only, want) {
+		s.t.Fatalf("the only chunk is %+v (%v), want %+v", only, err, want)
+	}
+	return splits, nil
 }
 
 func (s *sample) ways() map[string]func(int64) ([]Split, error) {

@@ -51,6 +51,9 @@ func Summarize(run Run) (costs, hint string) {
 	if r.SpilledBytes > 0 {
 		costs += "; " + text.Size(r.SpilledBytes) + " spilled"
 	}
+	if first := r.Steps[0]; first.DataLocal != nil {
+		costs += "; " + text.Number(*first.DataLocal) + " of " + text.Count(first.Maps, "map task") + " data-local"
+	}
 	return costs, r.Hint
 }
 
@@ -136,6 +139,9 @@ func newStep(run Run, i int, hide func(string) string) step {
 		ReduceIn: totals.ReduceIn, ReduceOut: totals.ReduceOut, Groups: totals.Groups, SpilledBytes: totals.SpilledBytes,
 		Partitions: []partition{}, jobs: cmp.Or(given.Jobs, run.Job.Jobs, run.Cores),
 		mapTime: run.Summary.Phases[ledger.Phase{Step: i + 1}], reduceTime: run.Summary.Phases[ledger.Phase{Step: i + 1, Reduce: true}],
+	}
+	if totals.MapsWithHosts > 0 {
+		s.DataLocal = &totals.DataLocalMaps
 	}
 	for number, p := range did.Partitions {
 		keys := make([]hotKey, len(p.HotKeys))

@@ -64,6 +64,7 @@ type step struct {
 	InputFiles   int64       `json:"input_files"`
 	InputBytes   int64       `json:"input_bytes"`
 	Maps         int64       `json:"maps_done"`
+	DataLocal    *int64      `json:"maps_data_local,omitempty"`
 	Reduces      int64       `json:"reduces_done"`
 	MapIn        int64       `json:"map_in"`
 	MapOut       int64       `json:"map_out"`

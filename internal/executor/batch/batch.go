@@ -33,6 +33,7 @@ type batchExecutor struct {
 	// clusterLimits is set by the first phase that reaches the cluster.
 	clusterLimits *Limits
 	nodes         nodeRecords
+	hostMap       *hostMap
 	// deliveries bounds the files that are open to show what tasks have done.
 	deliveries chan struct{}
 	// uploader is nil if the nodes share this machine's disk.

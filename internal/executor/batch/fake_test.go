@@ -27,6 +27,8 @@ type fake struct {
 	// refuseSubmit is told how many elements there would be.
 	refuseSubmit func(queued int) error
 	refusePoll   func() error
+	nodes        map[string][]string
+	nodesErr     error
 
 	elements                 sync.WaitGroup
 	lock                     sync.Mutex
@@ -66,6 +68,8 @@ func (f *fake) locked(do func()) {
 }
 
 func (f *fake) Limits(context.Context) (Limits, error) { return f.limits, nil }
+
+func (f *fake) Nodes(context.Context) (map[string][]string, error) { return f.nodes, f.nodesErr }
 
 func (f *fake) Submit(_ context.Context, array Array) (ids []string, err error) {
 	f.lock.Lock()

@@ -63,7 +63,11 @@ func (p *phase) follow() error {
 		if err := p.poll(); err != nil {
 			return err
 		}
-		p.nextPoll = time.Now().Add(min(max(age/4, leastPoll), mostPoll))
+		pause := min(max(age/4, leastPoll), mostPoll)
+		if p.homes.freeing {
+			pause = min(pause, freeingPoll)
+		}
+		p.nextPoll = time.Now().Add(pause)
 	}
 	if err := p.collect(); err != nil {
 		return err
@@ -103,6 +107,8 @@ func (p *phase) collect() error {
 	for _, r := range requests {
 		if record := records[r.Number]; record != nil {
 			p.nodes.add(r, record)
+			p.countLocality(r.Spec, record)
+			p.homes.working[record.Node] = true
 			r.finish(record, nil)
 			p.showWait(Status{})
 		} else if r.ctx.Err() != nil && !r.stopping && p.ctx.Err() == nil {
@@ -140,12 +146,14 @@ func (p *phase) poll() error {
 		if left := e.unfinished(); e.ended() && len(left) > 0 {
 			Refresh(p.Store, p.folder.shardPath(shardOf(left[0].Number)))
 		}
+		// One that waits for its home needs nobody's attention, since it will go elsewhere.
+		e.status.NeedsAttention = e.status.NeedsAttention && (len(e.requests) == 0 || e.requests[0].home == "")
 		if e.status.State == Running || e.status.State == Pending && waiting == (Status{}) {
 			waiting = e.status
 		}
 	}
 	p.showWait(waiting)
-	return nil
+	return p.leaveHomes()
 }
 
 // endedEarly deals with an element that ended before its tasks did. Only the first of those
@@ -169,7 +177,7 @@ func (p *phase) endedEarly(e *element) {
 		running.finish(nil, fmt.Errorf("the task's %s %s", job, e.status.Reason))
 	}
 	for _, r := range left {
-		r.resubmitted = true
+		r.resubmitted, r.home = true, ""
 	}
 	p.enqueue(left)
 }

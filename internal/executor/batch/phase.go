@@ -86,6 +86,7 @@ type phase struct {
 	arrays  []*array
 	shared  []sharedFile
 	submits int
+	homes   homes
 	// longest is the most tasks for one element, as far as the time limit has shown.
 	longest int
 	// quota is how many elements the cluster seems to allow, and holds until quotaUntil.
@@ -108,7 +109,7 @@ func startPhase(e *batchExecutor, first task.Spec) *phase {
 	name := fmt.Sprintf("%s%s%d-%s", namePrefix, id.Phase(), id.Step, strings.ToLower(rand.Text()[:10]))
 	p := &phase{
 		batchExecutor: e, name: name, folder: folder{e.Store, stores.Join(e.Dir, name)}, start: time.Now(),
-		failed: make(chan struct{}), longest: math.MaxInt, nextPoll: time.Now().Add(leastPoll), notedReasons: map[string]bool{},
+		failed: make(chan struct{}), longest: math.MaxInt, nextPoll: time.Now().Add(leastPoll), notedReasons: map[string]bool{}, homes: newHomes(),
 	}
 	if !id.Write {
 		p.stepJobs = first.Step.Jobs
@@ -172,6 +173,7 @@ func (p *phase) admit() error {
 	p.inbox = nil
 	p.inboxMu.Unlock()
 	for _, r := range arrived {
+		p.chooseHome(r)
 		if err := p.meetRival(r); err != nil {
 			return err
 		}

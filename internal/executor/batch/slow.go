@@ -11,12 +11,14 @@ type nodeRecords struct {
 	finished, overtaken map[string]int
 }
 
+func (n nodeRecords) isSlow(node string) bool { return n.overtaken[node] > n.finished[node] }
+
 // avoided returns the nodes that an array of some requests is to keep away from: the slow ones,
 // and those where the requests' rivals run. It leaves at least as many that are known to work.
 func (n nodeRecords) avoided(requests []*request) []string {
 	avoid := map[string]bool{}
-	for node, count := range n.overtaken {
-		if count > n.finished[node] {
+	for node := range n.overtaken {
+		if n.isSlow(node) {
 			avoid[node] = true
 		}
 	}

@@ -58,7 +58,7 @@ func (p *phase) room() int {
 	case p.limits.Throttle > 0 && queued > 0:
 		// An array's throttle cannot be raised later, so only the first array is longer than its own.
 		return min(room, p.limits.Throttle-running)
-	case queued >= 2*p.limits.Slots:
+	case queued >= 2*p.limits.Slots && (!p.homes.freeing || !slices.ContainsFunc(p.waiting, func(r *request) bool { return r.recalled })):
 		return 0 // The cluster has work enough, so let more requests gather.
 	}
 	return room

@@ -69,7 +69,7 @@ func (c *cluster) podTemplate(p *phase, array batch.Array) object {
 	}
 	return object{
 		"metadata": object{"labels": c.metadata("", p)["labels"], "annotations": merge(c.template.annotations)},
-		"spec":     merge(defaults, c.template.spec, needed),
+		"spec":     merge(defaults, c.template.spec, needed, c.placement(array)),
 	}
 }
 

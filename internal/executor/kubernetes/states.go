@@ -159,5 +159,8 @@ func (c *cluster) explainWait(e *element, p pod, v view) (batch.Status, error) {
 	if warning := v.warnings[p.Metadata.Name]; strings.HasPrefix(warning.Reason, "Failed") {
 		return waiting("a pod cannot start: "+warning.Message, true), nil
 	}
+	if p.Spec.NodeName != "" {
+		return batch.Status{State: batch.Running}, nil // It has its node, which may be fetching the image.
+	}
 	return batch.Status{}, nil
 }

@@ -30,7 +30,7 @@ func (c *cluster) Limits(ctx context.Context) (batch.Limits, error) {
 	if limits.ArraySize == 0 {
 		return limits, errors.New("this cluster allows no job arrays (MaxArraySize is 0), which mrstream needs")
 	}
-	partition := c.options.value(option{"partition", "p"}, "SBATCH_PARTITION")
+	partition := c.options.partition()
 	for field := range strings.FieldsSeq(c.slurm.sinfo(ctx, partition, "--exact", "--format=%m")) {
 		mebibytes, _ := strconv.Atoi(field) // Other text counts as 0.
 		c.nodeMemory = max(c.nodeMemory, int64(min(mebibytes, cmp.Or(settings["MaxMemPerNode"], mebibytes)))<<20)
@@ -43,3 +43,22 @@ func (c *cluster) Limits(ctx context.Context) (batch.Limits, error) {
 	}
 	return limits, nil
 }
+
+// Nodes lists those of the job's partition that are up.
+func (c *cluster) Nodes(ctx context.Context) (map[string][]string, error) {
+	nodes := map[string][]string{}
+	listing := c.slurm.sinfo(ctx, c.options.partition(), "--Node", "--responding", "--states=idle,mixed,allocated,completing", "--format=%N %n %o %P %T")
+	for line := range strings.Lines(listing) {
+		fields := strings.Fields(line)
+		if len(fields) != 5 || strings.HasPrefix(fields[4], "drain") {
+			continue
+		}
+		// sinfo marks the partition that a job gets if it names none.
+		if c.options.partition() != "" || strings.HasSuffix(fields[3], "*") {
+			nodes[fields[0]] = fields[1:3]
+		}
+	}
+	return nodes, nil
+}
+
+func (o Options) partition() string { return o.value(option{"partition", "p"}, "SBATCH_PARTITION") }

@@ -3,7 +3,6 @@ package hdfs
 import (
 	"context"
 	"strconv"
-	"strings"
 
 	"github.com/mrstream/mrstream/internal/store"
 )
@@ -72,10 +71,4 @@ func (b block) hosts() (hosts []string) {
 		hosts = append(hosts, r.HostName)
 	}
 	return hosts
-}
-
-// sameHost takes n1 and n1.example.org for one, since a cluster's nodes often go by their short names.
-func sameHost(a, b string) bool {
-	a, b = strings.ToLower(a), strings.ToLower(b)
-	return a == b || a != "" && b != "" && (strings.HasPrefix(a, b+".") || strings.HasPrefix(b, a+"."))
 }

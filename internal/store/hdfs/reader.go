@@ -114,7 +114,7 @@ func (d *download) choose(from, to int64, failures map[string]int) (*neturl.URL,
 		if err != nil && !isException(err, "IOException") { // That is its word for a block with no replica.
 			return nil, err
 		}
-		if err == nil && !d.shuns(open.location.Hostname()) && (d.node == "" || sameHost(d.node, open.location.Hostname())) {
+		if err == nil && !d.shuns(open.location.Hostname()) && (d.node == "" || store.SameHost(d.node, open.location.Hostname())) {
 			return open.location, nil
 		}
 	}
@@ -145,7 +145,7 @@ func (d *download) cost(r replica, failures map[string]int) int {
 	if d.shuns(r.HostName) {
 		cost += 2
 	}
-	if !sameHost(d.node, r.HostName) {
+	if !store.SameHost(d.node, r.HostName) {
 		cost++
 	}
 	return cost

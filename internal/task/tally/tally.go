@@ -13,6 +13,8 @@ type Totals struct {
 	Groups                int64 `json:",omitempty"`
 	ReduceBytes           int64 `json:",omitempty"`
 	SpilledBytes          int64 `json:",omitempty"`
+	// MapsWithHosts counts a cluster's map tasks whose input is on known hosts, and DataLocalMaps those that ran on one.
+	MapsWithHosts, DataLocalMaps int64 `json:",omitempty"`
 
 	MapperCPU, CombinerCPU, ReducerCPU time.Duration `json:",omitempty"`
 }
@@ -28,6 +30,8 @@ func (t *Totals) Add(other Totals) {
 	t.Groups += other.Groups
 	t.ReduceBytes += other.ReduceBytes
 	t.SpilledBytes += other.SpilledBytes
+	t.MapsWithHosts += other.MapsWithHosts
+	t.DataLocalMaps += other.DataLocalMaps
 	t.MapperCPU += other.MapperCPU
 	t.CombinerCPU += other.CombinerCPU
 	t.ReducerCPU += other.ReducerCPU

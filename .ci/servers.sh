@@ -28,11 +28,11 @@ install_from_conda() {
 	fi
 }
 
-# test_on SCRIPT PACKAGE PATTERN builds outside the script's cluster, which has no network, and
-# tests inside. It fails if a test is skipped.
+# test_on SCRIPT PACKAGE PATTERN [OPTION...] builds outside the script's cluster, which has no
+# network, and tests inside. It fails if a test is skipped.
 test_on() {
 	go test -c -o "$scratch/test" "./$2"
-	"${root[@]}" env -C "$2" "$PWD/scripts/$1" \
+	"${root[@]}" env -C "$2" "$PWD/scripts/$1" "${@:4}" \
 		"$scratch/test" -test.run "$3" -test.v -test.parallel 6 -test.timeout 15m | tee "$scratch/log" | grep -v '^=== '
 	if grep -e '--- SKIP' "$scratch/log" || ! grep -qe '--- PASS' "$scratch/log"; then
 		echo "the tests of $2 that match $3 did not all run" >&2

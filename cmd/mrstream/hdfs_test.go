@@ -231,14 +231,16 @@ func TestHDFSOverwriteAndResume(t *testing.T) {
 	f.ends(2, "holds a;", "run", "in", "-m", "cat", "-o", "@/in", "--overwrite")
 	f.ends(2, "which the job needs", "run", "webhdfs://nn1:9870"+f.root+"/in/../out", "-m", "cat", "-o", "@/out", "--overwrite")
 
-	job := []string{"run", "@/in", "-o", "@/out", "--overwrite", "--jobs", "1", "-m", `read x; echo $x >>ran; [ $x$STOP != byes ] && echo new $x`}
-	f.with("STOP=yes").ends(1, "mapper failed", job...)
+	job := []string{"run", "@/in", "-o", "@/out", "--overwrite", "--jobs", "1", "-m", `read x; echo $x >>ran-$x; [ ! -e stop-$x ] && echo new $x`}
+	f.write("stop-b", "")
+	f.ends(1, "mapper failed", job...)
+	f.must(os.Remove(f.path("stop-b")))
 	if got := f.ends(0, "", "cat", "@/out"); got != "a\nb\n" {
 		t.Errorf("after a failure, the earlier output is %q", got)
 	}
 	f.ends(0, "", append(job, "--resume")...)
-	if got := f.ends(0, "", "cat", "@/out"); got != "new a\nnew b\n" || strings.Count(f.read("ran"), "a") != 1 {
-		t.Errorf("the output is %q, from tasks on %q", got, f.read("ran"))
+	if got := f.ends(0, "", "cat", "@/out"); got != "new a\nnew b\n" || f.read("ran-a") != "a\n" {
+		t.Errorf("the output is %q, and the first task ran as %q", got, f.read("ran-a"))
 	}
 	f.expectNames("", "in out")
 	if info, err := f.files.Stat(f.url("out")); info.Mode.Perm() != 0o750 {

@@ -36,8 +36,9 @@ var layers = []string{
 	"pipes sortspill partitioner", // On one line, so they know nothing of each other.
 	"internal/format/writable internal/store/faulty internal/store/storetest",
 	"internal/store/stores",
-	"internal/store/s3/s3test",
-	"internal/store/local internal/store/s3",
+	"internal/store/s3/s3test internal/store/hdfs/hdfstest",
+	"internal/store/local internal/store/s3 internal/store/hdfs",
+	"internal/store/ranged internal/hadoop/site",
 	"internal/store",
 	"internal/memory",
 	"internal/system/interrupt",

@@ -28,10 +28,11 @@ func (files) Describe(ctx context.Context, url string) (found store.Attributes, 
 
 func (files) DescribeAll(ctx context.Context, folder string) (found []store.Attributes, _ error) {
 	err := with("list", folder, func(f file) error {
-		return f.list(ctx, func(s status) bool {
+		entries, err := f.list(ctx)
+		for _, s := range entries {
 			found = append(found, s.attributes(s.PathSuffix))
-			return true
-		})
+		}
+		return err
 	})
 	return found, err
 }

@@ -16,7 +16,9 @@ import (
 	krbclient "github.com/jcmturner/gokrb5/v8/client"
 	krbconfig "github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/iana/nametype"
 	"github.com/jcmturner/gokrb5/v8/spnego"
+	"github.com/jcmturner/gokrb5/v8/types"
 
 	"github.com/mrstream/mrstream/internal/system/interrupt"
 )
@@ -131,10 +133,12 @@ func loadTickets() (cache *credentials.CCache, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the Kerberos ticket cache %s: %w; run kinit", path, err)
 	}
-	for _, ticket := range cache.GetEntries() {
-		if strings.HasPrefix(ticket.Server.PrincipalName.PrincipalNameString(), "krbtgt/") && time.Now().After(ticket.EndTime) {
-			return nil, fmt.Errorf("the Kerberos ticket in %s expired at %s; run kinit", path, ticket.EndTime.Local().Format(time.DateTime))
-		}
+	granting, ok := cache.GetEntry(types.NewPrincipalName(nametype.KRB_NT_SRV_INST, "krbtgt/"+cache.GetClientRealm()))
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("HDFS wants Kerberos, and there is no ticket in %s; run kinit", path)
+	case time.Now().After(granting.EndTime):
+		return nil, fmt.Errorf("the Kerberos ticket in %s expired at %s; run kinit", path, granting.EndTime.Local().Format(time.DateTime))
 	}
 	return cache, nil
 }

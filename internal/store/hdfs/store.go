@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"iter"
 	"net/http"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -101,9 +103,9 @@ func (f file) status(ctx context.Context) (status, error) {
 	return answer.FileStatus, err
 }
 
-// list calls visit with each entry of a folder until it returns false. The NameNode sends a thousand at a time.
-func (f file) list(ctx context.Context, visit func(status) bool) error {
-	for after := ""; ; {
+// list returns a folder's entries by name. The NameNode sends a thousand at a time, and puts é before a.
+func (f file) list(ctx context.Context) (all []status, _ error) {
+	for after := ""; ; after = all[len(all)-1].PathSuffix {
 		var answer struct {
 			DirectoryListing struct {
 				PartialListing   struct{ FileStatuses struct{ FileStatus []status } }
@@ -111,20 +113,16 @@ func (f file) list(ctx context.Context, visit func(status) bool) error {
 			}
 		}
 		if err := f.get(ctx, "LISTSTATUS_BATCH", params{"startAfter": after}, &answer); err != nil {
-			return err
+			return nil, err
 		}
 		entries := answer.DirectoryListing.PartialListing.FileStatuses.FileStatus
-		for _, entry := range entries {
-			after = entry.PathSuffix
-			if after == "" { // A file lists itself, and holds nothing.
-				return errNoFolder
-			}
-			if !visit(entry) {
-				return nil
-			}
+		if len(entries) == 1 && entries[0].PathSuffix == "" { // A file lists itself.
+			return nil, errNoFolder
 		}
+		all = append(all, entries...)
 		if answer.DirectoryListing.RemainingEntries == 0 || len(entries) == 0 {
-			return nil
+			slices.SortFunc(all, func(a, b status) int { return strings.Compare(a.PathSuffix, b.PathSuffix) })
+			return all, nil
 		}
 	}
 }
@@ -185,9 +183,13 @@ func (files) Stat(ctx context.Context, url string) (info store.Info, _ error) {
 func (files) List(ctx context.Context, folder string) iter.Seq2[store.Entry, error] {
 	return func(yield func(store.Entry, error) bool) {
 		err := with("list", folder, func(f file) error {
-			return f.list(ctx, func(s status) bool {
-				return isUnfinished(s.PathSuffix) || yield(store.Entry{Name: s.PathSuffix, Type: s.mode().Type(), Size: s.Length}, nil)
-			})
+			entries, err := f.list(ctx)
+			for _, s := range entries {
+				if !isUnfinished(s.PathSuffix) && !yield(store.Entry{Name: s.PathSuffix, Type: s.mode().Type(), Size: s.Length}, nil) {
+					break
+				}
+			}
+			return err
 		})
 		if err != nil {
 			yield(store.Entry{}, err)
@@ -227,17 +229,17 @@ func (files) Rename(ctx context.Context, from, to string) error {
 func (s files) Prune(_ context.Context, folder string, keep func(string) bool) error {
 	ctx, cancel := lingering(s.job)
 	defer cancel()
-	return with("remove", folder, func(f file) (failure error) {
-		err := f.list(ctx, func(entry status) bool {
-			if isUnfinished(entry.PathSuffix) || !keep(entry.PathSuffix) {
-				failure = file{f.cluster, f.path + "/" + entry.PathSuffix}.remove(ctx)
-			}
-			return failure == nil
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+	return with("remove", folder, func(f file) error {
+		entries, err := f.list(ctx)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
 		}
-		return failure
+		for _, entry := range entries {
+			if err == nil && (isUnfinished(entry.PathSuffix) || !keep(entry.PathSuffix)) {
+				err = file{f.cluster, path.Join(f.path, entry.PathSuffix)}.remove(ctx)
+			}
+		}
+		return err
 	})
 }
 

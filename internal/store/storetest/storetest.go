@@ -172,10 +172,10 @@ func (s suite) versions() {
 }
 
 func (s suite) list() {
-	s.put("b", "ab/c/d", "ab/_e", "aa")
-	want := "aa ab/_e ab/c/d b"
+	s.put("b", "é", "ab/c/d", "ab/_e", "aa")
+	want := "aa ab/_e ab/c/d b é"
 	if stores.TraitsOf(s.in).HasFolders {
-		want = "aa ab/ b"
+		want = "aa ab/ b é"
 	}
 	entries, err := s.files.List(s.in)
 	var got []string

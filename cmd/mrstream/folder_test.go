@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,9 +18,11 @@ import (
 type jobFolder struct {
 	*testing.T
 	dir string
+	// env is added to that of each job.
+	env []string
 }
 
-func newJobFolder(t *testing.T) jobFolder { return jobFolder{t, t.TempDir()} }
+func newJobFolder(t *testing.T) jobFolder { return jobFolder{T: t, dir: t.TempDir()} }
 
 func (f jobFolder) path(name string) string { return filepath.Join(f.dir, name) }
 
@@ -62,7 +65,7 @@ type startedJob struct {
 
 func (f jobFolder) command(args ...string) *startedJob {
 	job := &startedJob{Cmd: exec.CommandContext(f.Context(), "mrstream", append([]string{"run"}, args...)...)}
-	job.Dir, job.Stderr, job.Env = f.dir, &job.stderr, append(os.Environ(), "TMPDIR="+f.dir)
+	job.Dir, job.Stderr, job.Env = f.dir, &job.stderr, slices.Concat(os.Environ(), []string{"TMPDIR=" + f.dir}, f.env)
 	return job
 }
 

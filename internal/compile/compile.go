@@ -3,7 +3,6 @@ package compile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -11,9 +10,6 @@ import (
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/commit"
 	"github.com/mrstream/mrstream/internal/engine/plan"
-	"github.com/mrstream/mrstream/internal/executor"
-	"github.com/mrstream/mrstream/internal/executor/kubernetes"
-	"github.com/mrstream/mrstream/internal/executor/slurm"
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/store"
@@ -87,43 +83,6 @@ func (j Job) Settings() (engine.Job, error) {
 		}
 	}
 	return job, nil
-}
-
-// clusters has each batch system, with no options, by the name that --executor gives it.
-var clusters = map[string]executor.Factory{"slurm": slurm.Options{}, "kubernetes": kubernetes.Options{}}
-
-func (j Job) compileExecutor(job *engine.Job) error {
-	for name, cluster := range clusters {
-		if name != j.Executor {
-			job.OtherClusters = append(job.OtherClusters, cluster)
-		}
-	}
-	if len(j.Sbatch) > 0 && j.Executor != "slurm" {
-		return errors.New("--sbatch and the --slurm-* flags need --executor slurm")
-	}
-	if (cmp.Or(j.Image, j.Namespace, j.ServiceAccount, j.PodTemplate, j.LinuxBinary) != "" || j.TaskCPUs != 0) && j.Executor != "kubernetes" {
-		return errors.New("--image, --namespace, --service-account, --task-cpus, --pod-template and --linux-binary need --executor kubernetes")
-	}
-	ofOneTask := plan.Budget{Jobs: 1, OfOneTask: true, Memory: cmp.Or(j.Memory, defaultTaskMemory), OpenFiles: nodeOpenFiles}
-	switch j.Executor {
-	case "", "local":
-		job.Executor = executor.LocalFactory{}
-		j.fitScripts(job, memory.Physical())
-		return nil
-	case "slurm":
-		options := slurm.Options{Throttle: j.Jobs, ScriptMemory: j.TaskMemory, Sbatch: j.Sbatch}
-		job.Executor, job.Budget = options, ofOneTask
-		return options.Check()
-	case "kubernetes":
-		options := kubernetes.Options{
-			Image: j.Image, Namespace: j.Namespace, ServiceAccount: j.ServiceAccount, Template: j.PodTemplate, Binary: j.LinuxBinary,
-			Throttle: j.Jobs, ScriptMemory: j.TaskMemory, CPUs: j.TaskCPUs,
-		}
-		err := options.Load()
-		job.Executor, job.Budget = options, ofOneTask
-		return err
-	}
-	return fmt.Errorf("--executor %s is not one of local, slurm, kubernetes", j.Executor)
 }
 
 func (j Job) access() store.Access {

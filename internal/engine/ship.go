@@ -63,7 +63,7 @@ func (r *run) mirror() (*stage.Mirror, error) {
 	paths := slices.Clone(r.ShipPaths)
 	for _, c := range r.commands() {
 		for _, file := range c.Files() {
-			if !c.namesAbsolutely(file.Path) && !isInstalled(file.Path) {
+			if c.ships(file) {
 				paths = append(paths, file.Path)
 			}
 		}
@@ -103,23 +103,30 @@ func (r *run) commands() (all []command) {
 	return all
 }
 
-// namesAbsolutely reports whether the command would look for a file at this very path on any machine.
-func (c command) namesAbsolutely(path string) bool {
-	spellings := `(^|[^\w./})"-]|\B")` + regexp.QuoteMeta(path)
-	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok {
-		spellings += `|(~|\$HOME"?|\$\{HOME\}"?)/` + regexp.QuoteMeta(rest)
-	}
-	named, _ := regexp.MatchString(spellings, c.text) // A path that is not UTF-8 is taken for a relative one.
-	return named
-}
-
 // installedFolder matches the places of which each machine has its own version.
 var installedFolder = regexp.MustCompile(`^/(usr|s?bin|lib(32|64)?|etc|opt|nix|snap|dev|proc|sys|System|Library)/`)
 
-// isInstalled is false for whatever is reached from the current folder, wherever that is.
-func isInstalled(path string) bool {
+var homeFolder = regexp.MustCompile(`(^|[\s=:])~/|\$\{?HOME\b`)
+
+// namesAbsolutely reports whether the command would look for a file at this very path on any machine.
+// Other absolute paths come of $PWD or of a link, and lead into a mirror.
+func (c command) namesAbsolutely(file deps.File) bool {
+	if !file.Absolute {
+		return false
+	}
+	words := strings.FieldsFunc(c.text, func(r rune) bool { return strings.ContainsRune(" \t\n'\"=:;|&<>()", r) })
+	leadsThere := func(word string) bool {
+		return len(word) > 1 && word[0] == '/' && strings.HasPrefix(file.Path+"/", strings.TrimSuffix(word, "/")+"/")
+	}
+	hasSpaces := strings.Contains(file.Path, " ") && strings.Contains(c.text, file.Path)
+	return hasSpaces || slices.ContainsFunc(words, leadsThere) || homeFolder.MatchString(c.text) && leadsThere(os.Getenv("HOME"))
+}
+
+// ships reports whether a file of the command's goes to the nodes.
+func (c command) ships(file deps.File) bool {
 	here, _ := os.Getwd() // The mirror has reported any error.
-	return installedFolder.MatchString(path) && (here == "/" || !strings.HasPrefix(path, here+"/"))
+	isInstalled := installedFolder.MatchString(file.Path) && !strings.HasPrefix(file.Path, here+"/")
+	return file.Relative || !isInstalled && !c.namesAbsolutely(file)
 }
 
 // nodeVariable matches those that a node has a value of its own for.
@@ -133,20 +140,27 @@ func (r *run) checkPortable() error {
 	if stores.TraitsOf(r.TmpDir).OnThisMachine {
 		return fmt.Errorf("the cluster's nodes see none of this machine's files, so all passes through a store; give --tmp-dir a folder there, as a URL that starts with %s", stores.Schemes())
 	}
-	var told []string
+	var notes []string
 	for _, c := range r.commands() {
 		for _, file := range c.Files() {
-			if file.Run && c.namesAbsolutely(file.Path) && !installedFolder.MatchString(file.Path) {
+			switch {
+			case file.Guessed || installedFolder.MatchString(file.Path) || !c.namesAbsolutely(file):
+			case file.Run:
 				return fmt.Errorf("a command runs %s by its absolute path, which leads nowhere on the nodes; give its path from the current folder, and it is shipped with the job", file.Path)
+			default: // The nodes may have it on a volume.
+				notes = append(notes, file.Path+" is named by its absolute path, and so is not shipped; the nodes need their own")
 			}
 		}
 		for _, name := range c.Variables() {
 			given := slices.ContainsFunc(r.Steps[0].Scripts.Env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
-			if !given && !nodeVariable.MatchString(name) && !slices.Contains(told, name) {
-				told = append(told, name)
-				r.console.notef("a command reads $%s, but tasks don't get this machine's variables; to pass it on, add --env %[1]s=\"$%[1]s\"", text.Printable(name))
+			if !given && !nodeVariable.MatchString(name) {
+				notes = append(notes, fmt.Sprintf("a command reads $%s, but tasks don't get this machine's variables; to pass it on, add --env %[1]s=\"$%[1]s\"", name))
 			}
 		}
+	}
+	slices.Sort(notes)
+	for _, note := range slices.Compact(notes) {
+		r.console.notef("%s", text.Printable(note))
 	}
 	return nil
 }

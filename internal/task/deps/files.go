@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -12,6 +11,8 @@ type File struct {
 	Path string
 	// Run is set for a program, script or module, and Guessed if the command may have nothing to do with it.
 	Run, Guessed bool
+	// Relative is set if the command reaches it from the current folder, and Absolute if from the root.
+	Relative, Absolute bool
 }
 
 // Files lists what the command needs on another machine. That leaves out the programs that it
@@ -32,13 +33,10 @@ func (s Snapshot) Variables() (names []string) {
 func (f *finder) listFiles() (files []File) {
 	for path, file := range f.files {
 		isOutput := file.written && file.script == nil && !file.read
-		if len(file.names) > 0 && !isOutput && file.byPath {
-			files = append(files, File{Path: path, Run: file.use == run, Guessed: !file.certain})
+		if len(file.names) > 0 && !isOutput && (file.relative || file.absolute) {
+			files = append(files, File{Path: path, Run: file.use == run, Guessed: !file.certain, Relative: file.relative, Absolute: file.absolute})
 		}
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return files
 }
-
-// isByPath reports whether a file was found by its own path, or through a relative folder on PATH.
-func isByPath(name, path string) bool { return name == path || !filepath.IsAbs(path) }

@@ -42,7 +42,8 @@ type file struct {
 	script  *watched
 	stat    unix.Stat_t // from before its digest
 	certain bool        // it is named or run, and not just guessed at
-	byPath  bool        // see isByPath
+	// relative and absolute say which kinds of path lead to it. A search of PATH is no absolute one.
+	relative, absolute bool
 
 	read, written, truncated, touched bool
 	// writtenAs is the name that it is written by, if that lies below the current folder.
@@ -161,7 +162,8 @@ func (f *finder) add(name, path string, how use) bool {
 	if file.written && file.script == nil {
 		return false // A log, or a script that the command makes for itself.
 	}
-	file.byPath = file.byPath || isByPath(name, path)
+	file.relative = file.relative || !filepath.IsAbs(path)
+	file.absolute = file.absolute || filepath.IsAbs(path) && name == path
 	if len(file.names) == 0 {
 		file.stat = statOf(path) // Before the digest, so that no edit falls between them unseen.
 	}

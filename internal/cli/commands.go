@@ -14,7 +14,7 @@ import (
 // listedCommands are those of the help, the completions and the manual, in their order.
 func listedCommands() []subcommand {
 	return []subcommand{
-		runCommand, checkCommand, streamingListing(), replayCommand, catCommand, splitsCommand,
+		runCommand, checkCommand, streamingListing(), hadoopHomeCommand, replayCommand, catCommand, splitsCommand,
 		completionCommand(), manCommand(), helpCommand(),
 	}
 }
@@ -29,7 +29,7 @@ func commandNames() (names []string) {
 func newApp() *cli.App {
 	app := &cli.App{
 		Name: "mrstream", HideHelp: true, HideVersion: true, SkipFlagParsing: true,
-		Commands: []*cli.Command{taskCommand()},
+		Commands: []*cli.Command{taskCommand(), asHadoopCommand()},
 		Action:   topLevel, ExitErrHandler: func(*cli.Context, error) {},
 	}
 	for _, s := range listedCommands() {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mrstream/mrstream/internal/engine"
+	"github.com/mrstream/mrstream/internal/hadoop/joblog"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -25,6 +26,8 @@ import (
 type display struct {
 	quiet, terminal bool
 	started         time.Time
+	// log, if set, takes the messages and the progress in the place of the screen.
+	log *joblog.Log
 
 	mu       sync.Mutex
 	phase    engine.Progress
@@ -56,7 +59,9 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 // env connects a job to the process's standard streams and to the display.
 func (d *display) env() engine.Env {
 	env := engine.Env{Stdin: os.Stdin, Stdout: os.Stdout, Message: d.message, Progress: func(engine.Progress) {}}
-	if !d.quiet {
+	if d.log != nil {
+		env.Progress, env.JobID = d.log.Progress, d.log.ID
+	} else if !d.quiet {
 		env.Progress = d.progress
 	}
 	if info, err := os.Stdout.Stat(); err == nil && d.terminal {
@@ -127,7 +132,17 @@ func (d *display) message(m engine.Message) {
 			return
 		}
 	}
-	d.show(prefix + text.Printable(m.Text) + "\n")
+	if d.log != nil {
+		d.log.Message(m)
+	} else {
+		d.show(prefix + text.Printable(m.Text) + "\n")
+	}
+}
+
+// notice shows a note that even a quiet job must give, once the display is closed.
+func (d *display) notice(note string) {
+	d.quiet = false
+	d.message(engine.Message{Level: engine.Note, Text: note})
 }
 
 func (d *display) progress(p engine.Progress) {

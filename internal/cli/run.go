@@ -81,7 +81,7 @@ func runJob(ctx context.Context, in *invocation, run report.Run) (report.Run, er
 	run.Job, run.Err, run.Interrupted, run.Warnings = in.job, err, signalled || stdoutClosed, screen.warnings
 	run.Version, run.OwnTime, run.Cores, run.Environ = currentVersion(), ownTime(), plan.Cores, os.Environ()
 	if kept := run.Summary.Kept; kept != nil && !stdoutClosed {
-		fmt.Fprintln(os.Stderr, "mrstream:", text.Printable(keptNotice(in.job, *kept)))
+		screen.notice(keptNotice(in.job, *kept))
 	}
 	// A job that was refused leaves an earlier report as it leaves the earlier output.
 	if len(reports) == 0 || !run.Summary.Started {

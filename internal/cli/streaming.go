@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -36,35 +37,23 @@ func streamingHelp() string {
 var presetNote = regexp.MustCompile(` \(default: .*\)`)
 
 func runStreaming(ctx context.Context, args []string) error {
-	switch {
-	case len(args) == 0:
-		fmt.Fprint(os.Stderr, streamingHelp())
-		return exitStatus(exitFailed)
-	case strings.EqualFold(args[0], "dumptb") || strings.EqualFold(args[0], "loadtb"):
-		return reportAsHadoop(convertTypedBytes(ctx, strings.ToLower(args[0]), args[1:]))
+	if isJob, err := runStreamingTool(ctx, "", args); !isJob {
+		return err
 	}
 	command, err := hadoop.Parse(ctx, args)
 	if errors.Is(err, hadoop.ErrHelp) {
-		_, err = fmt.Print(streamingHelp())
-		return err
-	}
-	in := &invocation{job: command.Job, warnings: command.Warnings}
-	if err == nil {
-		err = applyProperties(in, command.Flags)
+		return printText(streamingHelp())
 	}
 	if err != nil {
 		return reportAsHadoop(err)
 	}
-
-	in.announce()
-	command.Job = in.job
-	job, err := command.Compile()
-	if err != nil {
-		return explainAsHadoop(ctx, command, &engine.SetupError{Err: err}, false)
+	in := &invocation{job: command.Job, warnings: command.Warnings}
+	run, err := compileStreaming(in, &command)
+	if err == nil {
+		run, err = runJob(ctx, in, run)
 	}
-	run, err := runJob(ctx, in, report.Run{Command: "streaming", Compiled: job, PackingAdvice: command.PackingAdvice()})
 	if err != nil {
-		return explainAsHadoop(ctx, command, err, run.Summary.Kept != nil && run.Summary.Kept.Resumable)
+		return explainAsHadoop(ctx, command, err, run.Summary)
 	}
 	if !in.quiet {
 		counters := command.Counters(run.Summary)
@@ -74,28 +63,53 @@ func runStreaming(ctx context.Context, args []string) error {
 	return nil
 }
 
+// runStreamingTool serves a command line that is no job. The folder is that of hadoop.ParseAtSite.
+func runStreamingTool(ctx context.Context, folder string, args []string) (isJob bool, _ error) {
+	if len(args) == 0 {
+		fmt.Fprint(os.Stderr, streamingHelp())
+		return false, exitStatus(exitFailed)
+	}
+	switch tool := strings.ToLower(args[0]); {
+	case tool != "dumptb" && tool != "loadtb":
+		return true, nil
+	case len(args) != 2:
+		return false, reportAsHadoop(usagef("%s takes one path; see mrstream streaming -help", tool))
+	case tool == "dumptb":
+		return false, reportAsHadoop(hadoop.DumpTypedBytes(ctx, folder, args[1], os.Stdout))
+	}
+	return false, reportAsHadoop(hadoop.LoadTypedBytes(ctx, folder, args[1], os.Stdin))
+}
+
+// compileStreaming applies the flags that were given as properties, shows the warnings, and returns what to run.
+func compileStreaming(in *invocation, command *hadoop.Command) (report.Run, error) {
+	if err := applyProperties(in, command.Flags); err != nil {
+		return report.Run{}, err
+	}
+	in.announce()
+	command.Job = in.job
+	job, err := command.Compile()
+	if err != nil {
+		return report.Run{}, &engine.SetupError{Err: err}
+	}
+	return report.Run{Command: "streaming", Compiled: job, PackingAdvice: command.PackingAdvice()}, nil
+}
+
+// streamingHints returns the advice on a job's error that only Hadoop's users need.
+func streamingHints(command hadoop.Command, err error, summary engine.Summary) []string {
+	hints := []string{command.ShellHint(err), flagHint(err, summary.Kept != nil && summary.Kept.Resumable)}
+	return slices.DeleteFunc(hints, func(hint string) bool { return hint == "" })
+}
+
 // explainAsHadoop reports a job's error, adds hints for Hadoop's users, and runs any debug command.
-func explainAsHadoop(ctx context.Context, command hadoop.Command, err error, resumable bool) error {
+func explainAsHadoop(ctx context.Context, command hadoop.Command, err error, summary engine.Summary) error {
 	status := reportAsHadoop(err)
-	for _, hint := range []string{command.ShellHint(err), flagHint(err, resumable)} {
-		if hint != "" {
-			fmt.Fprintln(os.Stderr, "mrstream: hint:", hint)
-		}
+	for _, hint := range streamingHints(command, err, summary) {
+		fmt.Fprintln(os.Stderr, "mrstream: hint:", hint)
 	}
 	if err := command.Debug(ctx, err, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "mrstream: warning: the debug command:", text.Printable(err.Error()))
 	}
 	return status
-}
-
-func convertTypedBytes(ctx context.Context, tool string, args []string) error {
-	switch {
-	case len(args) != 1:
-		return usagef("%s takes one path; see mrstream streaming -help", tool)
-	case tool == "dumptb":
-		return hadoop.DumpTypedBytes(ctx, args[0], os.Stdout)
-	}
-	return hadoop.LoadTypedBytes(ctx, args[0], os.Stdin)
 }
 
 // reportAsHadoop prints an error, and returns Hadoop's exit status for it.

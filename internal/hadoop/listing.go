@@ -79,15 +79,15 @@ func (l *listing) addPattern(pattern string) error {
 	if err != nil {
 		return err
 	}
-	return l.addPatterns(pattern, choices)
+	return l.addPatterns(pattern, pattern, choices)
 }
 
-// addPatterns takes a pattern, and the choices that its braces make.
-func (l *listing) addPatterns(pattern string, choices []string) error {
+// addPatterns takes a pattern, the store's name for it, and the choices that its braces make there.
+func (l *listing) addPatterns(pattern, name string, choices []string) error {
 	matches, err := glob.Find(l.store, choices...)
 	visible := slices.DeleteFunc(slices.Clone(matches), func(m glob.Match) bool { return stores.IsHidden(path.Base(m.Name)) })
 	if err == nil && len(visible) == 0 {
-		return l.whyMissing(pattern, len(matches) > 0)
+		return l.whyMissing(pattern, name, len(matches) > 0)
 	}
 	for i := 0; i < len(visible) && err == nil; i++ {
 		err = l.addMatch(visible[i].Tree, visible[i].Entry)
@@ -155,8 +155,8 @@ var (
 	errNoMatch = errors.New("it matches nothing")
 )
 
-func (l *listing) whyMissing(pattern string, hidden bool) error {
-	_, err := l.store.Disk().Lstat(pattern)
+func (l *listing) whyMissing(pattern, name string, hidden bool) error {
+	_, err := l.store.Disk().Lstat(name)
 	switch {
 	case hidden:
 		return errors.New("names that start with _ or . are never read; rename it, or link to it under another name")

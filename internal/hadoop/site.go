@@ -31,10 +31,16 @@ func OpenNamespace(ctx context.Context, folder string, args []string) (*namespac
 	if err != nil {
 		return nil, nil, err
 	}
-	b := &builder{args: given, folder: folder, store: stores.Open(ctx, store.Access{})}
+	b := newSiteBuilder(ctx, folder, given)
+	return b.names, args[end:], b.err
+}
+
+// newSiteBuilder returns a builder that can resolve paths, for a command that is no job.
+func newSiteBuilder(ctx context.Context, folder string, generic arguments) *builder {
+	b := &builder{args: generic, folder: folder, store: stores.Open(ctx, store.Access{})}
 	b.configure()
 	b.openNamespace()
-	return b.names, args[end:], b.err
+	return b
 }
 
 func (b *builder) openNamespace() {
@@ -101,7 +107,7 @@ func (b *builder) addSiteInput(l *listing, input string) (uri string, _ error) {
 		return err
 	}
 	defer func() { l.confine = nil }()
-	return p.URI(), l.addPatterns(p.Name(), patterns)
+	return p.URI(), l.addPatterns(input, p.Name(), patterns)
 }
 
 // siteOutput returns the name that the stores have for an output that is not this machine's, and its URI.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/codec"
@@ -15,7 +16,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/writable"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/store/stores"
-	"github.com/mrstream/mrstream/internal/system/bug"
+	"github.com/mrstream/mrstream/internal/system/interrupt"
 )
 
 var (
@@ -28,13 +29,14 @@ func newRoom(ctx context.Context) *memory.Room {
 }
 
 // DumpTypedBytes writes the pairs of the files that match a pattern, be they SequenceFiles or text.
-func DumpTypedBytes(ctx context.Context, pattern string, out io.Writer) error {
-	var inputs listing
-	path, err := localPath(pattern)
-	if err == nil {
-		err = inputs.addPattern(path)
+// The folder is that of ParseAtSite.
+func DumpTypedBytes(ctx context.Context, folder, pattern string, out io.Writer) error {
+	b := newSiteBuilder(ctx, folder, nil)
+	if b.err != nil {
+		return b.err
 	}
-	if err != nil {
+	var inputs listing
+	if _, err := b.addInput(&inputs, pattern); err != nil {
 		return fmt.Errorf("input %s: %w", pattern, err)
 	}
 	pairs := record.NewWriter(out, typedWire)
@@ -58,30 +60,33 @@ func DumpTypedBytes(ctx context.Context, pattern string, out io.Writer) error {
 }
 
 // LoadTypedBytes stores a stream of typed-bytes pairs as a new SequenceFile, which it
-// removes again if the stream is faulty.
-func LoadTypedBytes(ctx context.Context, uri string, in io.Reader) error {
-	path, err := localPath(uri)
+// removes again if the stream is faulty. The folder is that of ParseAtSite.
+func LoadTypedBytes(ctx context.Context, folder, uri string, in io.Reader) error {
+	b := newSiteBuilder(ctx, folder, nil)
+	if b.err != nil {
+		return b.err
+	}
+	path, err := storeName(b.names, uri)
 	if err != nil {
 		return fmt.Errorf("output %s: %w", uri, err)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+	if taken, _ := b.store.Exists(path); taken { // Making the file reports any error.
+		return fmt.Errorf("cannot load %s: %w", uri, syscall.EEXIST)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if stores.TraitsOf(path).OnThisMachine {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+	}
+	file, err := b.store.Create(path)
 	if err != nil {
 		return err
 	}
-	stored := make(chan error, 1)
-	go func() { stored <- bug.Catch(func() error { return storePairs(ctx, file, in) }) }()
-	select {
-	case err = <-stored:
-	case <-ctx.Done(): // A read of stdin cannot be interrupted.
-		err = context.Cause(ctx)
+	if err := storePairs(ctx, file, interrupt.Reader(ctx, in)); err != nil {
+		file.Abort()
+		return fmt.Errorf("cannot load %s: %w", uri, err)
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(fmt.Errorf("cannot load %s: %w", path, err), os.Remove(path))
-	}
-	return nil
+	return file.Commit()
 }
 
 func storePairs(ctx context.Context, file io.Writer, in io.Reader) error {

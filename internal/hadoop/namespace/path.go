@@ -1,6 +1,7 @@
 package namespace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -139,10 +140,11 @@ func (n *Namespace) Glob(given string) (found []Path, _ error) {
 	seen := map[string]bool{}
 	for _, choice := range choices {
 		pattern, p, err := n.Pattern(choice)
-		if err == nil {
-			err = p.confine()
-		}
 		if err != nil {
+			return nil, err
+		}
+		_, unfit := n.attributed(p)
+		if err := cmp.Or(unfit, p.confine()); err != nil {
 			return nil, err
 		}
 		matches, err := glob.Find(n.Files, pattern)

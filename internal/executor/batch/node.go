@@ -71,7 +71,9 @@ func RunBatch(ctx context.Context, build, nodeName, path string) error {
 	if err := n.folder.read(path, &content); err != nil {
 		return err
 	}
-	n.folder.store = stores.Open(ctx, content.Tasks[0].Spec.Access)
+	access := content.Tasks[0].Spec.Access
+	access.Node = nodeName
+	n.folder.store = stores.Open(ctx, access)
 	n.worker.Store = n.folder.store
 	common := new(shared)
 	if err := n.folder.read(n.folder.sharedPath(content.Shared), common); err != nil {

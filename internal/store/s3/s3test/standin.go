@@ -1,7 +1,6 @@
 package s3test
 
 import (
-	"crypto/md5"
 	"encoding/xml"
 	"fmt"
 	"maps"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // NewStandIn starts a server that lists and reads objects, and returns its URL. Unlike MinIO it
@@ -37,7 +38,8 @@ func NewStandIn(t *testing.T, objects map[string]string, intercept func(http.Res
 	return server.URL
 }
 
-func etag(content string) string { return fmt.Sprintf(`"%x"`, md5.Sum([]byte(content))) }
+// etag is quick, since every ranged read of a large object takes one.
+func etag(content string) string { return fmt.Sprintf(`"%016x"`, xxhash.Sum64String(content)) }
 
 func list(w http.ResponseWriter, objects map[string]string, prefix string) {
 	type entry struct {

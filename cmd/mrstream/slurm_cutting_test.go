@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"maps"
 	"os"
@@ -75,6 +77,32 @@ func TestSlurmNodesCutWhatLocalCuts(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestSlurmNodesLookForBadFiles(t *testing.T) {
+	f := newSlurmFolder(t)
+	f.writeSamples()
+	var large bytes.Buffer // Stored as it is, to be worth the nodes' while at little cost.
+	w, err := gzip.NewWriterLevel(&large, gzip.NoCompression)
+	f.must(err)
+	_, _ = w.Write(bytes.Repeat([]byte(strings.Repeat("x", 1023)+"\n"), 65<<10))
+	f.must(w.Close())
+	f.write("large.gz", large.String())
+	f.write("large-cut.gz", large.String()[:1<<20])
+	args := []string{"run", "in.gz", "cut.gz", "large.gz", "large-cut.gz", "in", "-m", "wc -l"}
+	f.spyOn("sbatch")
+	for most, says := range map[string]string{"2": "skipped large-cut.gz", "1": "so raise --skip-bad-files"} {
+		want := f.outcome(append(args, "--skip-bad-files", most)...)
+		got := f.outcome(append(args, "--skip-bad-files", most, "--executor", "slurm")...)
+		if !strings.Contains(fmt.Sprint(want.Messages), says) || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v\nwant %v", got, want)
+		}
+		// Of the job that is refused, only the search has gone to the cluster.
+		if left, _ := filepath.Glob(f.path(".mrstream-*")); !f.exists("calls") || len(left) > 0 {
+			t.Errorf("nothing was submitted, or %q are left", left)
+		}
+		f.must(os.Remove(f.path("calls")))
 	}
 }
 

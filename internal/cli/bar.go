@@ -13,6 +13,8 @@ import (
 func phaseName(p engine.Progress) string {
 	name := "map"
 	switch {
+	case p.Verifying:
+		name = "verify"
 	case p.Merging:
 		name = "merge"
 	case p.Reducing:

@@ -29,6 +29,18 @@ func (r *run) executorConfig(factory executor.Factory, scratch string) executor.
 	return config
 }
 
+// openExecutor first readies the work folder, and all else that tasks need.
+func (r *run) openExecutor() error {
+	if err := r.work.Prepare(r.TmpDir); err != nil {
+		return err
+	}
+	if err := r.ship(); err != nil {
+		return err
+	}
+	r.executor = r.Executor.Open(r.executorConfig(r.Executor, r.work.Runs))
+	return nil
+}
+
 // sharesDisk reports whether tasks see this machine's files.
 func (r *run) sharesDisk() bool { return !r.Executor.Traits().NoSharedDisk }
 
@@ -52,7 +64,7 @@ func (r *run) inFlight(slots, tasks int) int {
 	return cmp.Or(min(tasks, traits.InFlight), slots)
 }
 
-// cutters returns how many streams may be open at once. They are always cut on this machine.
+// cutters returns how many streams may be open at once. On a cluster, that keeps files from being cut far ahead of their maps.
 func (r *run) cutters(slots int) int {
 	if r.isRemote() {
 		return plan.Cores

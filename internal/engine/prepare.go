@@ -80,6 +80,9 @@ func (r *run) prepare() (finished bool, err error) {
 	for _, note := range r.Notes {
 		r.console.notef("%s", note)
 	}
+	if r.isRemote() {
+		r.Input.Skipping.Nodes = &plan.Nodes{CanRead: r.nodesCanRead, FindDamage: r.findDamage}
+	}
 	sources, err := Plan(r.ctx, r.Job, r.env, func(bad plan.BadFile) { r.summary.BadFiles = append(r.summary.BadFiles, bad) })
 	if err == nil && r.isRemote() {
 		err = plan.Locate(r.env.Store, sources)

@@ -14,10 +14,12 @@ type Progress struct {
 	Step, Steps int
 	// Merging comes with Reducing, while runs are merged for the reducers.
 	Reducing, Merging, Writing bool
-	Bytes, BytesTotal          int64
-	Tasks, TasksTotal          int
-	Elapsed                    time.Duration
-	Status                     string
+	// Verifying is set while a cluster looks for damaged files, before the first step.
+	Verifying         bool
+	Bytes, BytesTotal int64
+	Tasks, TasksTotal int
+	Elapsed           time.Duration
+	Status            string
 	// Silent names the running task that has been idle for the longest, if that is long.
 	Silent    string
 	SilentFor time.Duration

@@ -113,14 +113,7 @@ func (r *run) takeOver() (finished bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := r.work.Prepare(r.TmpDir); err != nil {
-		return false, err
-	}
-	if err := r.ship(); err != nil {
-		return false, err
-	}
-	r.executor = r.Executor.Open(r.executorConfig(r.Executor, r.work.Runs))
-	return false, nil
+	return false, r.openExecutor()
 }
 
 // sweep removes what tasks have written, except the given files and what a resumed job could use.

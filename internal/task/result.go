@@ -42,6 +42,8 @@ type Result struct {
 	Skipped []BadRecord     `json:",omitempty"`
 	Bounds  [][]byte        `json:",omitempty"`
 	Finding *Finding        `json:",omitempty"`
+	// Damage is what a Verify task has found wrong with its file.
+	Damage string `json:",omitempty"`
 	// Chunks are those that a task with a Quota has cut; see Spec.Chunks. If it has mapped the file
 	// instead, it has an OnlyChunk, even when it fails.
 	Chunks    []format.Split `json:"-"`

@@ -59,6 +59,8 @@ const (
 	Scatter
 	// Cut stores the chunks of a file that cannot be split, for a cluster's map tasks.
 	Cut
+	// Verify reads a file through, for --skip-bad-files on a cluster.
+	Verify
 )
 
 // A Spec is all that one attempt of a task needs.

@@ -132,6 +132,8 @@ func (a *attempt) work() error {
 			return a.cutOrMap()
 		}
 		return a.runMap()
+	case Verify:
+		return a.verify()
 	case Cut:
 		return a.cut()
 	case Reduce:

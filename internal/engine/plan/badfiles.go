@@ -22,7 +22,19 @@ type Skipping struct {
 	Tell func(BadFile)
 	// Note, if set, hears of a search that is long enough to be noticed.
 	Note func(string)
+	// Nodes is set if the job has a cluster.
+	Nodes *Nodes
 }
+
+// Nodes can take over a search that is worth a wait in their queue.
+type Nodes struct {
+	CanRead func(format.File) bool
+	// FindDamage returns what is wrong with each file, or nil for a sound one.
+	FindDamage func([]format.File) ([]error, error)
+}
+
+// longSearch is the size from which reading files through takes long enough to be noticed.
+const longSearch = 64 << 20
 
 // A BadFile is an input that is left out as a whole.
 type BadFile struct{ Name, Reason string }
@@ -40,11 +52,15 @@ func (s Skipping) dropDamaged(reader format.Reader, inputs []input) ([]input, er
 		return nil, fmt.Errorf("%s can be read only once, and --skip-bad-files reads an input twice; save it to a file first", inputs[i].Name)
 	}
 	s.announce(inputs)
+	searched, err := s.Nodes.search(inputs)
+	if err != nil {
+		return nil, err
+	}
 	budget := semaphore.NewWeighted(s.Memory)
 	var found atomic.Int64
-	err := onWorkers(reader.Context, s.Jobs, len(inputs), func(i int) (err error) {
+	err = onWorkers(reader.Context, s.Jobs, len(inputs), func(i int) (err error) {
 		in := &inputs[i]
-		if in.damage == nil && in.ShowsDamage() {
+		if in.damage == nil && in.ShowsDamage() && !searched[i] {
 			in.damage, err = s.verify(reader, in.File, budget)
 		}
 		if in.damage != nil && found.Add(1) > int64(s.Most) {
@@ -66,15 +82,35 @@ func (s Skipping) dropDamaged(reader format.Reader, inputs []input) ([]input, er
 	}), nil
 }
 
+// search notes the damage that the nodes find, and reports which inputs they have read.
+func (n *Nodes) search(inputs []input) (searched []bool, err error) {
+	searched = make([]bool, len(inputs))
+	var files []format.File
+	var places []int
+	var size int64
+	for i, in := range inputs {
+		if n != nil && in.damage == nil && in.ShowsDamage() && n.CanRead(in.File) {
+			files, places, size = append(files, in.File), append(places, i), size+in.Size
+		}
+	}
+	if size < longSearch {
+		return searched, nil
+	}
+	damage, err := n.FindDamage(files)
+	for i := range damage {
+		inputs[places[i]].damage, searched[places[i]] = damage[i], true
+	}
+	return searched, err
+}
+
 func (s Skipping) announce(inputs []input) {
-	const noticeable = 64 << 20
 	var files, size int64
 	for _, in := range inputs {
 		if in.ShowsDamage() {
 			files, size = files+1, size+in.Size
 		}
 	}
-	if s.Note != nil && size >= noticeable {
+	if s.Note != nil && size >= longSearch {
 		s.Note(fmt.Sprintf("--skip-bad-files: looking for damage in %s (%s) before the first task", text.Count(files, "file"), text.Size(size)))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/mrstream/mrstream/internal/store/hdfs/hdfstest"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/store/storetest"
 )
@@ -14,4 +15,8 @@ func TestRealClusterIsAStore(t *testing.T) {
 		t.Skip("it needs scripts/hdfs-cluster")
 	}
 	storetest.Run(t, stores.Set{}, "hdfs:///"+rand.Text())
+}
+
+func TestStandInIsAStore(t *testing.T) {
+	storetest.Run(t, stores.Set{}, hdfstest.New(t).URL("in"))
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -24,7 +25,12 @@ func (r *run) ship() error {
 		if err := r.env.Store.Remove(dir); err != nil {
 			return err
 		}
-		if err := stage.Build(dir, r.Ship, r.OnlyShipped); err != nil {
+		fetched := filepath.Join(r.work.Scratch, "fetched")
+		items, err := stage.Fetch(r.env.Store, fetched, r.Ship)
+		if err == nil {
+			err = stage.Build(dir, items, r.OnlyShipped)
+		}
+		if err := cmp.Or(err, r.env.Store.Remove(fetched)); err != nil {
 			return err
 		}
 		for _, step := range r.Steps {

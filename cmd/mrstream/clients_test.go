@@ -7,9 +7,17 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestHadoopClients runs testdata/clients/*.txtar with a Hadoop home on PATH. Under
-// scripts/hdfs-cluster its commands use the real HDFS.
-func TestHadoopClients(t *testing.T) {
+func TestHadoopClientsOnTheFolder(t *testing.T) { runClients(t, "localhost:9000", "") }
+
+func TestHadoopClientsOnRealHDFS(t *testing.T) {
+	if os.Getenv("MRSTREAM_HDFS_CLUSTER") == "" {
+		t.Skip("needs scripts/hdfs-cluster")
+	}
+	runClients(t, "nn1:8020", os.Getenv("HADOOP_CONF_DIR"))
+}
+
+// runClients runs testdata/clients/*.txtar with a Hadoop home on PATH. $SERVER is what HDFS is called.
+func runClients(t *testing.T, server, configuration string) {
 	environment := os.Getenv("MRSTREAM_CLIENTS")
 	if environment == "" {
 		t.Skip("needs MRSTREAM_CLIENTS, a Python environment with mrjob and luigi")
@@ -22,11 +30,8 @@ func TestHadoopClients(t *testing.T) {
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("HADOOP_HOME", env.WorkDir+"/home")
 			env.Setenv("PATH", env.WorkDir+"/home/bin:"+environment+"/bin:"+env.Getenv("PATH"))
-			env.Setenv("SERVER", "localhost:9000")
-			if os.Getenv("MRSTREAM_HDFS_CLUSTER") != "" {
-				env.Setenv("HADOOP_CONF_DIR", os.Getenv("HADOOP_CONF_DIR"))
-				env.Setenv("SERVER", "nn1:8020")
-			}
+			env.Setenv("HADOOP_CONF_DIR", configuration)
+			env.Setenv("SERVER", server)
 			return nil
 		},
 	})

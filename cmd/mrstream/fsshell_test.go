@@ -61,6 +61,32 @@ func TestHadoopFSIsAsRecorded(t *testing.T) {
 	s.compare(entries)
 }
 
+func TestHadoopFSUsesTheTrash(t *testing.T) {
+	s := newClusterSession(t)
+	script := exec.Command("sh", "-ec", `
+		cp -r "$HADOOP_CONF_DIR" conf
+		sed -i 's#</configuration>#<property><name>fs.trash.interval</name><value>60</value></property>&#' conf/core-site.xml
+		export HADOOP_CONF_DIR=conf PATH=$0:$PATH
+		hadoop fs -mkdir /t
+		for name in a b; do
+			hadoop fs -put books/$name.txt /t/f
+			hadoop fs -rm /t/f
+		done
+		hadoop fs -put big /t/f
+		hadoop fs -rm -skipTrash /t/f
+		hadoop fs -rm -r /user/root || echo kept
+		hadoop fs -cat '.Trash/Current/t/f*'
+		hadoop fs -stat %a .Trash
+		hadoop fs -rm -r .Trash`, s.bin)
+	script.Dir = s.local
+	said, err := script.CombinedOutput()
+	const moved = `.* INFO fs.TrashPolicyDefault: Moved: 'hdfs://nn1:8020/t/f' to trash at: hdfs://nn1:8020/user/root/.Trash/Current/t/f`
+	want := `^` + moved + `\n` + moved + `\d+\nDeleted /t/f\nrm: .* contains the trash.*\nkept\none two\nthree four five\n700\nDeleted .Trash\n$`
+	if err != nil || !regexp.MustCompile(want).Match(said) {
+		t.Errorf("error %v:\n%s", err, said)
+	}
+}
+
 type shellSession struct {
 	*testing.T
 	server, local, bin string
@@ -79,7 +105,7 @@ func newClusterSession(t *testing.T) *shellSession {
 		t.Skip("needs scripts/hdfs-cluster")
 	}
 	s := newShellSession(t, "nn1:8020")
-	s.check(exec.Command("real-hdfs", "dfs", "-mkdir", "-p", "/user/root").Run())
+	s.check(exec.Command("sh", "-c", `"$0" fs -rm -r -f /t /user/root && "$0" fs -mkdir -p /user/root`, s.bin+"/hadoop").Run())
 	return s
 }
 

@@ -26,14 +26,26 @@ func (s *shell) put(operands []string) error {
 	if operands[0] != "-" || len(operands) > 2 {
 		return s.transfer(s.names.Local(), s.names, operands, s.copy)
 	}
-	to, err := s.destination(s.names, orHome(operands[1:])[0], 1)
+	return s.putStdin(orHome(operands[1:])[0])
+}
+
+// putStdin makes the file's folders, as Hadoop does for stdin alone. luigi relies on it.
+func (s *shell) putStdin(pattern string) error {
+	to, err := s.onePlace(s.names, pattern)
+	switch {
+	case err != nil:
+	case to.IsFolder():
+		to, err = s.look(to.Join("-"))
+	case !to.exists && namesFolder.MatchString(pattern):
+		err = faultAt(to.Shown, missing)
+	default:
+		_, err = s.checkParent(to.Path)
+	}
 	if err != nil {
 		return err
 	}
-	if to.IsFolder() {
-		if to, err = s.look(to.Join("-")); err != nil {
-			return err
-		}
+	if err := s.names.Files.MkdirAll(to.Parent().Name()); err != nil {
+		return explain(to.Shown, err)
 	}
 	return s.fill(to, func(w io.Writer) error {
 		_, err := io.Copy(w, s.In)
@@ -104,29 +116,37 @@ func (s *shell) sources(names *namespace.Namespace, patterns []string) (files []
 
 var namesFolder = regexp.MustCompile(`(^|/)\.{0,2}$`)
 
-// destination finds where so many sources are to go: a folder, or for one of them a name in a folder.
-func (s *shell) destination(names *namespace.Namespace, pattern string, sources int) (place, error) {
+func (s *shell) onePlace(names *namespace.Namespace, pattern string) (place, error) {
 	places, err := s.places(names, pattern)
+	if err == nil && len(places) > 1 {
+		err = faultAt(pattern, "Too many matches")
+	}
 	if err != nil {
 		return place{}, err
 	}
-	switch to := places[0]; {
-	case len(places) > 1:
-		return to, faultAt(pattern, "Too many matches")
+	return places[0], nil
+}
+
+// destination finds where so many sources are to go: a folder, or for one of them a name in a folder.
+func (s *shell) destination(names *namespace.Namespace, pattern string, sources int) (place, error) {
+	to, err := s.onePlace(names, pattern)
+	switch {
+	case err != nil || to.IsFolder():
+		return to, err
 	case sources > 1 && !to.exists:
 		return to, faultAt(to.Shown, missing)
-	case sources > 1 && !to.IsFolder():
+	case sources > 1:
 		return to, faultAt(to.Shown, notFolder)
-	case to.exists && !to.IsFolder() && !s.options["-f"]:
+	case to.exists && !s.options["-f"]:
 		return to, faultAt(to.Shown, exists)
 	case to.exists:
 		return to, nil
 	}
-	hasParent, err := s.checkParent(places[0].Path)
+	hasParent, err := s.checkParent(to.Path)
 	if !hasParent || namesFolder.MatchString(pattern) {
-		err = cmp.Or(err, errNoParent(places[0].Path))
+		err = cmp.Or(err, errNoParent(to.Path))
 	}
-	return places[0], err
+	return to, err
 }
 
 // checkApart refuses to put a folder in itself.

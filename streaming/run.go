@@ -12,7 +12,6 @@ import (
 	"github.com/mrstream/mrstream/internal/check"
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine"
-	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
 // Options connect a job to its caller. The functions are called one at a time.
@@ -88,7 +87,7 @@ func Run(ctx context.Context, job Job, options Options) (Result, error) {
 		return Result{}, &SetupError{err}
 	}
 	env := options.env()
-	env.Store = stores.Open(ctx, compiled.Access)
+	env.Store = compiled.OpenStores(ctx)
 	if err := check.RequireSchema(ctx, compiled, env.Stdin); err != nil {
 		return Result{}, publicError(err)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 )
@@ -19,7 +18,9 @@ func TestKubernetesNamesWhatFails(t *testing.T) {
 		"account": {args: []string{"--service-account=none"}, says: `serviceaccount "none" not found`},
 		"rights":  {args: []string{"--namespace=default"}, says: `you may not create jobs, .*list events in the Kubernetes namespace default`},
 		"field":   {template: "spec: {tolerate: []}", says: `unknown field "spec.tolerate".* pod template pod.yaml`},
-		"script":  {args: []string{"-m", "echo oops >&2; exit 3"}, says: `(?s)exit status 3.*stderr +oops`},
+		"download": {template: "spec: {containers: [{env: [{name: http_proxy, value: 'http://127.0.0.1:1'}]}]}",
+			says: `a pod on node n\d cannot download mrstream from s3://.*Connection refused`},
+		"script": {args: []string{"-m", "echo oops >&2; exit 3"}, says: `(?s)exit status 3.*stderr +oops`},
 		"quota": {manifest: "{apiVersion: v1, kind: ResourceQuota, metadata: {name: small}, spec: {hard: {requests.memory: 100Mi}}}",
 			says: `no room in its quota small, requested: requests.memory=256Mi.*lower --task-cpus`},
 		"script's memory": {args: []string{"-m", hog}, says: `(?s)memory ran out.*--task-memory`},
@@ -51,8 +52,7 @@ func TestKubernetesWaitsForRoomUntilInterrupted(t *testing.T) {
 	f.write("gpu.yaml", f.documented("nvidia.com/gpu"))
 	job := f.watched("in", "-m", "cat", "--pod-template=gpu.yaml")
 	f.awaitLine(`waiting for Kubernetes: no node can take a pod yet: .*Insufficient nvidia.com/gpu`)
-	f.must(job.Process.Signal(os.Interrupt))
-	_ = job.Wait()
+	f.interrupt(job)
 	f.expectTidy()
 	f.expectKeys("tmp/")
 }
@@ -80,8 +80,7 @@ func TestKubernetesInterruptStopsRunningPods(t *testing.T) {
 	gate := f.newGate()
 	job := f.watched("in", "-m", heldMapper)
 	f.poll("the mapper", func() bool { return gate.waiting() == 1 })
-	f.must(job.Process.Signal(os.Interrupt))
-	_ = job.Wait()
+	f.interrupt(job)
 	f.expectTidy()
 	f.poll("the mapper to end", func() bool { return gate.waiting() == 0 })
 	f.expectKeys("tmp/")

@@ -82,7 +82,7 @@ func (f kubeFolder) admin(stdin, program string, args ...string) string {
 
 func (f kubeFolder) kubectl(args ...string) string {
 	f.Helper()
-	return f.admin("", "kubectl", append(args, "--namespace="+f.namespace)...)
+	return f.admin("", "kubectl", append([]string{"--namespace=" + f.namespace}, args...)...)
 }
 
 func (f kubeFolder) apply(manifests string) {
@@ -134,6 +134,11 @@ func (f kubeFolder) awaitLine(pattern string) {
 	f.Helper()
 	line := regexp.MustCompile(`(?m)^mrstream: (note: |warning: )?` + pattern)
 	f.poll(pattern, func() bool { return line.MatchString(f.read("stderr")) })
+}
+
+func (f kubeFolder) interrupt(job *startedJob) {
+	f.must(job.Process.Signal(os.Interrupt))
+	_ = job.Wait()
 }
 
 // heldMapper copies its input once the gate has opened.

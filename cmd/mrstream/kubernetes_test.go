@@ -1,6 +1,7 @@
 package main
 
 import (
+	"debug/elf"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -63,10 +64,12 @@ func TestKubernetesKeepsTextAndSecrets(t *testing.T) {
 	}
 }
 
-// addImage makes an image of BusyBox's applets and this machine's programs.
+// addImage makes an image of BusyBox's applets and this machine's programs. BusyBox's shell would
+// find all applets, so the shell is dash, if that is the first program.
 func (f kubeFolder) addImage(applets string, programs ...string) string {
 	const script = `mkdir -p "$1/bin" "$1/usr/bin" && cd "$1" && cp /bin/busybox bin
 for applet in $2; do ln -s busybox "bin/$applet"; done
+if [[ ${3:-} == /bin/dash ]]; then ln -s /usr/bin/dash bin/sh; fi
 for program in "${@:3}"; do
 	cp "$program" usr/bin
 	ldd "$program" 2>/dev/null | grep -oP '\s\K/\S+(?= \()' | xargs -r cp --dereference --parents -t .
@@ -80,16 +83,16 @@ done`
 func TestKubernetesGetsItsProgramIntoAnImage(t *testing.T) {
 	t.Parallel()
 	own, _ := exec.LookPath("mrstream")
-	const basics = "sh cat chmod sleep sha256sum"
+	const basics = "cat chmod sleep sha256sum"
 	for name, c := range map[string]struct {
 		applets  string
 		programs []string
 		says     string
 	}{
-		"curl":     {applets: basics, programs: []string{"/usr/bin/curl"}},
-		"wget":     {applets: basics, programs: []string{"/usr/bin/wget"}},
-		"its own":  {applets: basics, programs: []string{own}},
-		"no means": {applets: basics, says: "has no python3, curl or wget"},
+		"curl":     {applets: basics, programs: []string{"/bin/dash", "/usr/bin/curl"}},
+		"wget":     {applets: basics, programs: []string{"/bin/dash", "/usr/bin/wget"}},
+		"its own":  {applets: basics, programs: []string{"/bin/dash", own}},
+		"no means": {applets: basics, programs: []string{"/bin/dash"}, says: "has no python3, curl or wget"},
 		"no shell": {applets: "cat", says: "has no /bin/sh"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -106,13 +109,14 @@ func TestKubernetesGetsItsProgramIntoAnImage(t *testing.T) {
 	}
 }
 
-// The pod is admitted, and then has no network: the test cluster's is the host's, which the level forbids.
+// The pod is admitted, and then cannot start: the test cluster has only the host's network, which the level forbids.
 func TestKubernetesPodsAreRestricted(t *testing.T) {
 	f := newKubeFolder(t)
 	t.Parallel()
 	f.kubectl("label", "namespace", f.namespace, "network=none", "pod-security.kubernetes.io/enforce=restricted")
-	job := f.launch(onKubernetes("in", "-m", "cat")...)
-	f.expectMatch(job, 1, `a pod on node n\d cannot download mrstream from s3://.*Connection refused`)
+	job := f.watched("in", "-m", "cat")
+	f.awaitLine(`waiting for Kubernetes: a pod cannot start: Failed to create pod sandbox`)
+	f.interrupt(job)
 	f.write("root.yaml", "spec: {securityContext: {runAsUser: 0}}")
 	f.ends(1, `violates PodSecurity "restricted`, onKubernetes("in", "-m", "cat", "--pod-template=root.yaml")...)
 	f.expectTidy()
@@ -188,4 +192,18 @@ func TestKubernetesRenewsKeysForARunningTask(t *testing.T) {
 	if got := fmt.Sprint(job.Stdout); !strings.Contains(got, expiry) {
 		t.Errorf("the task had %s", got)
 	}
+}
+
+func TestKubernetesPinsPodsToTheBinarysArchitecture(t *testing.T) {
+	f := newKubeFolder(t)
+	t.Parallel()
+	own, _ := exec.LookPath("mrstream")
+	program, err := os.ReadFile(own)
+	f.must(err)
+	const machine = 18 // The field's place in an ELF header.
+	program[machine] ^= byte(elf.EM_X86_64 ^ elf.EM_AARCH64)
+	f.write("other", string(program))
+	job := f.watched("in", "-m", "cat", "--linux-binary=other")
+	f.awaitLine(`waiting for Kubernetes: no node can take a pod yet: .*Pods ask for a\w+64 nodes; for others, give --linux-binary`)
+	f.interrupt(job)
 }

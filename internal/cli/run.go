@@ -19,7 +19,6 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/report"
-	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/stage"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -73,7 +72,7 @@ func runJob(ctx context.Context, in *invocation, run report.Run) (report.Run, er
 	}
 	env := screen.env()
 	env.ListAttempts = len(reports) > 0
-	env.Store = stores.Open(ctx, run.Compiled.Access)
+	env.Store = run.Compiled.OpenStores(ctx)
 	run.Summary, err = engine.Run(ctx, run.Compiled, env)
 	screen.close()
 	_, signalled := errors.AsType[interrupted](err)

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
@@ -15,6 +17,20 @@ import (
 
 // The executor's own folder has one name in the work folder and in --tmp-dir. The inputs' copies lie beside it.
 const executorName, copiesName = "cluster", "copies"
+
+// stopPatience is how long a cluster may take to stop an interrupted job's tasks.
+const stopPatience = 20 * time.Second
+
+// OpenStores returns a job's stores. They allow only a moment for tidying up after an interrupt, so
+// on a cluster, where the tasks must be stopped first, they hear of it later.
+func (j Job) OpenStores(ctx context.Context) stores.Set {
+	if !j.Executor.Traits().Remote {
+		return stores.Open(ctx, j.Access)
+	}
+	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, func() { cancel(context.Cause(ctx)) }) })
+	return stores.Open(later, j.Access).With(ctx)
+}
 
 // executorConfig takes the job's folder in --tmp-dir, which only nodes that share no disk need.
 func (r *run) executorConfig(factory executor.Factory, scratch string) executor.Config {

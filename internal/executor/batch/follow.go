@@ -199,16 +199,14 @@ func (p *phase) retryLater(err error, warn bool) error {
 
 // showWait keeps the reason for waiting on the progress line, or clears it if there is none.
 func (p *phase) showWait(s Status) {
-	if s.Reason == p.waitReason {
-		return
+	message := ""
+	if s.Reason != "" {
+		message = "waiting for " + p.system + ": " + s.Reason
 	}
-	p.waitReason = s.Reason
-	if s.Reason == "" {
-		p.Status("")
-		return
+	if s.Reason != p.waitReason {
+		p.waitReason = s.Reason
+		p.Status(message)
 	}
-	message := "waiting for " + p.system + ": " + s.Reason
-	p.Status(message)
 	if s.NeedsAttention && !p.notedReasons[s.Reason] {
 		p.notedReasons[s.Reason] = true
 		p.Note(message)

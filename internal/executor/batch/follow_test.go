@@ -113,6 +113,8 @@ func TestOnlyAWaitThatNeedsAttentionGetsANote(t *testing.T) {
 	for _, needed := range []bool{false, true} {
 		withFake(t, func(f *fake) {
 			f.behave = func(e fakeElement) Status {
+				e.show(Status{Reason: "busy"})
+				time.Sleep(time.Minute)
 				e.show(Status{Reason: "busy", NeedsAttention: needed})
 				return succeedAfter(time.Minute)(e)
 			}
@@ -122,6 +124,15 @@ func TestOnlyAWaitThatNeedsAttentionGetsANote(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAHopelessPollFailsAtOnce(t *testing.T) {
+	withFake(t, func(f *fake) {
+		f.behave, f.refusePoll = succeedAfter(time.Minute), func() error { return HopelessError{errors.New("no image")} }
+		if failed := f.run(1, 0, light()); len(failed) != 1 || failed[0].Error() != "no image" {
+			f.Errorf("errors %v", failed)
+		}
+	})
 }
 
 func TestAPanicFailsTheTasksAndCancelsTheArrays(t *testing.T) {

@@ -127,11 +127,16 @@ func (c *cluster) explainExit(where string, end termination) (batch.Status, erro
 // noSuchImage matches what a registry says of a wrong name, as opposed to a fault of its own.
 var noSuchImage = regexp.MustCompile(`: not found|manifest unknown|repository does not exist`)
 
+// schedulersAsides matches what the scheduler adds of the remedies that it has tried.
+var schedulersAsides = regexp.MustCompile(` (no new claims to deallocate|preemption: ).*`)
+
+// tryDetails matches what differs between a node's tries to start a pod, so that a reason is printed once.
+var tryDetails = regexp.MustCompile(`^\(combined from similar events\): | "[0-9a-f]{64}"`)
+
 // explainWait is for a pod whose task has not started.
 func (c *cluster) explainWait(e *element, p pod, v view) (batch.Status, error) {
 	if scheduled, refused := p.Status.Conditions.find("PodScheduled", "False"); refused {
-		why, _, _ := strings.Cut(cmp.Or(scheduled.Message, scheduled.Reason), " preemption: ")
-		why = "no node can take a pod yet: " + why
+		why := "no node can take a pod yet: " + schedulersAsides.ReplaceAllString(cmp.Or(scheduled.Message, scheduled.Reason), "")
 		if strings.Contains(why, "affinity/selector") {
 			why += fmt.Sprintf(" Pods ask for %s nodes; for others, give --linux-binary", c.program.architecture)
 		}
@@ -157,7 +162,7 @@ func (c *cluster) explainWait(e *element, p pod, v view) (batch.Status, error) {
 		}
 	}
 	if warning := v.warnings[p.Metadata.Name]; strings.HasPrefix(warning.Reason, "Failed") {
-		return waiting("a pod cannot start: "+warning.Message, true), nil
+		return waiting("a pod cannot start: "+tryDetails.ReplaceAllString(warning.Message, ""), true), nil
 	}
 	if p.Spec.NodeName != "" {
 		return batch.Status{State: batch.Running}, nil // It has its node, which may be fetching the image.

@@ -28,6 +28,12 @@ install_from_conda() {
 	fi
 }
 
+install_hadoop() {
+	if ! hash java mvn ip 2>/dev/null; then install_from_debian default-jre-headless maven iproute2; fi
+	install_from_conda kadmin krb5 krb5
+	scripts/hdfs-cluster --install
+}
+
 # test_on SCRIPT PACKAGE PATTERN [OPTION...] builds outside the script's cluster, which has no
 # network, and tests inside. It fails if a test is skipped.
 test_on() {

@@ -114,3 +114,16 @@ func TestSecureHDFSTickets(t *testing.T) {
 		t.Errorf("an address is shown: %s", &job.stderr)
 	}
 }
+
+// This one needs that cluster inside k8s-cluster. The pods have no ticket, configuration or certificate of their own.
+func TestPodsUseSecureHDFS(t *testing.T) {
+	f, pods := newSecureHDFSFolder(t), newKubeFolder(t)
+	f.both("in", s3Lines(20_000))
+	job := s3Jobs["side files"]
+	f.ends(0, "", slices.Concat([]string{"run", "in", "-o", "local"}, job)...)
+	f.with(pods.env...).ends(0, "", onKubernetes(slices.Concat([]string{"@/in", "-o", "@/out"}, job)...)...)
+	f.expectSame(f.stored("out"), "local")
+	f.expectNames("", "in out tmp")
+	f.expectNames("tmp", "")
+	pods.expectTidy()
+}

@@ -211,12 +211,17 @@ func TestHDFSShippedFiles(t *testing.T) {
 	put("a table", "table\n")
 	put("lib/deep/x", "x\n")
 	put("in", "in\n")
-	f.ends(0, "", "streaming", "-files", "@/m.sh,@/a%20table#table,@/lib", "-archives", "@/a.tar#archive",
+	f.ends(0, "", "streaming", "-D", "dfs.blocksize=2m", "-files", "@/m.sh,@/a%20table#table,@/lib", "-archives", "@/a.tar#archive",
 		"-input", "@/in", "-output", "@/out", "-mapper", "m.sh")
 	if got := f.ends(0, "", "cat", "@/out"); got != "in\t\npacked\t\ntable\t\nx\t\n" {
 		t.Errorf("the output is %q", got)
 	}
-	f.ends(0, "0 faults", "check", "@/in", "-m", "cat")
+	if info, err := f.files.Stat(f.url("out/part-00000")); info.BlockSize != 2<<20 {
+		t.Errorf("the output's blocks have %d bytes, error %v", info.BlockSize, err)
+	}
+	if got := f.ends(0, "", "check", "@/in", "-m", "cat"); !strings.Contains(got, "0 faults") {
+		t.Errorf("check says %s", got)
+	}
 	f.ends(1, "it does not exist", "streaming", "-files", "@/none", "-input", "@/in", "-output", "@/other", "-mapper", "cat")
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/compile"
@@ -29,6 +30,7 @@ type Command struct {
 	// Mount is set if a folder plays HDFS.
 	Mount task.Mount
 
+	newFiles              map[string]string
 	outputURI             string
 	shape                 *shape
 	mapDebug, reduceDebug []string
@@ -78,9 +80,7 @@ func ParseAtSite(ctx context.Context, folder string, args []string) (Command, er
 		return Command{}, err
 	}
 	b := &builder{args: given, folder: folder}
-	openStores := func() {
-		b.store = stores.Open(ctx, store.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer")})
-	}
+	openStores := func() { b.openStores(ctx) }
 	for _, step := range []func(){b.checkArguments, b.configure, openStores, b.openNamespace, b.gatherShipped, b.build} {
 		step()
 		if b.err != nil {
@@ -88,6 +88,16 @@ func ParseAtSite(ctx context.Context, folder string, args []string) (Command, er
 		}
 	}
 	return b.Command, nil
+}
+
+func (b *builder) openStores(ctx context.Context) {
+	b.newFiles = map[string]string{}
+	for _, name := range store.NewFileProperties {
+		if value := strings.TrimSpace(b.expand(b.settings[name])); value != "" {
+			b.newFiles[name] = value
+		}
+	}
+	b.store = stores.Open(ctx, store.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer"), NewFiles: b.newFiles})
 }
 
 // Hadoop's limits on the names of counters.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mrstream/mrstream/internal/hadoop/glob"
 	"github.com/mrstream/mrstream/internal/hadoop/namespace"
-	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
@@ -37,8 +36,9 @@ func OpenNamespace(ctx context.Context, folder string, args []string) (*namespac
 
 // newSiteBuilder returns a builder that can resolve paths, for a command that is no job.
 func newSiteBuilder(ctx context.Context, folder string, generic arguments) *builder {
-	b := &builder{args: generic, folder: folder, store: stores.Open(ctx, store.Access{})}
+	b := &builder{args: generic, folder: folder}
 	b.configure()
+	b.openStores(ctx)
 	b.openNamespace()
 	return b
 }

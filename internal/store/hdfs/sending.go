@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
-	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/mrstream/mrstream/internal/system/bug"
 )
@@ -28,9 +26,8 @@ type sending struct {
 	done chan struct{}
 }
 
-func (f file) beginSending(ctx context.Context) (*sending, error) {
-	create := &call{method: http.MethodPut, op: "CREATE", path: f.path, params: f.permissions(0o666)}
-	create.params["replication"], create.params["blocksize"] = f.settings["dfs.replication"], f.blockSize()
+func (f file) beginSending(ctx context.Context, how params) (*sending, error) {
+	create := &call{method: http.MethodPut, op: "CREATE", path: f.path, params: maps.Clone(how)}
 	var avoided []string
 	for range maxOffers {
 		err := f.do(ctx, create)
@@ -62,16 +59,7 @@ func (f file) beginSending(ctx context.Context) (*sending, error) {
 	return s, nil
 }
 
-// blockSize returns dfs.blocksize in bytes. It may be written as 128m.
-func (c *client) blockSize() string {
-	size := cmp.Or(c.settings["dfs.blocksize"], c.settings["dfs.block.size"])
-	if bytes, err := humanize.ParseBytes(size + "iB"); err == nil {
-		return strconv.FormatUint(bytes, 10)
-	}
-	return size
-}
-
-// Write is for write.
+// Write returns the DataNode's answer as its error, if that has come early.
 func (s *sending) Write(p []byte) (n int, err error) {
 	err = s.await(func() error {
 		n, err = s.body.Write(p)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mrstream/mrstream/internal/hadoop/site"
 	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/ranged"
 )
@@ -25,7 +26,9 @@ func Kinds() (kinds []store.Kind) {
 		kinds = append(kinds, store.Kind{
 			Traits:  store.Traits{HasFolders: true, PinsVersions: true, ReaderMemory: ranged.Memory, WriterMemory: writerMemory},
 			Schemes: []string{scheme}, Noun: "an HDFS URL", CheckName: checkURL, Canonical: canonical,
-			Open: func(ctx context.Context, access store.Access) store.Store { return files{ctx, access.Node} },
+			Open: func(ctx context.Context, access store.Access) store.Store {
+				return files{ctx, access.Node, access.NewFiles}
+			},
 		})
 	}
 	return kinds
@@ -43,6 +46,8 @@ func canonical(url string) string {
 type files struct {
 	job  context.Context
 	node string
+	// newFiles has the job's own settings for the files that it makes.
+	newFiles site.Settings
 }
 
 // A file is a path in a cluster. It may be a folder, or not exist.
@@ -143,32 +148,6 @@ func (f file) rename(ctx context.Context, to, option string) error {
 	return err
 }
 
-// permissions returns what a new file or folder gets. The unmasked ones count under a default ACL.
-func (c *client) permissions(unmasked uint64) params {
-	umask, err := strconv.ParseUint(c.settings["fs.permissions.umask-mode"], 8, 32)
-	if err != nil {
-		umask = symbolicUmask(c.settings["fs.permissions.umask-mode"])
-	}
-	return params{"permission": strconv.FormatUint(unmasked&^umask, 8), "unmaskedpermission": strconv.FormatUint(unmasked, 8)}
-}
-
-// symbolicUmask takes what is allowed, as in u=rwx,g=rx,o=. Without any it returns Hadoop's default.
-func symbolicUmask(allowed string) uint64 {
-	if allowed == "" {
-		return 0o022
-	}
-	umask := uint64(0o777)
-	for clause := range strings.SplitSeq(allowed, ",") {
-		who, what, _ := strings.Cut(clause, "=")
-		for bit := range 9 {
-			if strings.ContainsAny(who, "a"+string("ogu"[bit/3])) && strings.ContainsRune(what, rune("xwr"[bit%3])) {
-				umask &^= 1 << bit
-			}
-		}
-	}
-	return umask
-}
-
 func (files) Stat(ctx context.Context, url string) (info store.Info, _ error) {
 	err := with("stat", url, func(f file) error {
 		s, err := f.status(ctx)
@@ -208,8 +187,8 @@ func (s files) Remove(_ context.Context, urls ...string) error {
 	return nil
 }
 
-func (files) MkdirAll(ctx context.Context, folder string) error {
-	return with("mkdir", folder, func(f file) error { return f.put(ctx, "MKDIRS", f.permissions(0o777)) })
+func (s files) MkdirAll(ctx context.Context, folder string) error {
+	return with("mkdir", folder, func(f file) error { return f.put(ctx, "MKDIRS", permissions(s.settingsFor(f), 0o777)) })
 }
 
 // Rename replaces nothing, not even a file or an empty folder.

@@ -57,12 +57,12 @@ func TestBadURLs(t *testing.T) {
 
 func TestSettingsOfNewFiles(t *testing.T) {
 	for umask, want := range map[string]string{"": "644", "077": "600", "u=rwx,g=rx,o=": "640", "a=rw": "666"} {
-		if got := (&client{settings: site.Settings{"fs.permissions.umask-mode": umask}}).permissions(0o666)["permission"]; got != want {
+		if got := creation(site.Settings{"fs.permissions.umask-mode": umask})["permission"]; got != want {
 			t.Errorf("umask %q: permission %s, want %s", umask, got, want)
 		}
 	}
 	for size, want := range map[string]string{"": "", "1024": "1024", "128m": "134217728", "1G": "1073741824"} {
-		if got := (&client{settings: site.Settings{"dfs.blocksize": size}}).blockSize(); got != want {
+		if got := creation(site.Settings{"dfs.blocksize": size})["blocksize"]; got != want {
 			t.Errorf("block size %q: sent %q, want %q", size, got, want)
 		}
 	}

@@ -40,6 +40,7 @@ type writer struct {
 	file
 	ctx context.Context
 	url string
+	how params
 	err error
 
 	size int64
@@ -55,12 +56,12 @@ type writer struct {
 }
 
 // Create makes no request. The writer needs a Commit or an Abort.
-func (files) Create(ctx context.Context, url string) (store.Writer, error) {
+func (s files) Create(ctx context.Context, url string) (store.Writer, error) {
 	f, err := find(url)
 	if err != nil {
 		return nil, pathError("create", url, err)
 	}
-	return &writer{file: f, ctx: ctx, url: url}, nil
+	return &writer{file: f, ctx: ctx, url: url, how: creation(s.settingsFor(f))}, nil
 }
 
 func (w *writer) Write(p []byte) (int, error) {
@@ -154,7 +155,7 @@ func (w *writer) copy() io.Reader {
 // begin takes a new name each time, since a dead DataNode keeps its lease on the last.
 func (w *writer) begin() (err error) {
 	hidden := file{w.cluster, path.Join(path.Dir(w.path), unfinishedPrefix+strings.ToLower(rand.Text()[:16]))}
-	if w.sending, err = hidden.beginSending(w.ctx); err == nil {
+	if w.sending, err = hidden.beginSending(w.ctx, w.how); err == nil {
 		w.hidden = append(w.hidden, hidden.path)
 		w.sendings++
 	}

@@ -215,9 +215,12 @@ func (n *node) run(ctx context.Context, t numberedTask, refusal error) error {
 
 // watchForStop calls stop, now or later, if the submitter no longer wants a task.
 func (n *node) watchForStop(ctx context.Context, number int, stop func()) {
+	if ctx.Err() != nil {
+		return
+	}
 	if _, err := n.folder.store.Stat(n.folder.stopPath(number)); err == nil {
 		stop()
-	} else if ctx.Err() == nil {
+	} else {
 		time.AfterFunc(stopCheck, func() { n.watchForStop(ctx, number, stop) })
 	}
 }

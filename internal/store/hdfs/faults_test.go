@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -31,8 +32,8 @@ type fixture struct {
 
 func setUp(t *testing.T) fixture {
 	f := fixture{t, hdfstest.New(t), files{job: t.Context()}, make([]byte, 7*hdfstest.BlockSize+5)}
-	oldTiming, oldClient, oldCopy := timing, sharedClient, maxCopy
-	t.Cleanup(func() { timing, sharedClient, maxCopy = oldTiming, oldClient, oldCopy })
+	oldTiming, oldClient, oldCopy := timing, sharedClient, maxSpool
+	t.Cleanup(func() { timing, sharedClient, maxSpool = oldTiming, oldClient, oldCopy })
 	timing.firstPause, timing.longestPause = time.Millisecond, time.Millisecond
 	t.Setenv("HADOOP_CONF_DIR", t.TempDir())
 	t.Setenv("HADOOP_USER_NAME", "ada")
@@ -219,12 +220,51 @@ func TestBlockWithoutReplicas(t *testing.T) {
 	f.wantError(f.read(), "blk_7, with bytes 0-9, is missing: no DataNode has it")
 }
 
-func TestWriterKeepsABoundedCopy(t *testing.T) {
+func TestWriterReadsBackWhatItNoLongerHas(t *testing.T) {
+	for _, spool := range []int64{210_000, 250_001, 300_000} {
+		f := setUp(t)
+		maxSpool = spool
+		f.on(dieMidway, first)
+		f.must(f.write())
+	}
 	f := setUp(t)
-	maxCopy = 3 * hdfstest.BlockSize
+	maxSpool = 1000
+	f.on(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+		if r.Method == http.MethodPut { // It takes the whole file, and stores none of it.
+			_, _ = io.Copy(io.Discard, r.Body)
+			r.Body = http.NoBody
+		}
+		dieMidway(w, r, serve)
+	}, first)
+	f.wantError(f.write(), "cannot be read back")
+}
+
+func TestWriterNeedsNoDiskUntilAFailure(t *testing.T) {
+	f := setUp(t)
+	t.Setenv("TMPDIR", f.Root+"/none")
 	f.must(f.write())
 	f.on(dieMidway, first)
-	f.wantError(f.write(), "cannot be sent again")
+	f.wantError(f.write(), "set TMPDIR to a folder with room")
+}
+
+func TestRealClusterLosesTheDataNodeOfALargeFile(t *testing.T) {
+	if os.Getenv("MRSTREAM_HDFS_CLUSTER") == "" {
+		t.Skip("it needs scripts/hdfs-cluster")
+	}
+	defer func(old int64) { maxSpool = old }(maxSpool)
+	maxSpool = 24 << 20
+	f := fixture{T: t, files: files{job: t.Context()}, content: make([]byte, 48<<20)}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(f.content)
+	file, err := f.Create(f.job, "hdfs:///in")
+	f.must(err)
+	_, err = file.Write(f.content[:40<<20])
+	f.must(err)
+	host := file.(*writer).sending.host
+	f.must(exec.CommandContext(f.job, "hdfs-cluster", "--kill", host).Run())
+	defer func() { f.must(exec.CommandContext(f.job, "hdfs-cluster", "--start", host).Run()) }()
+	_, err = file.Write(f.content[40<<20:])
+	f.must(errors.Join(err, file.Commit()))
+	f.must(f.read())
 }
 
 func TestShortFileIsNotCommitted(t *testing.T) {

@@ -26,6 +26,8 @@ type download struct {
 	ctx       context.Context
 	url, node string
 	version   string
+	// unclosed is set for a file whose writer has died. Its length may grow as HDFS recovers it.
+	unclosed bool
 	// pinned is the file's status, from the first read on.
 	pinned *status
 }
@@ -52,7 +54,7 @@ func (d *download) checkVersion() error {
 		return err
 	case now.mode().IsDir():
 		return syscall.EISDIR
-	case d.version != "" && d.version != now.version():
+	case !d.unclosed && d.version != "" && d.version != now.version():
 		return store.ErrReplaced
 	}
 	d.version, d.pinned = now.version(), &now

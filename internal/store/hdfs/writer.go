@@ -8,19 +8,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"strings"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/store"
-	"github.com/mrstream/mrstream/internal/text"
+	"github.com/mrstream/mrstream/internal/store/ranged"
 )
 
 const (
-	// A file of up to heldBytes is sent at Commit.
-	heldBytes = 256 << 10
-	// writerMemory also covers the connection.
+	// writerMemory covers a backlog and a connection.
 	writerMemory = heldBytes + 64<<10
 	// maxSendings is how many DataNodes may fail one file.
 	maxSendings = 5
@@ -28,13 +25,11 @@ const (
 	unfinishedPrefix = "._mrstream-writing-"
 )
 
-// maxCopy bounds a writer's temporary file. It is a variable for tests' sake.
-var maxCopy int64 = 1 << 30
-
 func isUnfinished(base string) bool { return strings.HasPrefix(base, unfinishedPrefix) }
 
 // A writer sends a file to a DataNode under a hidden name, and renames it at Commit. That DataNode
-// gets round any other that fails. In case it fails itself, the writer keeps a copy to send to another.
+// gets round any other that fails. In case it fails itself, the writer keeps a backlog, to send
+// the file to another.
 type writer struct {
 	store.NoHints
 	file
@@ -43,11 +38,9 @@ type writer struct {
 	how params
 	err error
 
-	size int64
-	// The copy is held, followed by spool. It is complete while kept equals size.
-	held  []byte
-	spool *os.File
-	kept  int64
+	backlog backlog
+	// furthest is the hidden path to which the most has been sent.
+	furthest string
 
 	sending  *sending
 	sendings int
@@ -64,9 +57,9 @@ func (s files) Create(ctx context.Context, url string) (store.Writer, error) {
 	return &writer{file: f, ctx: ctx, url: url, how: creation(s.settingsFor(f))}, nil
 }
 
+// Write sends nothing of a small file, which waits for Commit.
 func (w *writer) Write(p []byte) (int, error) {
-	if w.err == nil && w.sending == nil && len(w.held)+len(p) <= heldBytes {
-		w.hold(p)
+	if w.err == nil && w.backlog.hold(p) {
 		return len(p), nil
 	}
 	if w.err == nil {
@@ -75,41 +68,8 @@ func (w *writer) Write(p []byte) (int, error) {
 	if w.err != nil {
 		return 0, w.err
 	}
-	w.keep(p)
+	w.backlog.add(p)
 	return len(p), nil
-}
-
-func (w *writer) hold(p []byte) {
-	if need := len(w.held) + len(p); need > cap(w.held) {
-		w.held = append(make([]byte, 0, min(2*need, heldBytes)), w.held...)
-	}
-	w.held = append(w.held, p...)
-	w.size, w.kept = int64(len(w.held)), int64(len(w.held))
-}
-
-// keep gives the copy up where it cannot be kept, since only a failure would need it.
-func (w *writer) keep(p []byte) {
-	isComplete := w.kept == w.size
-	w.size += int64(len(p))
-	if isComplete && w.spool == nil {
-		if spool, err := os.CreateTemp("", "mrstream-upload-"); err == nil {
-			w.spool, _ = spool, os.Remove(spool.Name())
-		}
-	}
-	if isComplete && w.spool != nil && w.size <= maxCopy {
-		n, _ := w.spool.Write(p)
-		w.kept += int64(n)
-	}
-	if w.kept != w.size {
-		w.dropSpool()
-	}
-}
-
-func (w *writer) dropSpool() {
-	if w.spool != nil {
-		w.spool.Close()
-		w.spool = nil
-	}
 }
 
 // persist does a step of the sending. After a DataNode's failure it starts again with another, up to that step.
@@ -120,7 +80,7 @@ func (w *writer) persist(step func() error) error {
 			if err := w.begin(); err != nil {
 				return err
 			}
-			err = w.sending.write(w.copy())
+			err = w.catchUp()
 		}
 		if err == nil {
 			err = step()
@@ -133,9 +93,9 @@ func (w *writer) persist(step func() error) error {
 		w.sending = nil
 		w.failed.Store(host, time.Now())
 		switch {
-		case w.kept != w.size:
-			return fmt.Errorf("the DataNode %s failed (%w), and the file cannot be sent again, since it is over %s or %s had no room for a copy",
-				host, err, text.Size(maxCopy), os.TempDir())
+		case w.backlog.err != nil:
+			return fmt.Errorf("the DataNode %s failed (%w), and the file cannot be sent again, since no copy could be kept (%w); set TMPDIR to a folder with room",
+				host, err, w.backlog.err)
 		case w.sendings == maxSendings:
 			return fmt.Errorf("%d tries at DataNodes have failed, the last at %s: %w", maxSendings, host, err)
 		}
@@ -145,11 +105,25 @@ func (w *writer) persist(step func() error) error {
 	}
 }
 
-func (w *writer) copy() io.Reader {
-	if w.spool == nil {
-		return bytes.NewReader(w.held)
+// catchUp sends the current DataNode all that has been written so far.
+func (w *writer) catchUp() error {
+	earlier := &download{file: file{w.cluster, w.furthest}, ctx: w.ctx, unclosed: true}
+	stored := ranged.New(func(from, to int64, use func(ranged.Range) error) error {
+		err := earlier.fetchRange(from, to, use)
+		if err == nil && from >= earlier.pinned.Length {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return lastingError{fmt.Errorf("a DataNode failed, and what was sent to it cannot be read back: %w", err)}
+		}
+		return nil
+	})
+	defer stored.Close()
+	err := w.sending.write(w.backlog.replay(stored))
+	if err == nil {
+		w.furthest = w.hidden[len(w.hidden)-1]
 	}
-	return io.MultiReader(bytes.NewReader(w.held), io.NewSectionReader(w.spool, 0, w.kept-int64(len(w.held))))
+	return err
 }
 
 // begin takes a new name each time, since a dead DataNode keeps its lease on the last.
@@ -175,8 +149,8 @@ func (w *writer) Commit() error {
 	last := len(w.hidden) - 1
 	written := file{w.cluster, w.hidden[last]}
 	s, err := written.status(w.ctx)
-	if err == nil && s.Length != w.size {
-		err = fmt.Errorf("HDFS has %d of its %d bytes", s.Length, w.size)
+	if err == nil && s.Length != w.backlog.size {
+		err = fmt.Errorf("HDFS has %d of its %d bytes", s.Length, w.backlog.size)
 	}
 	if err == nil {
 		err = written.rename(w.ctx, w.path, "OVERWRITE")
@@ -199,6 +173,6 @@ func (w *writer) Abort() {
 	for _, hidden := range w.hidden {
 		_ = file{w.cluster, hidden}.remove(ctx) // What is left is hidden, and goes with its folder.
 	}
-	w.dropSpool()
-	w.held, w.hidden, w.err = nil, nil, cmp.Or(w.err, fs.ErrClosed)
+	w.backlog.close()
+	w.backlog.held, w.hidden, w.err = nil, nil, cmp.Or(w.err, fs.ErrClosed)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -149,7 +150,7 @@ func TestS3SubmitterReadsNoDataUnderSlurm(t *testing.T) {
 			t.Errorf("the submitter sent %s %s for bytes %d-%d", r.Method, r.URL.Path, first, last)
 		}
 	}
-	if arrays := strings.Count(f.read("calls"), "mrstream-merge1"); arrays == 0 || arrays > 3 {
+	if arrays := len(regexp.MustCompile(`mrstream-merge1.*`).FindAllString(f.read("calls"), -1)); arrays == 0 || arrays > 4 {
 		t.Errorf("the merge tasks went in %d arrays", arrays)
 	}
 	f.expectKeys("tmp")

@@ -30,7 +30,7 @@ func TestStates(t *testing.T) {
 		attention       bool
 	}{
 		"no pod yet":   {want: batch.Pending, says: "^$"},
-		"slow pull":    {pod: waits("reason: ContainerCreating"), after: time.Hour, want: batch.Pending, says: "^$"},
+		"slow pull":    {pod: waits("reason: ContainerCreating"), after: time.Hour, want: batch.Running, says: "^$"},
 		"running":      {pod: inState("Running", "running: {}"), after: time.Hour, want: batch.Running, says: "^$"},
 		"completed":    {job: `status: {completedIndexes: "0-3"}`, want: batch.Gone},
 		"beside a car": {pod: inState("Running", "terminated: {exitCode: 0}"), want: batch.Gone},

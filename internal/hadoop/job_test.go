@@ -58,11 +58,15 @@ func mustParse(t *testing.T, line string) Command {
 func describe(c Command) string {
 	d, j := c.shape, c.Job
 	here, _ := os.Getwd()
+	var shipped []string
+	for _, item := range d.Ship {
+		shipped = append(shipped, fmt.Sprintf("{%s %s %t}", item.Source, item.Name, item.Unpack))
+	}
 	return strings.ReplaceAll(fmt.Sprintf(
 		"Inputs %v\nFolder %s\nInput %+v\nSplitting %+v\nMapper %+v\nCombiner %+v\nReducer %+v\nShuffle %+v\nOutput %+v\n"+
 			"Scripts %+v\nShip %v\nAttempts %d %d\nTimeout %v\nUnmarked %t\nFlags %v\nDebug %v %v\nEnv %v\nWarnings %v\n",
 		j.Inputs, j.Output, d.Input, d.Splitting, d.Mapper, d.Combiner, d.Reducer, d.Shuffle, d.Output,
-		d.Scripts, d.Ship, j.Attempts, d.ReduceAttempts, j.Timeout, d.Unmarked, c.Flags, c.mapDebug, c.reduceDebug, j.Env, c.Warnings,
+		d.Scripts, shipped, j.Attempts, d.ReduceAttempts, j.Timeout, d.Unmarked, c.Flags, c.mapDebug, c.reduceDebug, j.Env, c.Warnings,
 	), here, "HERE")
 }
 
@@ -189,7 +193,7 @@ func TestRefusals(t *testing.T) {
 		{"-D mapred.output.compress=true -D mapred.output.compression.codec=com.hadoop.LzoCodec", "IO.compress.GzipCodec", 1},
 		{"-D mapred.output.key.class=x no-reducer", "IO.IntWritable", 1},
 		{"-fs hdfs://name", "file: URIs", 1},
-		{"-files s3a://bucket/m.py", "file: URIs", 1},
+		{"-files gs://bucket/m.py", "file: URIs", 1},
 
 		{"no-mapper", "-D mapreduce.map.output.key.class=IO.LongWritable", 1},
 		{"no-mapper no-reducer -inputformat KeyValueTextInputFormat", "-D mapreduce.map.output.key.class=IO.Text", 1},

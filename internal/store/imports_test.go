@@ -25,7 +25,7 @@ func TestOnlyTheRegistryImportsAStore(t *testing.T) {
 			return err
 		}
 		for _, spec := range file.Imports {
-			if _, below, ok := strings.Cut(spec.Path.Value, "/mrstream/internal/store/"); ok && below != `stores"` {
+			if _, below, ok := strings.Cut(spec.Path.Value, "/mrstream/internal/store/"); ok && below != `stores"` && below != `ranged"` {
 				importers = append(importers, path)
 			}
 		}

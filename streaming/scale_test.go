@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/store/faulty"
@@ -24,18 +25,18 @@ func TestMoreRunsThanTheBudgetCanList(t *testing.T) {
 			fmt.Fprintf(&want, "%d\t%d\n", key, i)
 		}
 	}
-	merged := false
+	var merged atomic.Bool
 	watch := faulty.Stores(func(op, path string) error {
-		if op == "create" && strings.Contains(path, "-merge2-") {
-			merged = true
+		if op == "create" && strings.Contains(path, "-merge-") {
+			merged.Store(true)
 		}
 		return nil
 	})
 	job := Job{SplitLines: 1, Memory: 10 << 20, Output: "out", NoSync: true, Steps: []Step{{Reducers: 3, Partition: "range"}}}
 	job.Inputs = []string{mustWrite(t, "in", in.Bytes())}
 	err := runWithOpenFiles(t, job, Options{}, watch, 1024)
-	if got, _ := outputBytes("out"); err != nil || !merged || !bytes.Equal(got, want.Bytes()) {
-		t.Errorf("error %v, merged first: %t, %d bytes, want %d", err, merged, len(got), want.Len())
+	if got, _ := outputBytes("out"); err != nil || !merged.Load() || !bytes.Equal(got, want.Bytes()) {
+		t.Errorf("error %v, merged first: %t, %d bytes, want %d", err, merged.Load(), len(got), want.Len())
 	}
 }
 

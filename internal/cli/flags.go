@@ -16,7 +16,7 @@ var stepFlags = flagGroup{"Step flags", []flag{
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Combiner })},
 	{name: "reducer", short: "r", value: "CMD", perStep: true, usage: "once per partition; or @count, @sum:FIELD, @top:N, ...",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Reducer })},
-	{name: "key", value: "FIELDS", perStep: true, usage: "group by 1,2 or city or .user.id (default: as --sort, or 1)",
+	{name: "key", value: "FIELDS", perStep: true, usage: "group by 1,2 or city or .user.id (default: --sort, or 1)",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Key })},
 	{name: "sort", value: "FIELDS", perStep: true, usage: "order by 3nr,4 or amount:nr (numeric, reversed; V natural)",
 		set: to(asGiven, func(in *invocation) *string { return &in.step().Sort })},

@@ -233,6 +233,9 @@ func TestNoDiskRefusals(t *testing.T) {
 		t.Errorf("requests: %v", requests)
 	}
 	f.expect(f.submit("in", "-m", "grep -f "+f.path("in")), 0, f.path("in")+" is named by its absolute path, and so is not shipped")
+	compiled, err := exec.LookPath("mrstream")
+	f.must(err)
+	f.expect(f.submit("in", "-m", compiled+" cat"), 0, compiled+" is named by its absolute path")
 	f.expect(f.submit("in", "-r", "./missing.sh"), 1, "node n1 cannot run the reducer: ./missing.sh does not exist")
 	f.expectTidy()
 }

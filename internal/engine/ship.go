@@ -151,9 +151,9 @@ func (r *run) checkPortable() error {
 		for _, file := range c.Files() {
 			switch {
 			case file.Guessed || installedFolder.MatchString(file.Path) || !c.namesAbsolutely(file):
-			case file.Run:
+			case file.Run && !file.Compiled:
 				return fmt.Errorf("a command runs %s by its absolute path, which leads nowhere on the nodes; give its path from the current folder, and it is shipped with the job", file.Path)
-			default: // The nodes may have it on a volume.
+			default: // The nodes may have it in their image, or on a volume.
 				notes = append(notes, file.Path+" is named by its absolute path, and so is not shipped; the nodes need their own")
 			}
 		}

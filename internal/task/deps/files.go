@@ -3,6 +3,8 @@ package deps
 import (
 	"slices"
 	"strings"
+
+	"github.com/mrstream/mrstream/internal/system/program"
 )
 
 // A File is one that a command runs or reads.
@@ -11,6 +13,8 @@ type File struct {
 	Path string
 	// Run is set for a program, script or module, and Guessed if the command may have nothing to do with it.
 	Run, Guessed bool
+	// Compiled is set for a program that is no script.
+	Compiled bool
 	// Relative is set if the command reaches it from the current folder, and Absolute if from the root.
 	Relative, Absolute bool
 }
@@ -34,7 +38,8 @@ func (f *finder) listFiles() (files []File) {
 	for path, file := range f.files {
 		isOutput := file.written && file.script == nil && !file.read
 		if len(file.names) > 0 && !isOutput && (file.relative || file.absolute) {
-			files = append(files, File{Path: path, Run: file.use == run, Guessed: !file.certain, Relative: file.relative, Absolute: file.absolute})
+			head, _ := program.Head(path, 128)
+			files = append(files, File{Path: path, Run: file.use == run, Compiled: file.use == run && program.IsBinary(head), Guessed: !file.certain, Relative: file.relative, Absolute: file.absolute})
 		}
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })

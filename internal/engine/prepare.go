@@ -32,6 +32,7 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 		how.Pack = false
 		env.Message(Message{Level: Note, Text: "--pack-files is not applied, because the mapper reads $mapreduce_map_input_file and so needs a task for each file; --with-filename needs none"})
 	}
+	job.Input.Splitting.Gather = job.mayGather(job.Steps[0])
 	if warning := job.Steps[0].UnusedFileWarning(); warning != "" {
 		env.Message(Message{Level: Warning, Text: warning})
 	}
@@ -56,6 +57,12 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 		env.Message(Message{Level: Warning, Text: warning})
 	}
 	return sources, err
+}
+
+// mayGather reports whether nothing but speed depends on which files share the step's map tasks.
+// The cache keeps an entry for each task, and the search for bad records gives up on a task that has no good one.
+func (j Job) mayGather(step *task.Step) bool {
+	return step.HidesMapTasks() && j.SkipBad == 0 && (j.Cache == "" || step.Number > 1)
 }
 
 // partsRecords reports whether a step would sort records of several lines as they are.

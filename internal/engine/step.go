@@ -185,7 +185,7 @@ func (s *stepRun) takeInput() error {
 		}))
 	})
 	if err == nil {
-		how := plan.Splitting{WholeFiles: s.step.WholeParts, Maps: s.step.Maps}
+		how := plan.Splitting{WholeFiles: s.step.WholeParts, Maps: s.step.Maps, Gather: s.run.mayGather(s.step)}
 		how.OneSplitEach = how.Maps > 0 && (s.step.WholeParts || s.step.NeedsFileName())
 		s.sources, err = plan.Sources(NewReader(s.run.ctx, s.step, s.run.env), files, how)
 	}

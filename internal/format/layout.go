@@ -100,8 +100,9 @@ func (r Reader) identifyLayout(file *File, in *span, head []byte) (err error) {
 	return nil
 }
 
+// Each pattern has one ^ for all its choices. Otherwise it is tried at every byte of every file's head.
 var (
-	samTop  = regexp.MustCompile(`^@(HD|SQ|RG|PG)\t[A-Z][A-Z]:|^@CO\t`)
+	samTop  = regexp.MustCompile(`^@((HD|SQ|RG|PG)\t[A-Z][A-Z]:|CO\t)`)
 	warcTop = regexp.MustCompile(`^WARC/\d+\.\d+\r?\n`)
 )
 

@@ -2,6 +2,7 @@ package task
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -90,11 +91,14 @@ func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
 		reader := a.reader()
 		reader.HeaderLine, reader.Continues = func() { a.headerLines++ }, a.continues
 		stats, err := reader.Read(split, out)
+		if reader.NoMapper && len(a.Splits) > 1 {
+			err = flushFile(out, split.File, err)
+		}
 		if err != nil {
 			return err
 		}
 		a.note(tally.LongRecords, stats.Skipped, "in "+split.File.Name)
-		a.noteCSV(split, stats.CSVSign, i > 0)
+		a.noteCSV(split, stats.CSVSign, i > 0 && !reader.NoMapper)
 		a.noteScattered(split, stats)
 		if stats.NoEndMarker {
 			a.note(tally.NoEndMarker, 1, split.File.Name)
@@ -107,6 +111,18 @@ func (a *attempt) readSplits(out *record.Writer, begin func(split int)) error {
 		}
 	}
 	return out.Flush()
+}
+
+// flushFile passes on what is left of one of a task's files, so that a fault in its records
+// comes up while it is known whose they are. A bad record gets its line later.
+func flushFile(out *record.Writer, file format.File, err error) error {
+	if err == nil {
+		err = out.Flush()
+	}
+	if is[record.Fault](err) && !is[*format.InputError](err) && !isBadRecord(err) {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return err
 }
 
 // noteCSV tells of a CSV file that suffers from being read as text, where the plan could not know.

@@ -50,11 +50,16 @@ func (a *attempt) readWholeRecords(out *record.Writer) error {
 		continues = false
 		return failure == nil
 	}
-	err := a.readSplits(out, func(int) { endRecord() })
-	if err == nil {
+	var noted int64
+	endSplit := func(split int) {
 		endRecord()
+		a.note(tally.LongRecords, a.spool.Skipped-noted, "in "+a.Splits[max(split, 0)].File.Name)
+		noted = a.spool.Skipped
 	}
-	a.note(tally.LongRecords, a.spool.Skipped, "in "+a.Splits[0].File.Name)
+	err := a.readSplits(out, func(next int) { endSplit(next - 1) })
+	if err == nil {
+		endSplit(len(a.Splits) - 1)
+	}
 	return cmp.Or(failure, err)
 }
 

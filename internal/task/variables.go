@@ -21,6 +21,18 @@ func (s *Step) NeedsFileName() bool {
 	})
 }
 
+// mapsVariable tells a script how many map tasks its step has.
+const mapsVariable = "mapreduce_job_maps"
+
+// HidesMapTasks reports whether neither the step's output nor any of its scripts can tell how
+// its input was divided among map tasks.
+func (s *Step) HidesMapTasks() bool {
+	if s.Shuffle == nil || s.Shuffle.HeaderMatch != "" || s.RunsScripts(false) {
+		return false
+	}
+	return !s.Reducer.IsProcess() || !deps.Take(s.Reducer.Command, s.Reducer.Words, s.Scripts.Env).Mentions(mapsVariable)
+}
+
 // JobName returns what Hadoop would call a step of the job with that id.
 func JobName(id string, step int) string { return fmt.Sprintf("job_%s_%04d", id, step) }
 
@@ -45,7 +57,7 @@ func (a *attempt) variables() (env []string) {
 	set(!a.ID.Reduce, "mapreduce_task_ismap", "mapred_task_is_map")
 	set(a.location(a.sideFolder()), "mapreduce_task_output_dir", "mapred_work_output_dir")
 	if a.Maps > 0 {
-		set(a.Maps, "mapreduce_job_maps")
+		set(a.Maps, mapsVariable)
 	}
 	set(a.Slot, "MRSTREAM_SLOT")
 	set(a.Step.Reducers(), "mapreduce_job_reduces")

@@ -76,7 +76,11 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 	for i := range sources {
 		sources[i].Name = r.names[sources[i].File().Path]
 	}
-	return sources, slices.Concat(warnings, cutCSV(sources), packedCSV(sources)), err
+	warnings = append(warnings, cutCSV(sources)...)
+	if !r.Splitting.Gather { // Without a mapper, a header is a record wherever its file stands.
+		warnings = append(warnings, packedCSV(sources)...)
+	}
+	return sources, warnings, err
 }
 
 // sumBudget is how much of a job's input is read for checksums before any task starts.

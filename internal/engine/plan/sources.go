@@ -65,6 +65,9 @@ type Splitting struct {
 	// WholeFiles gives each file one task. Pack lets a task have several files.
 	WholeFiles bool `json:",omitempty"`
 	Pack       bool `json:",omitempty"`
+	// Gather lets many small files share tasks unless the fields above say otherwise. It is for
+	// a step whose result cannot show that.
+	Gather bool `json:",omitempty"`
 	// Upfront makes all tasks known before the first runs, and puts the longest first.
 	// A file that cannot be split is then one task.
 	Upfront bool `json:",omitempty"`
@@ -137,6 +140,8 @@ type divider struct {
 	chunkSize int64
 	reader    format.Reader
 	sources   []Source
+	// mostGathered is how many small files may share a task without Pack.
+	mostGathered int
 
 	// packed is the size of the last source, and packing what a file must share to join it.
 	packed  int64
@@ -147,10 +152,12 @@ type packKey struct {
 	mapper    int
 	hasHeader bool
 	header    string
+	format    string
+	layouts   [2]format.Layout // by content and by name
 }
 
 func divide(inputs []input, how Splitting, reader format.Reader) ([]Source, error) {
-	d := divider{Splitting: how, chunkSize: how.Size, reader: reader}
+	d := divider{Splitting: how, chunkSize: how.Size, reader: reader, mostGathered: how.mostGathered(len(inputs), reader.Options)}
 	if how.Size == 0 {
 		var total int64
 		for _, in := range inputs {
@@ -197,6 +204,8 @@ func (d *divider) addInput(in input) (err error) {
 	switch {
 	case in.Pipe:
 		d.addStream(in)
+	case d.gathers(in):
+		d.addGathered(in)
 	case d.Upfront && d.Pack:
 		d.addCombined(in)
 	case d.Pack && !large:
@@ -279,13 +288,20 @@ func (d *divider) endsPack(in input) bool {
 
 // pack adds a split to the last source, until that has reached the size.
 func (d *divider) pack(in input, split format.Split) {
-	key := packKey{in.mapper, in.hasHeader, in.header}
+	most := maxPacked
+	if d.Upfront {
+		most = math.MaxInt
+	}
+	d.packUpTo(most, packKey{mapper: in.mapper, hasHeader: in.hasHeader, header: in.header}, in, split, split.Length)
+}
+
+func (d *divider) packUpTo(most int, key packKey, in input, split format.Split, weight int64) {
 	last := len(d.sources) - 1
-	if d.packing != nil && *d.packing == key && d.packed < d.Size && (d.Upfront || len(d.sources[last].Splits) < maxPacked) {
+	if d.packing != nil && *d.packing == key && d.packed < d.Size && len(d.sources[last].Splits) < most {
 		d.sources[last].Splits = append(d.sources[last].Splits, split)
-		d.packed += split.Length
+		d.packed += weight
 		return
 	}
 	d.add(in, split)
-	d.packing, d.packed = &key, split.Length
+	d.packing, d.packed = &key, weight
 }

@@ -90,7 +90,7 @@ func (q *mapQueue) cut(ctx context.Context, s *stream) (split format.Split, err 
 	}
 	if s.cutter == nil {
 		reader := NewReader(ctx, step.step, r.env)
-		reader.Memory, reader.Progress = q.phase.share.Decoder, r.console.advance
+		reader.Memory, reader.Cores, reader.Progress = q.phase.share.Decoder, min(q.phase.slots, plan.Cores), r.console.advance
 		s.cutter, err = source.Open(reader)
 		if err != nil {
 			return format.Split{}, err

@@ -134,6 +134,8 @@ type Reader struct {
 	Room    *memory.Room
 	// Memory is what a decoder may take.
 	Memory int64
+	// Cores, if set, is how many may decode one file.
+	Cores int
 	// SumSize is the size up to which Probe takes a checksum of all of a file; see Stamp.
 	SumSize int64
 	// NoMapper is set where the records go on without a script to read them.

@@ -170,6 +170,9 @@ func (r Reader) openWhole(file *File) (_ *span, err error) {
 	}
 	in.memory = file.Memory
 	head, err := in.decode(file.codec(), r.Memory, file.Pipe)
+	if !file.Pipe { // Waiting for a pipe's next members would hold up those that have come.
+		in.decoder.DecodeAhead(r.Cores)
+	}
 	if inner := r.innerCodec(*file, head); inner != nil && err == nil {
 		if inner.Name != codec.UTF16 {
 			return nil, fmt.Errorf("it is compressed twice, with %s inside %s; undo one of them first", inner.Name, file.Codec)

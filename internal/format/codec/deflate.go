@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"unicode/utf8"
@@ -21,10 +22,12 @@ type gzipDecoder struct {
 	inBgzip bool
 }
 
-// isBgzipData looks for the extra field in which bgzip gives a block's size, less one.
+// bgzipSizeField starts the extra field in which bgzip gives a member's size, less one.
+const bgzipSizeField = "BC\x02\x00"
+
 func isBgzipData(extra []byte) bool {
-	const sizeField, ofEndMarker = "BC\x02\x00", "\x1b\x00"
-	return hasPrefix(extra, sizeField) && !hasPrefix(extra, sizeField+ofEndMarker)
+	const ofEndMarker = "\x1b\x00"
+	return hasPrefix(extra, bgzipSizeField) && !hasPrefix(extra, bgzipSizeField+ofEndMarker)
 }
 
 func newGzipDecoder() decoder { return new(gzipDecoder) }
@@ -33,10 +36,46 @@ func (d *gzipDecoder) open(src *source) (io.Reader, error) {
 	if err := src.afford(inflateMemory); err != nil {
 		return nil, err
 	}
-	err := d.member.Reset(src.Reader)
+	return &d.member, d.reset(src.Reader)
+}
+
+func (d *gzipDecoder) reset(packed io.Reader) error {
+	err := d.member.Reset(packed)
 	d.member.Multistream(false)
 	d.inBgzip = isBgzipData(d.member.Extra)
-	return &d.member, err
+	return err
+}
+
+// measure goes by bgzip's header, and by the plain size with which any member ends.
+func (d *gzipDecoder) measure(src *source, _ int64, take func(packed int, plain int64) bool) bool {
+	const withExtra, extraAt, sizeAt, headerSize = "\x1f\x8b\x08\x04", 12, 16, 18
+	head := src.peekUpTo(headerSize)
+	if len(head) < headerSize || !hasPrefix(head, withExtra) || !hasPrefix(head[extraAt:], bgzipSizeField) {
+		return false
+	}
+	size := int(binary.LittleEndian.Uint16(head[sizeAt:])) + 1
+	member, err := src.peek(size)
+	return err == nil && size > headerSize && take(size, int64(binary.LittleEndian.Uint32(member[size-4:])))
+}
+
+func (d *gzipDecoder) decodeAll(packed, plain []byte) (_ []byte, err error) {
+	for members := bytes.NewReader(packed); members.Len() > 0; {
+		if err := d.reset(members); err != nil {
+			return nil, err
+		}
+		for err = nil; err == nil; {
+			if len(plain) == cap(plain) {
+				return nil, ErrTooLarge
+			}
+			var n int
+			n, err = d.member.Read(plain[len(plain):cap(plain)])
+			plain = plain[:len(plain)+n]
+		}
+		if !isEnd(err) {
+			return nil, err
+		}
+	}
+	return plain, nil
 }
 
 func gzipEncoder(level int) func() encoder {

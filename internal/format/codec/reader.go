@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +26,7 @@ type source struct {
 	*bufio.Reader // the concrete type that the inflater has a fast path for
 	raw           countingReader
 	memory        int64
+	need          int64 // the most that has been afforded
 }
 
 func (s *source) offset() int64 { return s.raw.n - int64(s.Buffered()) }
@@ -34,6 +36,7 @@ func (s *source) afford(need int64) error {
 	if need += sourceBuffer; need > s.memory {
 		return &MemoryError{Need: need}
 	}
+	s.need = max(s.need, need)
 	return nil
 }
 
@@ -84,8 +87,12 @@ type Reader struct {
 	src     source
 	member  io.Reader // nil between members
 	started bool
-	decoded bool // some of the current member has been returned
+	decoded int64 // bytes of the current member that have been returned
 	err     error
+
+	ahead *ahead // nil unless members may be decoded side by side
+	// inBatch is set if the latest member was a batch of ahead's.
+	inBatch bool
 }
 
 // NewReader decodes r in at most memory bytes; see ReadMemory. Errors in the
@@ -123,7 +130,7 @@ func (z *Reader) Read(p []byte) (n int, err error) {
 			continue
 		}
 		n, err = z.member.Read(p)
-		z.decoded = z.decoded || n > 0
+		z.decoded += int64(n)
 		switch {
 		case isEnd(err):
 			z.member = nil
@@ -139,7 +146,7 @@ func (z *Reader) Read(p []byte) (n int, err error) {
 
 // suspectDictionary adds to an error at the very start of a member, which is how a missing dictionary shows.
 func (z *Reader) suspectDictionary(err error) error {
-	if !z.codec.takesDictionary || z.decoded {
+	if !z.codec.takesDictionary || z.decoded > 0 {
 		return err
 	}
 	return fmt.Errorf("%w; it is damaged, or was written with %s -D and needs that dictionary", err, z.codec.Name)
@@ -149,10 +156,32 @@ func (z *Reader) suspectDictionary(err error) error {
 // ends such a file. If it is still so at io.EOF, the writer did not finish.
 func (z *Reader) AwaitsEndMarker() bool {
 	d, isGzip := z.decoder.(*gzipDecoder)
-	return isGzip && d.inBgzip
+	return isGzip && (d.inBgzip || z.inBatch && z.member != nil)
+}
+
+// nextBatch reports whether the next members have been decoded ahead.
+func (z *Reader) nextBatch() bool {
+	if z.ahead == nil {
+		return false
+	}
+	if !z.inBatch {
+		z.ahead.start(z.decoded)
+	}
+	b := z.ahead.next()
+	z.inBatch = b != nil
+	if z.inBatch {
+		z.member = bytes.NewReader(b.plain)
+		if d, isGzip := z.decoder.(*gzipDecoder); isGzip {
+			d.inBgzip = b.decoder.(*gzipDecoder).inBgzip
+		}
+	}
+	return z.inBatch
 }
 
 func (z *Reader) nextMember() error {
+	if z.nextBatch() {
+		return nil
+	}
 	first, err := z.src.Peek(1)
 	if isEnd(err) && z.started {
 		return io.EOF
@@ -169,7 +198,7 @@ func (z *Reader) nextMember() error {
 	if err != nil {
 		return z.describe(err)
 	}
-	z.started, z.decoded = true, false
+	z.started, z.decoded = true, 0
 	return nil
 }
 
@@ -218,8 +247,11 @@ func (z *Reader) describe(err error) error {
 	return describe(z.codec.Name, z.src.offset(), err)
 }
 
-// Close lets go of the buffers. No decoder runs a goroutine.
+// Close lets go of the buffers, and waits for what is being decoded ahead.
 func (z *Reader) Close() error {
+	if z.ahead != nil {
+		z.ahead.close()
+	}
 	*z = Reader{err: fs.ErrClosed}
 	return nil
 }

@@ -59,9 +59,8 @@ func (d *zstdDecoder) open(src *source) (io.Reader, error) {
 		return nil, errors.New("a frame's window is over 2 GiB")
 	}
 	err := src.afford(zstdOverhead + int64(window))
-	if err == nil && d.frames == nil {
-		// With a concurrency of 1 the library starts no goroutine, so it needs no Close.
-		d.frames, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdLargestWindow))
+	if err == nil {
+		err = d.prepare()
 	}
 	if err != nil {
 		return nil, err
@@ -70,21 +69,69 @@ func (d *zstdDecoder) open(src *source) (io.Reader, error) {
 	return d.frames, d.frames.Reset(&d.frame)
 }
 
+func (d *zstdDecoder) prepare() (err error) {
+	if d.frames == nil {
+		// With a concurrency of 1 the library starts no goroutine, so it needs no Close.
+		d.frames, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdLargestWindow), zstd.WithDecodeAllCapLimit(true))
+	}
+	return err
+}
+
 func (d *zstdDecoder) nextBlock() (size int, last bool, err error) {
-	const headerSize, checksumSize, repeatedByte = 3, 4, 1
-	b, err := d.frame.src.peek(headerSize)
+	size, _, last, err = d.peekBlock(d.frame.src)
+	return size, last, err
+}
+
+// peekBlock returns the next block's length, and the most that it decodes to.
+func (d *zstdDecoder) peekBlock(src *source) (size int, plain int64, last bool, err error) {
+	const headerSize, checksumSize, repeatedByte, compressed, largestBlock = 3, 4, 1, 2, 128 * kib
+	b, err := src.peek(headerSize)
 	if err != nil {
-		return 0, false, err
+		return 0, 0, false, err
 	}
 	header := int(b[0]) | int(b[1])<<8 | int(b[2])<<16
-	size, last = header>>3, header&1 != 0
-	if header>>1&3 == repeatedByte {
+	size, plain, last = header>>3, int64(header>>3), header&1 != 0
+	switch header >> 1 & 3 {
+	case repeatedByte:
 		size = 1
+	case compressed:
+		plain = largestBlock
 	}
 	if last && d.header.HasCheckSum {
 		size += checksumSize
 	}
-	return headerSize + size, last, nil
+	return headerSize + size, plain, last, nil
+}
+
+// measure follows a frame's blocks. Those bound its plain size, if its header doesn't give that.
+func (d *zstdDecoder) measure(src *source, memory int64, take func(packed int, plain int64) bool) bool {
+	head := src.peekUpTo(zstd.HeaderMaxSize)
+	if isSkippableFrame(head) {
+		return len(head) >= skippableHeader && take(int(skippableSize(head)), 0)
+	}
+	h := &d.header
+	if h.Decode(head) != nil || h.DictionaryID != 0 || max(zstdWindow(h), h.FrameContentSize) > zstdLargestWindow {
+		return false
+	}
+	if sourceBuffer+zstdOverhead+int64(zstdWindow(h)) > memory || !take(h.HeaderSize, int64(h.FrameContentSize)) {
+		return false
+	}
+	for {
+		size, plain, last, err := d.peekBlock(src)
+		if h.HasFCS {
+			plain = 0
+		}
+		if taken := err == nil && take(size, plain); !taken || last {
+			return taken
+		}
+	}
+}
+
+func (d *zstdDecoder) decodeAll(packed, plain []byte) ([]byte, error) {
+	if err := d.prepare(); err != nil {
+		return nil, err
+	}
+	return d.frames.DecodeAll(packed, plain)
 }
 
 const defaultZstdLevel = 3

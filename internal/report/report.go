@@ -78,9 +78,24 @@ func describe(run Run, hide func(string) string) *Report {
 	case run.Interrupted:
 		r.Status, r.Error = interrupted, hide(run.Err.Error())
 	default:
-		r.Status, r.Error = failed, hide(run.Err.Error())
+		r.Status, r.Error, r.Failure = failed, hide(run.Err.Error()), newFailure(run.Err, hide)
 	}
 	return r
+}
+
+// newFailure returns nil if no one task is to blame, as when a disk is full.
+func newFailure(err error, hide func(string) string) *failure {
+	blamed, ok := errors.AsType[*engine.TaskError](err)
+	if !ok {
+		return nil
+	}
+	spec := blamed.Spec
+	f := &failure{Step: spec.ID.Step, Phase: spec.ID.Phase(), Task: spec.Number + 1, Input: hide(spec.DescribeInput())}
+	command, script := blamed.Script()
+	if script != nil {
+		f.Command, f.Stderr = hide(command), convert(script.Exit.Stderr, hide)
+	}
+	return f
 }
 
 // convert never returns nil, which JSON would write as null.

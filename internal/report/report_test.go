@@ -85,7 +85,7 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 	}
 	var visit func(reflect.Type)
 	visit = func(kind reflect.Type) {
-		if kind.Kind() == reflect.Slice {
+		if kind.Kind() == reflect.Slice || kind.Kind() == reflect.Pointer {
 			kind = kind.Elem()
 		}
 		if kind.Kind() != reflect.Struct || kind == reflect.TypeFor[time.Time]() {

@@ -16,6 +16,7 @@ type Report struct {
 	Mrstream       string    `json:"mrstream"`
 	Status         string    `json:"status"`
 	Error          string    `json:"error,omitempty"`
+	Failure        *failure  `json:"failure,omitempty"`
 	Hint           string    `json:"hint,omitempty"`
 	Warnings       []string  `json:"warnings"`
 	Started        time.Time `json:"started"`
@@ -30,6 +31,16 @@ type Report struct {
 	Steps          []step    `json:"steps"`
 	Counters       []counter `json:"counters"`
 	Attempts       []attempt `json:"attempts"`
+}
+
+// A failure is the task that failed the job. Command and Stderr are set if a script is to blame.
+type failure struct {
+	Step    int      `json:"step"`
+	Phase   string   `json:"phase"`
+	Task    int      `json:"task"`
+	Input   string   `json:"input"`
+	Command string   `json:"command,omitempty"`
+	Stderr  []string `json:"stderr,omitempty"`
 }
 
 type processor struct {

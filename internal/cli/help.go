@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
 const (
 	helpWidth = 80
-	// helpHeight is two screens. A longer help describes only the everyday flags.
+	// helpHeight is one tall screen. A longer help describes only the everyday flags.
 	helpHeight = 48
 
 	tagline = "MapReduce for scripts: map, sort and reduce with any program that reads lines"
@@ -42,13 +43,20 @@ Commands:
 // help shows every flag by name, and describes them all if asked to or if they fit.
 func (s subcommand) help(all bool) string {
 	full := s.helpDescribing(func(flag) bool { return true })
+	if all && s.listsVariables {
+		return full + variablesHelp()
+	}
 	if all || strings.Count(full, "\n") <= helpHeight {
 		return full
+	}
+	rest := "every flag"
+	if s.listsVariables {
+		rest += ", and the task variables"
 	}
 	// A flag that is the command's own is one that its users need.
 	return s.helpDescribing(func(f flag) bool {
 		return slices.Contains(everydayFlags, f.name) || len(flagsNamed(f.name)) == 0
-	}) + fmt.Sprintf("mrstream %s --help-all describes every flag.\n", s.name)
+	}) + fmt.Sprintf("mrstream %s --help-all describes %s.\n", s.name, rest)
 }
 
 func (s subcommand) helpDescribing(described func(flag) bool) string {
@@ -88,6 +96,20 @@ func (s subcommand) helpDescribing(described func(flag) bool) string {
 		help.WriteString("\nMore flags:\n" + byName)
 	}
 	return help.String()
+}
+
+func variablesHelp() string {
+	column := 0
+	for _, variable := range task.Variables {
+		column = max(column, len(variable.Names[0]))
+	}
+	help := "\nTask variables, which scripts find in their environment:\n"
+	var oldNames []string
+	for _, variable := range task.Variables {
+		help += wrap(fmt.Sprintf("  %-*s  ", column, variable.Names[0]), variable.Usage)
+		oldNames = append(oldNames, variable.Names[1:]...)
+	}
+	return help + wrap("  ", "Hadoop's old names are set too: "+strings.Join(oldNames, ", ")+".")
 }
 
 func (f flag) synopsis() string {

@@ -80,6 +80,8 @@ type subcommand struct {
 	// The unlisted flags are accepted, and left out of the help.
 	groups, unlisted []flagGroup
 	action           func(ctx context.Context, in *invocation) error
+	// listsVariables ends --help-all with the task variables.
+	listsVariables bool
 	// foreign, if set, has a parser of its own, and the rest only describes it.
 	foreign *cli.Command
 }

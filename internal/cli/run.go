@@ -31,7 +31,7 @@ var runCommand = subcommand{
 		"mrstream run 'logs/*.gz' -m 'cut -f1,2' --key 1 --sort 2n -r ./sessions -o out",
 		"mrstream run logs -m 'cut -f3' -r @count --then --sort 2nr -r 'head -10'",
 	},
-	groups: jobFlags,
+	groups: jobFlags, listsVariables: true,
 	action: func(ctx context.Context, in *invocation) error {
 		job, err := in.compile(ctx)
 		if err == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/deps"
 )
@@ -43,30 +44,71 @@ func (s Spec) hadoopID() string {
 	return fmt.Sprintf("%s_%04d_%c_%06d", s.Job, s.ID.Step, s.ID.Phase()[0], s.Number)
 }
 
-// variables returns Hadoop's task variables, under their new and their old names, and the slot.
+// A Variable is one that scripts find in their environment.
+type Variable struct {
+	// Names has its name, and then any that it had in early versions of Hadoop.
+	Names []string
+	Usage string
+	// value returns nil if the attempt has none.
+	value func(*attempt) any
+}
+
+// Variables is the table from which come both scripts' environment and the help.
+var Variables = []Variable{
+	{fileNameVariables, "a mapper's file, unless its task has several",
+		ofSplit(func(a *attempt, split format.Split) any { return a.location(split.File.Path) })},
+	{[]string{"mapreduce_map_input_start", "map_input_start"}, "the byte at which its split starts",
+		ofSplit(func(_ *attempt, split format.Split) any { return split.Start })},
+	{[]string{"mapreduce_map_input_length", "map_input_length"}, "the bytes in its split",
+		ofSplit(func(_ *attempt, split format.Split) any { return split.Length })},
+	// fileVariable sets this one, since it differs between a task's scripts and may need a download.
+	{[]string{FileVariable}, "the file to open, under --input-format path",
+		func(*attempt) any { return nil }},
+	{[]string{"MRSTREAM_SLOT"}, "a number from 0 that no other running task has",
+		func(a *attempt) any { return a.Slot }},
+	{[]string{"mapreduce_task_partition", "mapred_task_partition"}, "the task's number, from 0",
+		func(a *attempt) any { return a.Number }},
+	{[]string{"mapreduce_task_ismap", "mapred_task_is_map"}, "true in a map task, else false",
+		func(a *attempt) any { return !a.ID.Reduce }},
+	{[]string{"mapreduce_task_output_dir", "mapred_work_output_dir"}, "a folder whose files join the output",
+		func(a *attempt) any { return a.location(a.sideFolder()) }},
+	{[]string{"mapreduce_job_id", "mapred_job_id"}, "a unique name for the job's step",
+		func(a *attempt) any { return JobName(a.Job, a.ID.Step) }},
+	{[]string{"mapreduce_task_id", "mapred_tip_id"}, "a unique name for the task",
+		func(a *attempt) any { return "task_" + a.hadoopID() }},
+	{[]string{"mapreduce_task_attempt_id", "mapred_task_id"}, "a unique name for the attempt; _0 ends the first",
+		func(a *attempt) any { return a.AttemptName() }},
+	{[]string{mapsVariable}, "the number of map tasks, if known at the start",
+		func(a *attempt) any {
+			if a.Maps > 0 {
+				return a.Maps
+			}
+			return nil
+		}},
+	{[]string{"mapreduce_job_reduces"}, "the number of reduce tasks",
+		func(a *attempt) any { return a.Step.Reducers() }},
+}
+
+// ofSplit gives no value to a task that has several splits, since no one file or range would be true of it.
+func ofSplit(value func(*attempt, format.Split) any) func(*attempt) any {
+	return func(a *attempt) any {
+		if len(a.Splits) == 1 || len(a.Splits) > 1 && a.Step.Scripts.NameFirstSplit {
+			return value(a, a.Splits[0])
+		}
+		return nil
+	}
+}
+
+// variables returns the attempt's NAME=value pairs.
 func (a *attempt) variables() (env []string) {
-	set := func(value any, names ...string) {
-		for _, name := range names {
+	for _, variable := range Variables {
+		value := variable.value(a)
+		if value == nil {
+			continue
+		}
+		for _, name := range variable.Names {
 			env = append(env, fmt.Sprint(name, "=", value))
 		}
-	}
-	set(JobName(a.Job, a.ID.Step), "mapreduce_job_id", "mapred_job_id")
-	set("task_"+a.hadoopID(), "mapreduce_task_id", "mapred_tip_id")
-	set(a.AttemptName(), "mapreduce_task_attempt_id", "mapred_task_id")
-	set(a.Number, "mapreduce_task_partition", "mapred_task_partition")
-	set(!a.ID.Reduce, "mapreduce_task_ismap", "mapred_task_is_map")
-	set(a.location(a.sideFolder()), "mapreduce_task_output_dir", "mapred_work_output_dir")
-	if a.Maps > 0 {
-		set(a.Maps, mapsVariable)
-	}
-	set(a.Slot, "MRSTREAM_SLOT")
-	set(a.Step.Reducers(), "mapreduce_job_reduces")
-	// No one file, and no one range, would be true of a task that has several.
-	if len(a.Splits) == 1 || len(a.Splits) > 1 && a.Step.Scripts.NameFirstSplit {
-		split := a.Splits[0]
-		set(a.location(split.File.Path), fileNameVariables...)
-		set(split.Start, "mapreduce_map_input_start", "map_input_start")
-		set(split.Length, "mapreduce_map_input_length", "map_input_length")
 	}
 	return env
 }

@@ -2,6 +2,7 @@
 //
 // Records go into a [Buffer]. Whenever that is full, a [Spiller] writes it out as a sorted
 // [Run], and [Merge] streams one partition of any number of runs back in order.
+// [Divide] cuts such a merge into ranges of keys, for several cores.
 // Keys compare as bytes, and records with equal keys keep the order in which they
 // were added. Memory use is fixed by the caller, however often a key repeats.
 //

@@ -33,30 +33,32 @@ type MergeOptions struct {
 func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err error) {
 	m := merger{MergeOptions: options, scratch: map[string]bool{}}
 	defer m.removeScratch(&err)
+	sources, err := sourcesOf(runs, partition)
+	if err == nil {
+		sources, err = m.reduce(sources)
+	}
+	if err != nil {
+		return err
+	}
+	return m.withTree(sources, m.Progress, func(tree *loserTree) error { return tree.visit(m.To, visit) })
+}
+
+// sourcesOf returns one partition of those runs that may have records in it.
+func sourcesOf(runs []Run, partition int) ([]source, error) {
 	sources := make([]source, 0, len(runs))
 	for i := range runs {
 		l, err := runs[i].layout()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if partition < 0 || partition >= l.partitions {
-			return fmt.Errorf("sortspill: %s has no partition %d", runs[i].Name, partition)
+			return nil, fmt.Errorf("sortspill: %s has no partition %d", runs[i].Name, partition)
 		}
 		if l.mayHold(partition) {
 			sources = append(sources, source{&runs[i], int32(partition), 1, l.compressed})
 		}
 	}
-	if sources, err = m.reduce(sources); err != nil {
-		return err
-	}
-	started := false
-	return m.withTree(sources, m.Progress, func(tree *loserTree) error {
-		return tree.below(m.To, func(key, value []byte, count int, code code) error {
-			newKey := code != equal || !started
-			started = true
-			return visit(key, value, count, newKey)
-		})
-	})
+	return sources, nil
 }
 
 // A source is some neighbouring partitions of a run: one, or all. The sources of a merge have equally many.

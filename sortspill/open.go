@@ -85,6 +85,16 @@ func (m *merger) overlap(count int, call func(i int) error) (err error) {
 	return group.Wait()
 }
 
+// visit is below for a Visit.
+func (t *loserTree) visit(to []byte, visit Visit) error {
+	started := false
+	return t.below(to, func(key, value []byte, count int, code code) error {
+		newKey := code != equal || !started
+		started = true
+		return visit(key, value, count, newKey)
+	})
+}
+
 // below is each for the keys that are less than to, or for all if that is nil.
 func (t *loserTree) below(to []byte, emit emitter) error {
 	if to == nil {

@@ -21,6 +21,10 @@ type Counts struct {
 	group HotKey
 	named bool
 	floor int64
+	// first is the start of the group's first record, if its records may spell their key in several ways,
+	// such as 1 and 1.0. The name is then the same however early the group is found to be large.
+	keepsFirst bool
+	first      []byte
 }
 
 // A HotKey is one of a partition's largest groups.
@@ -37,8 +41,9 @@ const (
 // Start prepares to count one sorted stream.
 func (c *Counts) Start(spec Spec) {
 	*c = Counts{spec: spec, grouper: NewGrouper(spec), prefix: spec.packing() == keyPrefix}
+	c.keepsFirst = spec.Order.HasSpellings()
 	if spec.IsRandom() {
-		c.floor = math.MaxInt64 // There are no keys to name.
+		c.floor, c.keepsFirst = math.MaxInt64, false // There are no keys to name.
 	}
 }
 
@@ -49,6 +54,9 @@ func (c *Counts) Add(key, head, tail []byte, count int, newKey bool) {
 			c.endGroup()
 		}
 		c.group.Records = 0
+		if c.keepsFirst {
+			c.first = append(append(c.first[:0], head[:min(len(head), comparedKey)]...), tail[:min(len(tail), max(0, comparedKey-len(head)))]...)
+		}
 	}
 	c.Records += int64(count)
 	c.Bytes += int64((len(head) + len(tail)) * count)
@@ -68,7 +76,9 @@ func (c *Counts) AddGroup(key []byte, records int64) {
 
 func (c *Counts) nameGroup(key, head, tail []byte) {
 	start := head // enough of the record to hold its key
-	if len(head) == 0 {
+	if c.keepsFirst {
+		start = c.first
+	} else if len(head) == 0 {
 		start = tail
 	} else if len(head) < comparedKey && !c.prefix {
 		start = slices.Concat(head, tail[:min(len(tail), comparedKey)])
@@ -91,6 +101,14 @@ func (c *Counts) endGroup() {
 	slices.SortStableFunc(c.hot, func(a, b HotKey) int { return cmp.Compare(b.Records, a.Records) })
 	if len(c.hot) >= hotKeys {
 		c.hot, c.floor = c.hot[:hotKeys], c.hot[hotKeys-1].Records
+	}
+}
+
+// append adds the counts of the groups that follow.
+func (c *Counts) append(next *Counts) {
+	c.Records, c.Groups, c.Bytes, c.Results = c.Records+next.Records, c.Groups+next.Groups, c.Bytes+next.Bytes, c.Results+next.Results
+	for _, c.group = range next.HotKeys() {
+		c.endGroup()
 	}
 }
 

@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"cmp"
 	"io"
 
 	"github.com/mrstream/mrstream/internal/memory"
@@ -15,9 +14,10 @@ type Renderer struct {
 	groups    *Grouper
 	top, left int
 
-	counts   *Counts
-	behind   *writeBehind
-	out      io.Writer
+	counts *Counts
+	out    io.Writer
+	// lender is out, if that has a buffer to render into.
+	lender   *rangeOutput
 	unpacker *Unpacker
 	// plain is set if every record is its key and then its value.
 	plain   bool
@@ -30,6 +30,9 @@ type Renderer struct {
 func NewRenderer(spec Spec, room *memory.Room, out io.Writer, counts *Counts) *Renderer {
 	r := &Renderer{counts: counts, out: out, unpacker: NewUnpacker(spec, room), block: memory.TakeBlock()}
 	r.pending, r.plain = r.block[:0], r.unpacker.packing == keyPrefix && !r.unpacker.mayBeWhole
+	if lender, ok := out.(*rangeOutput); ok {
+		r.lender, r.pending = lender, lender.AvailableBuffer()
+	}
 	if spec.Top > 0 {
 		r.groups, r.top = NewGrouper(spec), spec.Top
 	}
@@ -66,7 +69,7 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 		err := r.flush()
 		if size > cap(r.pending) {
 			count--
-			err = cmp.Or(err, r.catchUp()) // A long record is written from where it lies.
+			// A long record is written from where it lies.
 			for _, piece := range [][]byte{head, tail} {
 				if err == nil {
 					err = r.write(piece)
@@ -112,19 +115,13 @@ func (r *Renderer) Finish(err error) error {
 	if err == nil {
 		err = r.flush()
 	}
-	err = cmp.Or(err, r.catchUp())
 	memory.ReturnBlock(r.block)
 	r.unpacker.Free()
 	return err
 }
 
-func (r *Renderer) flush() (err error) {
-	if r.behind != nil && len(r.pending) > 0 {
-		r.written += int64(len(r.pending))
-		r.pending, err = r.behind.exchange(r.pending)
-		return err
-	}
-	err = r.write(r.pending)
+func (r *Renderer) flush() error {
+	err := r.write(r.pending)
 	r.pending = r.pending[:0]
 	return err
 }
@@ -132,6 +129,9 @@ func (r *Renderer) flush() (err error) {
 func (r *Renderer) write(p []byte) (err error) {
 	if r.written += int64(len(p)); len(p) > 0 {
 		_, err = r.out.Write(p)
+	}
+	if r.lender != nil {
+		r.pending = r.lender.AvailableBuffer()
 	}
 	return err
 }

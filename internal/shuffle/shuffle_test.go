@@ -3,12 +3,12 @@ package shuffle
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/cespare/xxhash/v2"
@@ -18,7 +18,6 @@ import (
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle/keyfield"
 	"github.com/mrstream/mrstream/internal/shuffle/order"
-	"github.com/mrstream/mrstream/internal/system/bug"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/sortspill"
 )
@@ -26,7 +25,7 @@ import (
 // A disk keeps runs in memory, and counts the bytes read of them.
 type disk struct {
 	files []*bytes.Buffer
-	read  int
+	read  atomic.Int64
 }
 
 type file struct {
@@ -37,7 +36,7 @@ type file struct {
 func (file) Close() error { return nil }
 
 func (f file) ReadAt(p []byte, at int64) (int, error) {
-	f.disk.read += len(p)
+	f.disk.read.Add(int64(len(p)))
 	return bytes.NewReader(f.Bytes()).ReadAt(p, at)
 }
 
@@ -166,21 +165,10 @@ func TestRangesReadLessThanTwiceWhatHashesDo(t *testing.T) {
 			if seen != lines {
 				t.Fatalf("%d lines of %d", seen, lines)
 			}
-			read[hash] = d.read
+			read[hash] = int(d.read.Load())
 		}
 		if read[Ranges] >= 2*read[XXHash] {
 			t.Errorf("compress %v: ranges read %d bytes, and hashes %d", compress, read[Ranges], read[XXHash])
 		}
-	}
-}
-
-func TestAPanicBehindReachesWhoeverWaits(t *testing.T) {
-	err := bug.Catch(func() error {
-		r := NewRenderer(Spec{}, newRoom(), record.WriterFunc(func([]byte) error { panic("in the writer") }), nil)
-		r.WriteBehind()
-		return r.Finish(r.Visit([]byte("key"), []byte("\n"), 1, true))
-	})
-	if panicked, ok := errors.AsType[*bug.Error](err); !ok || panicked.Value != "in the writer" || !strings.Contains(panicked.Calls[0], "shuffle_test.go") {
-		t.Errorf("got %v", err)
 	}
 }

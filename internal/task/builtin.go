@@ -30,7 +30,7 @@ func (a *attempt) fold(folder *fold.Folder, records sorted, counts *shuffle.Coun
 }
 
 // summarize adds up the tallies of a summary, and writes its results.
-func (a *attempt) summarize(spec shuffle.Spec, records sorted, counts *shuffle.Counts, out io.Writer, allowance *memory.Allowance) error {
+func (a *attempt) summarize(spec shuffle.Spec, part stretch, counts *shuffle.Counts, out io.Writer, allowance *memory.Allowance) error {
 	if spec.Fields.Syntax == fields.CSV && !spec.Header.IsSet() {
 		return nil // The input is empty, and so tells neither the columns nor their separator.
 	}
@@ -40,10 +40,10 @@ func (a *attempt) summarize(spec shuffle.Spec, records sorted, counts *shuffle.C
 	}
 	results := spec.Summary.NewResults(picker, out, allowance)
 	results.Done = counts.AddGroup
-	if spec.Header.IsSet() && a.writesHeader() {
+	if part.isFirst && spec.Header.IsSet() && a.writesHeader() {
 		results.Header()
 	}
-	err = records(func(key, value []byte, count int, newKey bool) error {
+	err = part.records(func(key, value []byte, count int, newKey bool) error {
 		counts.Bytes += int64(len(key) + len(value))
 		return results.Visit(key, value, count, newKey)
 	})

@@ -21,7 +21,7 @@ func (a *attempt) runReduce() (err error) {
 	totals := &a.result.Totals
 	allowance := a.newAllowance()
 	defer allowance.Free()
-	feed := a.feedSorted(Reducer, a.merge, &read, allowance)
+	feed := a.feedReducer(&read, allowance)
 	var top topWatch
 	if a.Step.Output.Header.Keep && a.Step.Reducer.IsProcess() && !a.Header.IsSet() {
 		feed = top.around(feed)
@@ -56,43 +56,34 @@ func (w *topWatch) around(feed func(io.Writer) error) func(io.Writer) error {
 
 // feedSorted returns the feed of a combiner or reducer. For a built-in one it is the program itself.
 func (a *attempt) feedSorted(role Role, records sorted, counts *shuffle.Counts, allowance *memory.Allowance) func(io.Writer) error {
-	return func(out io.Writer) error {
-		spec, program := a.shuffleSpec(), a.Program(role)
-		counts.Start(spec)
-		switch program.Fold.Op {
-		case "", fold.Top:
-		case fold.Summarize:
-			return a.summarize(spec, a.relayed(role, records), counts, out, allowance)
-		default:
-			return a.fold(program.Fold.New(out, role == Combiner, allowance), a.relayed(role, records), counts)
-		}
-		renderer := shuffle.NewRenderer(spec, a.room, out, counts)
-		if program.IsProcess() || a.writesHeader() {
-			if err := renderer.Header(spec.Header.Line); err != nil {
-				return renderer.Finish(err)
-			}
-		}
-		if a.mayUseSecondCore(role) {
-			renderer.WriteBehind()
-		}
-		err := renderer.Finish(records(renderer.Visit))
-		counts.Results = renderer.Kept
-		return err
-	}
+	return func(out io.Writer) error { return a.writeSorted(role, stretch{records, true}, counts, out, allowance) }
 }
 
-// mayUseSecondCore is true of a lone reducer with room for more buffers, which come out of the slack in its share.
-func (a *attempt) mayUseSecondCore(role Role) bool {
-	return role == Reducer && a.Step.Shuffle.Partitions == 1 && a.spare >= 4*leastArena
+// A stretch is some whole groups of a sorted stream. The first gets the header.
+type stretch struct {
+	records sorted
+	isFirst bool
 }
 
-// relayed lets a built-in reducer work beside its merge, where it can.
-func (a *attempt) relayed(role Role, records sorted) sorted {
-	isLong := func(run sortspill.Run) bool { return run.Longest > shuffle.LongestRelayed }
-	if !a.mayUseSecondCore(role) || slices.ContainsFunc(a.Runs, isLong) {
-		return records
+func (a *attempt) writeSorted(role Role, part stretch, counts *shuffle.Counts, out io.Writer, allowance *memory.Allowance) error {
+	spec, program := a.shuffleSpec(), a.Program(role)
+	counts.Start(spec)
+	switch program.Fold.Op {
+	case "", fold.Top:
+	case fold.Summarize:
+		return a.summarize(spec, part, counts, out, allowance)
+	default:
+		return a.fold(program.Fold.New(out, role == Combiner, allowance), part.records, counts)
 	}
-	return func(visit sortspill.Visit) error { return shuffle.Relay(records, visit) }
+	renderer := shuffle.NewRenderer(spec, a.room, out, counts)
+	if part.isFirst && (program.IsProcess() || a.writesHeader()) {
+		if err := renderer.Header(spec.Header.Line); err != nil {
+			return renderer.Finish(err)
+		}
+	}
+	err := renderer.Finish(part.records(renderer.Visit))
+	counts.Results = renderer.Kept
+	return err
 }
 
 // merge visits the task's partition in order.
@@ -115,6 +106,9 @@ func (a *attempt) mergeToOneRun() error {
 // runsFetchedAtOnce costs no memory, since each run is fetched into the buffer that it is merged from.
 const runsFetchedAtOnce = 16
 
+// fanIn is how many runs may be open at once.
+func (a *attempt) fanIn() int { return a.Share.OpenFiles - a.Step.LeastOpenFiles(true) + 2 }
+
 func (a *attempt) withMergeOptions(runs []sortspill.Run, merge func(sortspill.MergeOptions) error) error {
 	// A merge holds the longest record beside its buffers.
 	if slices.ContainsFunc(runs, func(run sortspill.Run) bool { return a.room.Exceeds(run.Longest) }) {
@@ -123,7 +117,7 @@ func (a *attempt) withMergeOptions(runs []sortspill.Run, merge func(sortspill.Me
 		}
 		defer a.room.Leave()
 	}
-	buffers, fanIn := int(a.spare), a.Share.OpenFiles-a.Step.LeastOpenFiles(true)+2
+	buffers, fanIn := int(a.spare), a.fanIn()
 	if connection := int(stores.TraitsOf(a.Scratch).ReaderMemory); connection > 0 && len(runs) > 0 {
 		// Each open run has a connection too.
 		fanIn = min(fanIn, len(runs), buffers/2/connection)

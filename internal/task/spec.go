@@ -34,6 +34,8 @@ type Share struct {
 	Decoder   int64 `json:",omitempty"`
 	OpenFiles int
 	PipeSize  int
+	// Cores is how many it may keep busy. That is more than one where tasks are fewer than cores.
+	Cores int `json:",omitempty"`
 }
 
 // A Kind is what a task does.

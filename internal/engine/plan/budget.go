@@ -214,8 +214,10 @@ func (b Budget) Writes(step *task.Step, tasks, files int) Division {
 func (b Budget) divide(step *task.Step, l load) Division {
 	files, wanted := b.OpenFiles-reservedFiles, min(b.Jobs, l.tasks)
 	slots := max(1, min(wanted, files/step.LeastOpenFiles(l.reduce)))
+	cores := b.Jobs
 	if b.Processes > 0 {
-		slots = max(1, min(slots, (b.Processes-reservedProcesses)/taskProcesses))
+		cores = max(1, min(cores, (b.Processes-reservedProcesses)/taskProcesses))
+		slots = min(slots, cores)
 	}
 	for slots > 1 && l.least(step, slots) > b.Memory {
 		slots--
@@ -228,7 +230,7 @@ func (b Budget) divide(step *task.Step, l load) Division {
 		decoder = l.decoder + spare/int64(min(slots, l.decoders))
 	}
 	d := Division{Slots: slots, Share: task.Share{
-		Memory: step.LeastMemory(l.reduce) + spare/int64(slots) + decoder, Decoder: decoder, OpenFiles: files / slots,
+		Memory: step.LeastMemory(l.reduce) + spare/int64(slots) + decoder, Decoder: decoder, OpenFiles: files / slots, Cores: cores / slots,
 		PipeSize: 1 << (bits.Len(uint(min(max(pipeMemory/(2*slots), 64<<10), 1<<20))) - 1),
 	}}
 	if b.JobsGiven && slots < wanted {

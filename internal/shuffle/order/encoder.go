@@ -111,6 +111,19 @@ func (e *Encoder) Group(sortKey []byte) []byte {
 	return sortKey[:end]
 }
 
+// GroupOfStart is Group for any start of a sort key. One that ends inside its group's columns is returned whole.
+func (e *Encoder) GroupOfStart(start []byte) []byte {
+	end := 0
+	for _, column := range e.columns[:e.group] {
+		length := ColumnEnd(start[end:], column.Reverse)
+		if length < 0 {
+			return start
+		}
+		end += length + 1
+	}
+	return start[:end]
+}
+
 // AppendBytes appends a column that compares as field does.
 func AppendBytes(dst, field []byte) []byte {
 	if len(field) >= 8 && cap(dst)-len(dst) > len(field) && copyPlain(dst[len(dst):cap(dst)], field) {

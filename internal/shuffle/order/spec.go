@@ -80,3 +80,8 @@ func (s Spec) SortsWithinGroups() bool {
 	columns, group := s.columns()
 	return group < len(columns)
 }
+
+// HasSpellings reports whether the records of one group can differ in the text of their key fields.
+func (s Spec) HasSpellings() bool {
+	return s.OfJSON || len(s.Key) == 0 && slices.ContainsFunc(s.Sort, func(f Field) bool { return f.Numeric || f.Natural })
+}

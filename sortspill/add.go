@@ -9,6 +9,8 @@ import (
 type Record struct {
 	Key, Value []byte
 	Partition  int
+	// Repeats is how many more times the record comes, right after itself. It cannot be negative.
+	Repeats int
 }
 
 // ByKey is the partition of a record whose partition follows from its key. Between
@@ -72,10 +74,11 @@ func (b *Buffer) fetchGroups(batch []Record, hashes []uint64) {
 func (b *Buffer) free() int { return len(b.slab) - b.end - 2*entrySize*(b.groups+1) }
 
 func (b *Buffer) add(r *Record, hash uint64) bool {
-	if groupHeader+len(r.Key)+valueHeader+len(r.Value) > b.free() || b.records == maxRecords {
+	if groupHeader+len(r.Key)+valueHeader+len(r.Value) > b.free() || r.Repeats >= maxRecords-b.records {
 		return false
 	}
-	if b.records++; b.records == groupingTrial && b.groups > groupingTrial*19/20 {
+	b.records += 1 + r.Repeats
+	if b.records == groupingTrial && b.groups > groupingTrial*19/20 {
 		b.grouping = false
 	}
 	if b.grouping {
@@ -85,7 +88,7 @@ func (b *Buffer) add(r *Record, hash uint64) bool {
 			if slot := b.table[i]; slot>>32<<32 == tag {
 				group := int(uint32(slot))
 				if string(b.key(group)) == string(r.Key) && (r.Partition == ByKey || b.get(group+groupPartition) == b.partitionFor(r)) {
-					b.join(group, r.Value)
+					b.join(group, r.Value, 1+r.Repeats)
 					return true
 				}
 			}
@@ -112,7 +115,7 @@ func (b *Buffer) partitionFor(r *Record) int {
 func (b *Buffer) startGroup(r *Record) {
 	group, partition := b.end, b.partitionFor(r)
 	first := group + groupHeader + copy(b.slab[group+groupHeader:], r.Key)
-	b.end = b.putValue(first, r.Value)
+	b.end = b.putValue(first, r.Value, 1+r.Repeats)
 	header := b.slab[group : group+groupHeader]
 	binary.LittleEndian.PutUint32(header[groupKeyLen:], uint32(len(r.Key)))
 	binary.LittleEndian.PutUint32(header[groupPartition:], uint32(partition))
@@ -130,14 +133,14 @@ func (b *Buffer) startGroup(r *Record) {
 	e.load(r.Key[len(b.common):])
 }
 
-func (b *Buffer) join(group int, value []byte) {
+func (b *Buffer) join(group int, value []byte, count int) {
 	last := b.get(group + groupLastValue)
 	lastValue := b.value(last)
-	if b.Combine != nil {
+	if b.Combine != nil && count == 1 && b.get(last+valueCount) == 1 {
 		merged := b.Combine(lastValue, value)
 		inStretch := last+valueHeader+len(merged) <= b.get(group+groupStretchEnd)
 		if merged != nil && (len(merged) <= len(lastValue) || inStretch) {
-			b.putValue(last, merged)
+			b.putValue(last, merged, 1)
 			return
 		}
 		if merged != nil && valueHeader+len(merged) <= b.free() {
@@ -145,7 +148,7 @@ func (b *Buffer) join(group int, value []byte) {
 			value = merged
 		}
 	} else if string(lastValue) == string(value) {
-		b.set(last+valueCount, b.get(last+valueCount)+1)
+		b.set(last+valueCount, b.get(last+valueCount)+count)
 		return
 	}
 	at, need := last+valueHeader+len(lastValue), valueHeader+len(value)
@@ -155,16 +158,16 @@ func (b *Buffer) join(group int, value []byte) {
 		b.set(group+groupStretch, stretch)
 		b.set(group+groupStretchEnd, b.end)
 	}
-	b.putValue(at, value)
+	b.putValue(at, value, count)
 	b.set(last+valueNext, at)
 	b.set(group+groupLastValue, at)
 }
 
 // putValue returns where the value ends.
-func (b *Buffer) putValue(at int, value []byte) int {
+func (b *Buffer) putValue(at int, value []byte, count int) int {
 	header := b.slab[at : at+valueHeader]
 	binary.LittleEndian.PutUint32(header[valueNext:], 0)
-	binary.LittleEndian.PutUint32(header[valueCount:], 1)
+	binary.LittleEndian.PutUint32(header[valueCount:], uint32(count))
 	binary.LittleEndian.PutUint32(header[valueLen:], uint32(len(value)))
 	return at + valueHeader + copy(b.slab[at+valueHeader:], value)
 }

@@ -34,7 +34,7 @@ func (s *Spiller) Add(records []Record) (err error) {
 		// It is larger than the buffer, so it gets a run of its own, without being copied.
 		err = s.write(func(out *runWriter) error {
 			out.seek(b.partitionFor(&records[0]))
-			out.add(records[0].Key, 0, records[0].Value, 1)
+			out.add(records[0].Key, 0, records[0].Value, 1+records[0].Repeats)
 			return nil
 		})
 		records = records[1:]

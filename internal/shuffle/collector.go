@@ -36,6 +36,7 @@ type Collector struct {
 	Spool *Spool
 
 	tallier *fold.Tallier
+	counter *repeatCounter
 	// last takes what is spilled: the combiner's output if there is one, or else the mapper's.
 	last    *intake
 	spiller sortspill.Spiller
@@ -66,6 +67,10 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 		return c.startSpool(), nil
 	}
 	if !c.Spec.Picks() {
+		if separator, bare, ok := first.firstField(); ok && len(separator) == 1 {
+			c.counter = &repeatCounter{in: first, separator: []byte(separator), bare: []byte(bare)}
+			first.counter = c.counter
+		}
 		return first.addBlock, c.last.addBlock
 	}
 	handler := &pickedIntake{intake: first, begun: func(fields.Header) error { return nil }}
@@ -79,6 +84,7 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 
 // Free releases the collector's memory.
 func (c *Collector) Free() {
+	c.counter.free()
 	if c.Mapped != nil {
 		c.Mapped.Free()
 	}
@@ -89,6 +95,7 @@ func (c *Collector) Free() {
 
 // Finish writes out what is still in memory, and returns all the runs.
 func (c *Collector) Finish() (runs []sortspill.Run, err error) {
+	err = c.counter.finish()
 	if c.Mapped != nil {
 		err = c.Mapped.Finish()
 	}
@@ -125,7 +132,7 @@ func (c *Collector) skipCombiner(r sortspill.Record) error {
 		r.Partition = c.Spec.partitionOf()(r.Key)
 	}
 	c.last.keeper.restart(r.Partition)
-	if err := c.last.add(r.Partition, r.Key, r.Value); err != nil {
+	if err := c.last.addRepeated(r.Partition, r.Key, r.Value, r.Repeats); err != nil {
 		return err
 	}
 	return c.last.drain()

@@ -23,6 +23,7 @@ type intake struct {
 	ranges  *keyfield.Encoder // nil unless ranges order the keys
 	keeper  *orderKeeper      // nil unless the records stay in the order they come in
 	sampler *sampler          // nil unless the records' keys choose range boundaries
+	counter *repeatCounter    // nil unless the records are a mapper's, and keyed by their first field
 	batch   []sortspill.Record
 	// The batch's keys and values that had to be made are in encoded, and a long one in long.
 	encoded []byte
@@ -43,6 +44,11 @@ func (c *Collector) newIntake(wire record.Wire, warnings *tally.Warnings, pass f
 
 // add takes a record whose bytes stay as they are until the batch is drained.
 func (in *intake) add(partition int, key, value []byte) error {
+	return in.addRepeated(partition, key, value, 0)
+}
+
+// addRepeated is add for a record that comes so many more times.
+func (in *intake) addRepeated(partition int, key, value []byte, repeats int) error {
 	if in.keeper != nil {
 		partition = in.keeper.partition
 		var err error
@@ -53,7 +59,7 @@ func (in *intake) add(partition int, key, value []byte) error {
 	n := len(in.batch)
 	in.batch = in.batch[:n+1]
 	r := &in.batch[n] // Field by field, which is several times as fast as copying a literal.
-	r.Key, r.Value, r.Partition = key, value, partition
+	r.Key, r.Value, r.Partition, r.Repeats = key, value, partition, repeats
 	if in.sampler != nil {
 		in.sample(r)
 	}

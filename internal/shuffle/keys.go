@@ -15,15 +15,16 @@ import (
 
 func (in *intake) addBlock(block []byte) (err error) {
 	defer in.long.Free()
+	separator, bare, byFirstField := in.firstField()
 	switch spec := &in.Spec; {
-	case in.wire.Framing == record.Pairs && in.wire.KeyFields <= 1 && in.packing == keyPrefix && in.wire.Separator == spec.Wire.Separator:
-		err = in.addByFirstField(block, []byte(in.wire.Separator), []byte(in.wire.Separator+"\n"))
+	case in.counter != nil:
+		err = in.counter.add(block)
+	case byFirstField:
+		err = in.addByFirstField(block, []byte(separator), []byte(bare))
 	case in.wire.Framing == record.Pairs && spec.Wire.Framing == record.Pairs && !spec.Aggregates:
 		err = in.addTextPairs(block)
 	case in.wire.Framing != record.Lines:
 		err = in.wire.Each(block, in.addPair)
-	case in.packing == keyPrefix && spec.Hash != Named:
-		err = in.addByFirstField(block, []byte(spec.Order.Separator), []byte("\n"))
 	default:
 		for len(block) > 0 && err == nil {
 			end := bytes.IndexByte(block, '\n') + 1
@@ -34,6 +35,19 @@ func (in *intake) addBlock(block []byte) (err error) {
 		return err
 	}
 	return in.drain()
+}
+
+// firstField reports whether records are lines whose first field is their sort key. It returns
+// what ends that, and what is stored of a line that is all key.
+func (in *intake) firstField() (separator, bare string, ok bool) {
+	switch spec := &in.Spec; {
+	case in.packing != keyPrefix:
+	case in.wire.Framing == record.Pairs && in.wire.KeyFields <= 1 && in.wire.Separator == spec.Wire.Separator:
+		return in.wire.Separator, in.wire.Separator + "\n", true
+	case in.wire.Framing == record.Lines && spec.Hash != Named:
+		return spec.Order.Separator, "\n", true
+	}
+	return "", "", false
 }
 
 // addByFirstField is the fast path. A line without a separator is ended by bare.

@@ -14,7 +14,8 @@ import (
 )
 
 // File is an open run. If it has a method Expect(from, to int64), that is told of each
-// range that is about to be read in order.
+// range that is about to be read in order. If it has a method Lend(at int64, size int) []byte,
+// a merge uses the bytes that this returns in place, and reads only where it returns nil.
 type File interface {
 	io.ReaderAt
 	io.Closer
@@ -75,7 +76,7 @@ type cursor struct {
 	at, end  int64   // the next block, and the partition's end
 	ends     []int64 // of each partition that it reads
 	header   [blockHeader]byte
-	fetched  bool // the buffer holds the next block already
+	fetched  []byte // the next block, if it has been read ahead
 	progress func(bytes int64)
 }
 
@@ -137,8 +138,21 @@ func (c *cursor) fetch() error {
 	if err != nil || length > blockSize {
 		return err
 	}
-	c.fetched = true
-	return c.read(c.buffer[:length+blockHeader], c.at+blockHeader)
+	return c.fetchBlock(length)
+}
+
+// fetchBlock gets the next header along with the payload. The index follows the
+// last block, so there are always bytes to read.
+func (c *cursor) fetchBlock(length int) error {
+	if lender, ok := c.file.(interface {
+		Lend(at int64, size int) []byte
+	}); ok {
+		if c.fetched = lender.Lend(c.at+blockHeader, length+blockHeader); c.fetched != nil {
+			return nil
+		}
+	}
+	c.fetched = c.buffer[:length+blockHeader]
+	return c.read(c.fetched, c.at+blockHeader)
 }
 
 // enter moves on to the ith of the cursor's partitions, once those before it are read.
@@ -162,26 +176,26 @@ func (c *cursor) pass(length int, sum uint64) error {
 	return nil
 }
 
-// loadBlock reads the next header along with the payload. The index follows the
-// last block, so there are always bytes to read.
+// loadBlock makes the block at the cursor the one that records come from.
 func (c *cursor) loadBlock(length int) (err error) {
-	if !c.fetched {
-		if err := c.read(c.buffer[:length+blockHeader], c.at+blockHeader); err != nil {
+	if c.fetched == nil {
+		if err := c.fetchBlock(length); err != nil {
 			return err
 		}
 	}
-	c.fetched = false
-	if err := c.pass(length, checksum(c.buffer[:length])); err != nil {
+	block := c.fetched
+	c.fetched = nil
+	if err := c.pass(length, checksum(block[:length])); err != nil {
 		return err
 	}
-	c.payload = c.buffer[:length]
+	c.payload = block[:length]
 	if binary.LittleEndian.Uint32(c.header[:])&compressedFlag != 0 {
 		if c.unpacked, err = s2.Decode(c.unpacked[:cap(c.unpacked)], c.payload); err != nil {
 			return damaged(c.run, "%v", err)
 		}
 		c.payload = c.unpacked
 	}
-	copy(c.header[:], c.buffer[length:])
+	copy(c.header[:], block[length:])
 	if c.progress != nil {
 		c.progress(int64(blockHeader + length))
 	}

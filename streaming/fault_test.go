@@ -17,6 +17,9 @@ import (
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
+// holdsNoRuns is a budget under which all sorted runs go to disk.
+const holdsNoRuns = 32 << 20
+
 // A faultyDisk fails its nth operation, and if it is dead, all later ones too.
 type faultyDisk struct {
 	n    int
@@ -78,10 +81,12 @@ func TestEveryFailedOperation(t *testing.T) {
 		want            []byte
 	}{
 		{"spills", Job{Inputs: inputs[:1], Steps: sorts, Memory: 4 << 20, CompressSpills: true}, 64, 2, false, largeSorted},
-		{"merge passes", Job{Inputs: inputs[1:], Steps: sorts, Output: "out", SplitSize: 120, NoSync: true}, fanInOfTwo, 5, false, smallSorted},
-		{"overwrite", Job{Inputs: inputs[1:], Steps: sorts, Output: "out", Overwrite: true}, 64, 2, false, smallSorted},
-		{"dead disk", Job{Inputs: inputs[1:], Steps: sorts, Output: "out", Overwrite: true, NoSync: true}, 64, 2, true, smallSorted},
-		{"scripts", Job{Inputs: inputs[1:], Steps: []Step{{Mapper: "cat", Reducer: "cat"}}}, 64, 2, false, smallSorted},
+		{"merge passes", Job{Inputs: inputs[1:], Steps: sorts, Memory: holdsNoRuns, Output: "out", SplitSize: 120, NoSync: true}, fanInOfTwo, 5, false, smallSorted},
+		{"overwrite", Job{Inputs: inputs[1:], Steps: sorts, Memory: holdsNoRuns, Output: "out", Overwrite: true}, 64, 2, false, smallSorted},
+		{"held runs", Job{Inputs: inputs[1:], Steps: sorts, Output: "out", NoSync: true}, 64, 0, false, smallSorted},
+		{"dead disk", Job{Inputs: inputs[1:], Steps: sorts, Memory: holdsNoRuns, Output: "out", Overwrite: true, NoSync: true}, 64, 2, true, smallSorted},
+		{"dead disk, held runs", Job{Inputs: inputs[1:], Steps: sorts, Output: "out", NoSync: true}, 64, 0, true, smallSorted},
+		{"scripts", Job{Inputs: inputs[1:], Steps: []Step{{Mapper: "cat", Reducer: "cat"}}, Memory: holdsNoRuns}, 64, 2, false, smallSorted},
 		{"held back", Job{Inputs: inputs[1:], Attempts: 2}, 64, 0, false, small},
 	}
 	earlier := []byte("earlier\n")
@@ -155,7 +160,7 @@ func TestFullDiskNamesTheFolder(t *testing.T) {
 	folder := t.TempDir()
 	job := Job{
 		Inputs: []string{mustWrite(t, filepath.Join(folder, "in"), []byte("b\na\n"))}, Steps: []Step{{Reducers: 1}},
-		Output: filepath.Join(folder, "out"), TmpDir: filepath.Join(folder, "small"), Attempts: 3,
+		Output: filepath.Join(folder, "out"), TmpDir: filepath.Join(folder, "small"), Attempts: 3, Memory: holdsNoRuns,
 	}
 	refused := 0
 	full := faulty.Stores(func(op, path string) error {

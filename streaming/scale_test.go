@@ -44,7 +44,7 @@ func TestPanicFailsTheJobLikeAnyError(t *testing.T) {
 	for _, at := range []string{"stat in", "read in", "create .run", "read .run", "write .part", "link .part"} {
 		t.Run(at, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			job := Job{Inputs: []string{mustWrite(t, "in", []byte("b\na\n"))}, Output: "out", Steps: []Step{{Mapper: "cat", Reducer: "cat"}}}
+			job := Job{Inputs: []string{mustWrite(t, "in", []byte("b\na\n"))}, Output: "out", Memory: holdsNoRuns, Steps: []Step{{Mapper: "cat", Reducer: "cat"}}}
 			panicky := faulty.Stores(func(op, path string) error {
 				if want, suffix, _ := strings.Cut(at, " "); op == want && strings.HasSuffix(path, suffix) {
 					panic("oops")

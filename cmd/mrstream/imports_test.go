@@ -25,7 +25,7 @@ var layers = []string{
 	"internal/executor/slurm internal/executor/kubernetes", // Above the engine, which must not know of them.
 	"internal/executor/batch",
 	"internal/engine internal/replay",
-	"internal/engine/attempts internal/engine/cache internal/engine/ledger internal/engine/printer",
+	"internal/engine/attempts internal/engine/cache internal/engine/held internal/engine/ledger internal/engine/printer",
 	"internal/executor internal/engine/plan internal/engine/workdir",
 	"internal/task",
 	"internal/shuffle internal/format internal/format/output internal/engine/commit internal/task/stage",

@@ -101,6 +101,7 @@ func TestLongWorkIsNotDiscardedUnasked(t *testing.T) {
 		f.write("in", "a\n")
 		f.expect(f.start("in", "-r", "false", "-o", "out"), 1, "kept .out.work")
 		_, entry, _ := strings.Cut(f.read(".out.work/journal.jsonl"), " ")
+		entry, _, _ = strings.Cut(entry, "\n")
 		entry = regexp.MustCompile(`"Elapsed":\d+`).ReplaceAllString(entry, fmt.Sprintf(`"Elapsed":%d`, 90*time.Second))
 		f.write(".out.work/journal.jsonl", fmt.Sprintf("%08x %s", crc32.ChecksumIEEE([]byte(entry)), entry))
 

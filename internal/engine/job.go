@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/engine/commit"
+	"github.com/mrstream/mrstream/internal/engine/held"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/engine/workdir"
@@ -72,6 +73,8 @@ type Env struct {
 	JobID string
 	// ListAttempts has the summary list every attempt, which takes memory for each.
 	ListAttempts bool
+	// Now, if set, is the clock by which held runs come to be saved.
+	Now func() time.Time
 }
 
 // run is a job under way.
@@ -89,6 +92,8 @@ type run struct {
 	executor executor.Executor
 	ledger   *ledger.Ledger
 	console  *console
+	// held has the runs of the step under way that are in memory.
+	held held.Holder
 
 	// writing is nil unless the last step writes drafts. It then says what is made of them.
 	writing *task.Step
@@ -115,6 +120,8 @@ type run struct {
 func Run(ctx context.Context, job Job, env Env) (Summary, error) {
 	env.Store = env.Store.With(ctx)
 	r := newRun(job, env)
+	r.held.Now, r.env.Store = env.Now, env.Store.WrapLocal(r.held.Wrap)
+	defer r.held.Release()
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	defer r.cancel(nil)
 
@@ -189,6 +196,7 @@ func (r *run) runSteps() error {
 		if err := step.execute(); err != nil {
 			return err
 		}
+		r.held.Release()
 	}
 	if err := r.settleHeader(); err != nil || !r.hasWritePhase() {
 		return err

@@ -14,7 +14,8 @@ import (
 
 func (s *stepRun) mapPhase() error {
 	r := s.run
-	division := r.Budget.Maps(s.step, s.sources)
+	division := s.holdRuns(r.Budget.Maps(s.step, s.sources))
+	defer r.held.Shut()
 	p := &phaseRun{Phase: s.maps(), step: s, share: division.Share, tasks: len(s.sources)}
 	var total int64
 	sizeKnown := true

@@ -138,7 +138,10 @@ func (s *stepRun) reviewMerges(merges []merge) error {
 // slots come free, so that it holds only the groups that are under way.
 func (s *stepRun) mergePhase(all runSequence, rule plan.Grouping, merges []merge) error {
 	r := s.run
-	division := r.Budget.Merges(s.step, s.sources, len(merges))
+	division, err := s.besideHeldRuns(r.Budget.Merges(s.step, s.sources, len(merges)), s.step.AmpleToReduce(all.count/len(merges), 0))
+	if err != nil {
+		return err
+	}
 	p := &phaseRun{Phase: s.merges(), step: s, share: division.Share, tasks: len(merges), slots: r.inFlight(division.Slots, len(merges))}
 	var total int64
 	for _, m := range merges {

@@ -173,7 +173,9 @@ func (s *stepRun) accept(e ledger.Entry) error {
 	if err := r.countCounters(e.Result.Counters); err != nil {
 		return err
 	}
-	if err := r.record(e); err != nil {
+	unsaved := s.saveIfDue(&e) // If that fails, the result may yet be kept with the rest of the work.
+	e.Held = r.hasUnsaved(e.Result.Runs)
+	if err := cmp.Or(r.record(e), unsaved); err != nil {
 		return err
 	}
 	return cmp.Or(s.checkHeader(&e), r.Budget.CheckFiles(s.files.Add(int64(len(e.Result.Files)))))

@@ -86,11 +86,15 @@ func (p *phaseRun) scatter(input mapOutput) (runs []sortspill.Run, made []string
 func (p *phaseRun) runScatters(specs []task.Spec) ([]task.Result, error) {
 	r := p.step.run
 	defer r.executor.EndPhase()
-	division := r.Budget.Merges(p.step.step, p.step.sources, len(specs))
+	step := p.step
+	division, err := step.besideHeldRuns(r.Budget.Merges(step.step, step.sources, len(specs)), step.step.AmpleToSort(sizeOfRuns(specs[0].Runs)))
+	if err != nil {
+		return nil, err
+	}
 	loop := attempts.Loop{Executor: r.executor, Slots: r.inFlight(division.Slots, len(specs)), Attempts: r.ReduceAttempts}
 	results := make([]task.Result, len(specs))
 	var taken atomic.Int64
-	err := loop.Run(r.ctx, func(context.Context) (*attempts.Task, error) {
+	err = loop.Run(r.ctx, func(context.Context) (*attempts.Task, error) {
 		i := int(taken.Add(1) - 1)
 		if i >= len(specs) {
 			return nil, nil

@@ -33,7 +33,10 @@ func (s *stepRun) reducePhase() error {
 	if err != nil {
 		return err
 	}
-	division := r.Budget.Reduces(s.step, s.sources, len(runs))
+	division, err := s.besideHeldRuns(r.Budget.Reduces(s.step, s.sources, len(runs)), s.step.AmpleToReduce(len(runs), longestRecord(runs)))
+	if err != nil {
+		return err
+	}
 	p := &phaseRun{Phase: s.reduces(), step: s, share: division.Share, tasks: s.step.Shuffle.Partitions}
 	p.slots = r.inFlight(division.Slots, p.tasks)
 	p.tellSlots(division)

@@ -191,6 +191,8 @@ func (s *stepRun) damage(e *ledger.Entry, needed needs) (reason string, err erro
 		case intact:
 		case r.ledger.WasFreed(e.ID, ledger.Freed{Step: e.ID.Step, Runs: true}):
 			return "the sorted runs were removed to save disk once the step had finished", nil
+		case r.ledger.WasUnsaved(e):
+			return "the sorted runs were only in memory when the job ended", nil
 		default:
 			return "a sorted run is damaged or missing", nil
 		}

@@ -89,7 +89,8 @@ func (s *stepRun) runPhases() error {
 			return err
 		}
 		// If a reducer script fails, its user may well mend the mapper and resume, which needs the input.
-		if !s.run.resumable() || !s.step.Reducer.IsProcess() {
+		// So do the maps whose runs kill -9 would lose.
+		if !s.run.resumable() || !s.step.Reducer.IsProcess() && len(s.run.held.Unsaved()) == 0 {
 			if err := s.removeInput(); err != nil {
 				return err
 			}

@@ -156,7 +156,8 @@ func (r *run) keepWork(cause error) {
 	}
 	defer r.closeWork()
 	_ = r.sweep(keep)
-	if replayable {
+	r.saveKeptRuns(keep)
+	if replayable && !r.hasUnsaved(failure.Spec.Runs) {
 		dir, _ := os.Getwd()
 		if r.work.SaveFailure(workdir.Failure{Spec: failure.Spec, Role: script.Role, Dir: dir}) == nil {
 			failure.Replay = r.work.Name

@@ -14,14 +14,18 @@ const (
 	maxArena   = 1 << 30
 )
 
-// NewArenas divides size bytes among the buffers that a step needs, for tasks of about so
-// much input. Large splits mean a large job, where every reducer pays for every run, so
-// they get the room to make just one.
-func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err error) {
-	a, most := &Arenas{}, usualArena
+// LargestArena returns the most that a buffer takes for tasks of about so much input. Large splits
+// mean a large job, where every reducer pays for every run, so they get the room to make just one.
+func LargestArena(input int64) int64 {
 	if input > 2*usualArena {
-		most = int(min(2*input, maxArena))
+		return min(2*input, maxArena)
 	}
+	return usualArena
+}
+
+// NewArenas divides size bytes among the buffers that a step needs, for tasks of about so much input.
+func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err error) {
+	a, most := &Arenas{}, int(LargestArena(input))
 	if combines {
 		size /= 2
 		if a.combine, err = sortspill.NewBuffer(min(size, most), spec.combinedPartitions(), spec.partitionOf()); err != nil {

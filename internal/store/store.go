@@ -128,6 +128,12 @@ type Reader interface {
 	Local() *os.File
 }
 
+// A Lender is a Reader whose bytes are in memory.
+type Lender interface {
+	// Lend returns so many bytes without a copy, or nil if it cannot. They must not be changed.
+	Lend(at int64, size int) []byte
+}
+
 // A Writer is a file that is being written. It needs a Commit or an Abort.
 type Writer interface {
 	io.Writer

@@ -1,8 +1,11 @@
 package task
 
 import (
+	"math"
+
 	"github.com/mrstream/mrstream/internal/format/output"
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/store/stores"
 )
 
@@ -37,6 +40,25 @@ func (s *Step) leastLocalMemory(reduce bool) int64 {
 
 // runBuffers is about the most that a merge holds for each run.
 const runBuffers = 384 << 10
+
+// AmpleToSort returns the memory, beyond the least, with which a task of so much input has its largest arenas.
+func (s *Step) AmpleToSort(input int64) int64 {
+	arenas := shuffle.LargestArena(input)
+	if s.combines() {
+		arenas *= 2
+	}
+	return arenas * 4 / 3 // A quarter of what is spare stays for long records.
+}
+
+// AmpleToReduce returns the memory, beyond the least, with which a task merges so many runs at once,
+// and never fails for want of more. There is no such bound on a router's list of parts, or on a Parquet footer.
+func (s *Step) AmpleToReduce(runs, longestRecord int) int64 {
+	if s.Output.Routes() || s.Output.Format == output.Parquet {
+		return math.MaxInt64
+	}
+	// A built-in reducer may hold a record three times over, and a second core needs buffers of its own.
+	return int64(runs)*runBuffers*4/3 + 4*int64(longestRecord) + 8*leastArena
+}
 
 // newAllowance returns what is left of the share of a task that writes output, once its merge
 // and its router have their buffers.

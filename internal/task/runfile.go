@@ -30,6 +30,15 @@ func (f runFile) ReadAt(p []byte, offset int64) (int, error) {
 	return f.Reader.ReadAt(p, offset)
 }
 
+// Lend spares a merge the copy of a run that is held in memory.
+func (f runFile) Lend(at int64, size int) []byte {
+	lender, ok := f.Reader.(store.Lender)
+	if !ok || f.ctx.Err() != nil {
+		return nil
+	}
+	return lender.Lend(at, size)
+}
+
 var machineMemory = sync.OnceValue(memory.Physical)
 
 // crowdTheCache reports whether runs are better dropped from the system's cache as they are

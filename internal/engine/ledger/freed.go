@@ -15,15 +15,22 @@ type Freed struct {
 // NoteFreed records that files are about to be removed, so that a resumed job doesn't take
 // that for damage.
 func (l *Ledger) NoteFreed(files Freed) {
+	l.note(Entry{Freed: files}, func(at position) { l.freed[files] = at })
+}
+
+// NoteSaved records that all the runs that were held in memory have been written.
+func (l *Ledger) NoteSaved() { l.note(Entry{Saved: true}, func(at position) { l.saved = at }) }
+
+func (l *Ledger) note(e Entry, noted func(position)) {
 	if !l.Resumable {
 		return
 	}
-	content, _ := json.Marshal(Entry{Freed: files}) // Numbers always encode.
+	content, _ := json.Marshal(e) // Numbers always encode.
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// A lost note costs only the wording of a reason, and a full disk must still be freed.
 	if at, err := l.journal.append(content); err == nil {
-		l.freed[files] = at
+		noted(at)
 	}
 }
 
@@ -32,4 +39,11 @@ func (l *Ledger) WasFreed(id task.ID, files Freed) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.freed[files] > l.position(id)
+}
+
+// WasUnsaved reports whether some of an entry's runs may never have left memory.
+func (l *Ledger) WasUnsaved(e *Entry) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return e.Held && l.saved < l.position(e.ID)
 }

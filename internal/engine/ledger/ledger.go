@@ -14,11 +14,13 @@ import (
 )
 
 // An Entry is a line of the journal: a finished task, the end of a stream, a staged output, or
-// files that were freed.
+// a note of files that were freed or saved.
 type Entry struct {
 	ID          task.ID `json:",omitzero"`
 	Fingerprint Fingerprint
 	Result      task.Result `json:",omitzero"`
+	// Held is set if some of the result's runs were only in memory. An entry with Saved says that they no longer are.
+	Held, Saved bool `json:",omitempty"`
 	// Chunks is how many tasks a stream made. Such an entry's ID is from [EndOfStream].
 	Chunks int `json:",omitempty"`
 	// Staged is the identity of the folder that is about to become the output.
@@ -58,6 +60,7 @@ type Ledger struct {
 	cached    int // bytes
 	// freed has the position of the latest note of each kind.
 	freed map[Freed]position
+	saved position
 }
 
 // New returns an empty ledger whose journal is the file at path. It needs a Close.
@@ -75,6 +78,10 @@ func (l *Ledger) Load(visit func(*Entry)) error {
 		}
 		if e.Freed != (Freed{}) {
 			l.freed[e.Freed] = at
+			return
+		}
+		if e.Saved {
+			l.saved = at
 			return
 		}
 		if e.Staged == "" {

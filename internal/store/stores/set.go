@@ -44,6 +44,13 @@ func (s Set) Wrap(wrap func(store.Store) store.Store) Set {
 	return wrapped
 }
 
+// WrapLocal returns a set with a wrapper around this machine's store.
+func (s Set) WrapLocal(wrap func(store.Store) store.Store) Set {
+	wrapped := s.Wrap(func(inner store.Store) store.Store { return inner })
+	wrapped.opened[0] = wrap(wrapped.opened[0])
+	return wrapped
+}
+
 func (s Set) at(kind int) store.Store {
 	if s.opened == nil {
 		return defaults.opened[kind]
@@ -55,7 +62,10 @@ func (s Set) at(kind int) store.Store {
 func (s Set) For(name string) store.Store { return s.at(kindOf(name)) }
 
 // Disk returns what only this machine's store can do.
-func (s Set) Disk() store.Disk { return s.at(0).(store.Disk) }
+func (s Set) Disk() store.Disk {
+	disk, _ := store.As[store.Disk](s.at(0))
+	return disk
+}
 
 // Cleanup returns the set in which to tidy a folder up, even if the job has been interrupted.
 func (s Set) Cleanup(folder string) Set {

@@ -24,13 +24,14 @@ func (s *stepRun) holdRuns(maps plan.Division) plan.Division {
 		return maps
 	}
 	var input int64
-	for _, source := range s.sources {
-		input = max(input, cmp.Or(source.ChunkSize, source.Size()))
+	expected := make([]sortspill.Run, len(s.sources)) // A guess, which besideHeldRuns corrects.
+	for i, source := range s.sources {
+		input, expected[i].Size = max(input, cmp.Or(source.ChunkSize, source.Size())), source.Size()
 	}
-	runs := len(s.sources)
+	reduces := r.Budget.Reduces(s.step, s.sources, len(expected))
 	room := min(
 		maps.Surplus(s.step, false, s.step.AmpleToSort(input)),
-		r.Budget.Reduces(s.step, s.sources, runs).Surplus(s.step, true, s.step.AmpleToReduce(runs, 0)),
+		reduces.Surplus(s.step, true, s.step.AmpleToReduce(expected, reduces.Share.Cores, r.CompressSpills)),
 	)
 	if room > 0 {
 		r.held.Admit(room, func(name string) bool { return strings.HasSuffix(name, ".run") })
@@ -51,17 +52,13 @@ func (s *stepRun) besideHeldRuns(division plan.Division, ample int64) (plan.Divi
 	return division, nil
 }
 
-func longestRecord(runs []sortspill.Run) (longest int) {
-	for i := range runs {
-		longest = max(longest, runs[i].Longest)
-	}
-	return longest
-}
-
 // saveIfDue comes before a result is entered. The step's last result makes its runs needless.
 func (s *stepRun) saveIfDue(e *ledger.Entry) error {
 	r := s.run
-	if !r.resumable() || !r.held.IsOverdue(mostUnsaved) || e.ID.Reduce && !e.ID.Merge && r.ledger.Count(s.reduces())+1 == s.step.Reducers() {
+	if !r.resumable() || !r.held.IsOverdue(mostUnsaved) {
+		return nil
+	}
+	if e.ID.Reduce && !e.ID.Merge && r.ledger.Count(s.reduces())+1 == s.step.Reducers() {
 		return nil
 	}
 	return r.saveRuns()

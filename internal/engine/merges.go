@@ -138,7 +138,8 @@ func (s *stepRun) reviewMerges(merges []merge) error {
 // slots come free, so that it holds only the groups that are under way.
 func (s *stepRun) mergePhase(all runSequence, rule plan.Grouping, merges []merge) error {
 	r := s.run
-	division, err := s.besideHeldRuns(r.Budget.Merges(s.step, s.sources, len(merges)), s.step.AmpleToReduce(all.count/len(merges), 0))
+	const ample = 32 << 20 // A group has few runs, and a merge that is short of memory only takes passes.
+	division, err := s.besideHeldRuns(r.Budget.Merges(s.step, s.sources, len(merges)), ample)
 	if err != nil {
 		return err
 	}

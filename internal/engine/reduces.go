@@ -33,7 +33,8 @@ func (s *stepRun) reducePhase() error {
 	if err != nil {
 		return err
 	}
-	division, err := s.besideHeldRuns(r.Budget.Reduces(s.step, s.sources, len(runs)), s.step.AmpleToReduce(len(runs), longestRecord(runs)))
+	division := r.Budget.Reduces(s.step, s.sources, len(runs))
+	division, err = s.besideHeldRuns(division, s.step.AmpleToReduce(runs, division.Share.Cores, r.CompressSpills))
 	if err != nil {
 		return err
 	}

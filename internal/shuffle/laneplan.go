@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
@@ -65,6 +66,15 @@ func (l Load) Plan(most int, memory int64) Lanes {
 		}
 	}
 	return OneLane
+}
+
+// Ample returns about the least memory in which as many lanes fit as would in any, up to most.
+func (l Load) Ample(most int) int64 {
+	best, memory := l.Plan(most, math.MaxInt64/2).Count, l.LaneMemory
+	for l.Plan(most, memory).Count < best {
+		memory += memory / 8
+	}
+	return memory
 }
 
 // Memory returns the most that the lanes hold for a load.

@@ -140,6 +140,9 @@ func TestLanesFitTheirMemory(t *testing.T) {
 		}
 	}
 	runs := slices.Repeat([]sortspill.Run{{Size: 16 << 20, Longest: 100}}, 32)
+	if load := LoadOf(runs, 1, false); load.Plan(16, load.Ample(16)).Count != 16 || load.Plan(16, load.Ample(16)*7/8).Count == 16 {
+		t.Errorf("%d bytes are not about the least for 16 lanes", load.Ample(16))
+	}
 	if lanes := LoadOf(runs, 1, false).Plan(16, 256<<20); lanes.Count != 16 {
 		t.Errorf("512 MiB of runs in 256 MiB get %+v", lanes)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/sortspill"
 )
 
 // What a task holds beside its arenas, merge buffers and codecs: the blocks in which
@@ -50,14 +51,14 @@ func (s *Step) AmpleToSort(input int64) int64 {
 	return arenas * 4 / 3 // A quarter of what is spare stays for long records.
 }
 
-// AmpleToReduce returns the memory, beyond the least, with which a task merges so many runs at once,
+// AmpleToReduce returns the memory, beyond the least, with which a reducer merges the runs on all its cores,
 // and never fails for want of more. There is no such bound on a router's list of parts, or on a Parquet footer.
-func (s *Step) AmpleToReduce(runs, longestRecord int) int64 {
+func (s *Step) AmpleToReduce(runs []sortspill.Run, cores int, compressed bool) int64 {
 	if s.Output.Routes() || s.Output.Format == output.Parquet {
 		return math.MaxInt64
 	}
-	// A built-in reducer may hold a record three times over, and a second core needs buffers of its own.
-	return int64(runs)*runBuffers*4/3 + 4*int64(longestRecord) + 8*leastArena
+	// The load counts the copies of the longest record. A single lane needs pages too.
+	return (shuffle.LoadOf(runs, s.Reducers(), compressed).Ample(s.mostLanes(cores)) + 4*leastArena) * 4 / 3
 }
 
 // newAllowance returns what is left of the share of a task that writes output, once its merge

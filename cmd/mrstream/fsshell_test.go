@@ -87,6 +87,22 @@ func TestHadoopFSUsesTheTrash(t *testing.T) {
 	}
 }
 
+func TestHadoopFSRemovesOnlyWhatHadoopWould(t *testing.T) {
+	s := newClusterSession(t)
+	script := exec.Command("sh", "-ec", `
+		export PATH=$0:$PATH
+		hadoop fs -mkdir /victim
+		hadoop fs -rm -r ../../../victim //victim || echo refused
+		hadoop fs -D fs.trash.interval=60 -rm -r /victim
+		hadoop fs -rm -r .Trash`, s.bin)
+	script.Dir = s.local
+	said, err := script.CombinedOutput()
+	const want = `^rm: .* above the root\nrm: .* one slash.*\nrefused\n.* Moved: 'hdfs://nn1:8020/victim' to trash .*\nDeleted .Trash\n$`
+	if err != nil || !regexp.MustCompile(want).Match(said) {
+		t.Errorf("error %v:\n%s", err, said)
+	}
+}
+
 type shellSession struct {
 	*testing.T
 	server, local, bin string

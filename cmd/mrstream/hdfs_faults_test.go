@@ -22,7 +22,7 @@ func (f hdfsFolder) disturbJob(disturb func()) {
 	f.write("go", "")
 	f.expect(started, 0, "")
 	f.tool("real-hdfs", "dfs", "-get", f.root+"/out", "got")
-	f.expectSame(f.tree("got"), "local")
+	f.expectAsLocal(f.tree("got"))
 	f.expectNames("", "in out")
 }
 
@@ -122,7 +122,7 @@ func TestPodsUseSecureHDFS(t *testing.T) {
 	job := s3Jobs["side files"]
 	f.ends(0, "", slices.Concat([]string{"run", "in", "-o", "local"}, job)...)
 	f.with(pods.env...).ends(0, "", onKubernetes(slices.Concat([]string{"@/in", "-o", "@/out"}, job)...)...)
-	f.expectSame(f.stored("out"), "local")
+	f.expectAsLocal(f.stored("out"))
 	f.expectNames("", "in out tmp")
 	f.expectNames("tmp", "")
 	pods.expectTidy()

@@ -106,10 +106,10 @@ func (f hdfsFolder) stored(folder string) map[string]string {
 	return found
 }
 
-func (f hdfsFolder) expectSame(got map[string]string, folder string) {
+func (f hdfsFolder) expectAsLocal(got map[string]string) {
 	f.Helper()
-	if want := f.tree(folder); len(want) == 0 || !maps.Equal(got, want) {
-		f.Fatalf("the output, with %q, differs from %s, with %q", slices.Sorted(maps.Keys(got)), folder, slices.Sorted(maps.Keys(want)))
+	if want := f.tree("local"); len(want) == 0 || !maps.Equal(got, want) {
+		f.Fatalf("the output, with %q, differs from the local one, with %q", slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
 	}
 }
 
@@ -137,7 +137,7 @@ func TestHDFSJobsMatchLocalOnes(t *testing.T) {
 			f.both("in/_hidden", "bad\n")
 			f.ends(0, "", slices.Concat([]string{"run", "in", "-o", "local"}, job)...)
 			f.ends(0, "", slices.Concat([]string{"run", "@/in", "-o", "@/an out+%41/", "--tmp-dir", "webhdfs://nn1" + f.root + "/tmp dir"}, job)...)
-			f.expectSame(f.stored("an out+%41"), "local")
+			f.expectAsLocal(f.stored("an out+%41"))
 			f.expectNames("", "an out+%41 in tmp dir")
 			f.expectNames("tmp dir", "")
 		})
@@ -156,7 +156,7 @@ func TestHDFSSharesFilesWithHadoopsClient(t *testing.T) {
 	f.ends(0, "", slices.Concat([]string{"run", "@/*/i?/th*", "-o", "@/coded/out"}, job)...)
 	f.ends(0, "", "run", "@/coded/in", "-m", "cat", "--output-file", "@/file é+%41")
 	f.tool("real-hdfs", "dfs", "-get", f.root, "got")
-	f.expectSame(f.tree("got/coded/out"), "local")
+	f.expectAsLocal(f.tree("got/coded/out"))
 	if f.read("got/file é+%41") != f.read("theirs é+") {
 		t.Error("Hadoop's client reads another file than was written")
 	}
@@ -291,4 +291,21 @@ func TestHDFSReplacedInputIsCaught(t *testing.T) {
 	f.both("in", strings.Repeat("b\n", 5000))
 	f.write("go", "")
 	f.expect(job, 1, "replaced while the job was running")
+}
+
+func TestHDFSOutputHoldsOnlyRecords(t *testing.T) {
+	f := newHDFSFolder(t)
+	t.Parallel()
+	f.write("in", "a\nb\n")
+	job := []string{"run", "in", "-o", "@/out", "--suffix", ".txt", "--overwrite"}
+	f.ends(0, "", job...)
+	f.ends(0, "", job...)
+	f.tool("real-hdfs", "dfs", "-getmerge", f.root+"/out", "merged")
+	if got := f.read("merged"); got != "a\nb\n" {
+		t.Errorf("Hadoop's client merges the output into %q", got)
+	}
+	f.both("out/notes.txt", "mine\n")
+	f.ends(2, "has gained or lost files", job...)
+	f.ends(1, "/.mrstream-output-", "run", "in", "-m", "false", "-o", "@/failed")
+	f.ends(2, "not a URL", "run", "in", "--report", "@/report.json")
 }

@@ -134,6 +134,9 @@ func writeReports(files []report.File, run report.Run) error {
 
 func keptNotice(job compile.Job, kept engine.Kept) string {
 	notice := fmt.Sprintf("kept %s (%s)", kept.Name, text.Size(kept.Size))
+	if len(kept.Remote) > 0 {
+		notice += ", with " + strings.Join(kept.Remote, " and ")
+	}
 	switch {
 	case kept.Resumable:
 		return notice + "; run the same command with --resume to do only what is missing"

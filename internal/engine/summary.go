@@ -93,7 +93,9 @@ type Attempt struct {
 
 // Kept describes the work folder that a failed job leaves.
 type Kept struct {
-	Name      string
+	Name string
+	// Remote lists the job's folders in stores on other machines.
+	Remote    []string
 	Size      int64
 	Resumable bool
 }

@@ -163,5 +163,5 @@ func (r *run) keepWork(cause error) {
 			failure.Replay = r.work.Name
 		}
 	}
-	r.summary.Kept = &Kept{Name: r.work.Name, Size: r.work.Size(), Resumable: r.resumable()}
+	r.summary.Kept = &Kept{Name: r.work.Name, Remote: r.work.Remote(), Size: r.work.Size(), Resumable: r.resumable()}
 }

@@ -49,7 +49,8 @@ func (c Command) Compile() (engine.Job, error) {
 		job.Input.Splitting.Size, job.Input.Splitting.Goal = c.Job.SplitSize, 0
 	}
 	job.Steps, job.Ship, job.Target.Unmarked = []*task.Step{step}, append([]stage.Item{}, c.shape.Ship...), c.shape.Unmarked
-	job.OnlyShipped, job.Access.NewFiles = c.shape.OnlyShipped, c.newFiles
+	job.Target.Sealed = c.Mount.Folder != ""
+	job.OnlyShipped, job.Access.Properties = c.shape.OnlyShipped, c.properties
 	if !slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Name == "attempts" }) {
 		job.ReduceAttempts = c.shape.ReduceAttempts
 	}

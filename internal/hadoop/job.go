@@ -30,7 +30,7 @@ type Command struct {
 	// Mount is set if a folder plays HDFS.
 	Mount task.Mount
 
-	newFiles              map[string]string
+	properties            map[string]string
 	outputURI             string
 	shape                 *shape
 	mapDebug, reduceDebug []string
@@ -91,13 +91,13 @@ func ParseAtSite(ctx context.Context, folder string, args []string) (Command, er
 }
 
 func (b *builder) openStores(ctx context.Context) {
-	b.newFiles = map[string]string{}
-	for _, name := range store.NewFileProperties {
+	b.properties = map[string]string{}
+	for _, name := range store.ClientProperties {
 		if value := strings.TrimSpace(b.expand(b.settings[name])); value != "" {
-			b.newFiles[name] = value
+			b.properties[name] = value
 		}
 	}
-	b.store = stores.Open(ctx, store.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer"), NewFiles: b.newFiles})
+	b.store = stores.Open(ctx, store.Access{Unsigned: b.hasSwitch("no-sign-request"), RequesterPays: b.hasSwitch("request-payer"), Properties: b.properties})
 }
 
 // Hadoop's limits on the names of counters.

@@ -50,6 +50,9 @@ func Prepare(name string, job compile.Job, shipped []stage.Item) (File, error) {
 
 // settle follows a link to the file, and refuses a place that won't do.
 func (f *File) settle(job compile.Job, shipped []stage.Item) error {
+	if !stores.TraitsOf(f.name).OnThisMachine {
+		return errors.New("a report is a file on this machine, not a URL")
+	}
 	if target, err := filepath.EvalSymlinks(f.name); err == nil {
 		f.path = target
 	}

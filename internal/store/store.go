@@ -60,8 +60,11 @@ type Traits struct {
 	ReaderMemory, WriterMemory int64
 }
 
-// NewFileProperties are Hadoop's settings for the files that a client makes.
-var NewFileProperties = []string{"dfs.replication", "dfs.blocksize", "dfs.block.size", "fs.permissions.umask-mode"}
+// TrashProperty turns on Hadoop's trash.
+const TrashProperty = "fs.trash.interval"
+
+// ClientProperties are Hadoop's settings for how a client makes and removes files.
+var ClientProperties = []string{"dfs.replication", "dfs.blocksize", "dfs.block.size", "fs.permissions.umask-mode", TrashProperty}
 
 // Access is how one job asks for files. It is given when the stores are opened.
 type Access struct {
@@ -71,8 +74,8 @@ type Access struct {
 	Own []string
 	// RequesterPays accepts the charges for reading another's data.
 	RequesterPays bool
-	// NewFiles has the job's own values for NewFileProperties.
-	NewFiles map[string]string `json:",omitempty"`
+	// Properties has the job's own values for ClientProperties.
+	Properties map[string]string `json:",omitempty"`
 	// Node names the cluster's node that this process runs on. Copies of a file there are read first.
 	Node string `json:"-"`
 }

@@ -94,7 +94,7 @@ func startFrom(t *testing.T, loop Loop, specs <-chan task.Spec) *rig {
 	r := &rig{t: t, running: map[string]*call{}, ended: make(chan error, 1)}
 	ctx, stop := context.WithCancelCause(t.Context())
 	r.stop, loop.Executor = stop, r
-	source := func(context.Context) (*Task, error) {
+	source := func(context.Context) (*Task, error) { //nolint:unparam // Run wants this signature.
 		spec, more := <-specs
 		if !more {
 			return nil, nil

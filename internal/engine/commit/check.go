@@ -102,6 +102,10 @@ func (t Target) errHoldsInput(path string) error {
 // checkHoldsOutput refuses a folder that is neither empty nor an output, or that
 // could not be removed.
 func (t Target) checkHoldsOutput(files stores.Set, checkRemovable func(folder string) error) error {
+	isSealed, err := t.hasIntactSeal(files)
+	if err != nil {
+		return err
+	}
 	isOurs, empty, marked := t.ownership(files), true, t.Unmarked
 	var checkFolder func(folder string) error // It takes "", or a name in the output with a final slash.
 	checkFolder = func(folder string) error {
@@ -122,7 +126,7 @@ func (t Target) checkHoldsOutput(files stores.Set, checkRemovable func(folder st
 				err = checkFolder(name + "/")
 			case !entry.Type.IsRegular():
 				err = t.errHoldsOther(name)
-			case !describesNeighbour(files, path, entry.Name):
+			case !isSealed && !describesNeighbour(files, path, entry.Name):
 				if ours, why := isOurs(name); !ours {
 					err = cmp.Or(why, t.errHoldsOther(name))
 				}
@@ -130,7 +134,7 @@ func (t Target) checkHoldsOutput(files stores.Set, checkRemovable func(folder st
 		}
 		return err
 	}
-	err := checkFolder("")
+	err = checkFolder("")
 	if err == nil && !empty && !marked {
 		return t.errNoOutput("has no " + successName)
 	}

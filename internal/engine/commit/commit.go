@@ -19,6 +19,8 @@ type Target struct {
 	Unmarked bool `json:",omitempty"`
 	// ListsParts is set if the user has had a say in the parts' names, which then prove nothing.
 	ListsParts bool `json:",omitempty"`
+	// Sealed is set where Hadoop's shell reads the output; see sealName.
+	Sealed bool `json:",omitempty"`
 	// IsFile is set if the output is one file.
 	IsFile bool `json:",omitempty"`
 }

@@ -48,9 +48,9 @@ func (c Commit) Stage(files []File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if list := c.sideList(files); len(list) > 0 {
-		toSync = append(toSync, filepath.Join(c.staged(), sideListName))
-		err = c.Store.WriteFile(filepath.Join(c.staged(), sideListName), list)
+	if name, content := c.contents(files); name != "" {
+		toSync = append(toSync, filepath.Join(c.staged(), name))
+		err = c.Store.WriteFile(filepath.Join(c.staged(), name), content)
 	}
 	if err == nil && !c.Unmarked {
 		err = c.Store.WriteFile(filepath.Join(c.staged(), successName), nil)

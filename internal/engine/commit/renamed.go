@@ -91,8 +91,8 @@ func (c RenameCommit) gather(files []File) error {
 			return c.Store.Link(file.Path, stores.Join(c.staged(), file.Name))
 		})
 	}
-	if list := c.sideList(files); err == nil && len(list) > 0 {
-		err = c.Store.WriteFile(stores.Join(c.staged(), sideListName), list)
+	if name, content := c.contents(files); err == nil && name != "" {
+		err = c.Store.WriteFile(stores.Join(c.staged(), name), content)
 	}
 	if err == nil && !c.Unmarked {
 		err = c.Store.WriteFile(stores.Join(c.staged(), successName), nil)

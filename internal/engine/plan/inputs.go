@@ -135,8 +135,12 @@ func explain(err error) error {
 	if isExplained(err) || errors.Is(err, errNotRegular) {
 		return err
 	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+	failure, hasPath := errors.AsType[*fs.PathError](err)
+	switch {
+	case !hasPath || !errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("cannot read input: %w", err)
+	case stores.TraitsOf(failure.Path).OnThisMachine:
 		return fmt.Errorf("input %q does not exist; check the path, and quote a command that has spaces", failure.Path)
 	}
-	return fmt.Errorf("cannot read input: %w", err)
+	return fmt.Errorf("input %q does not exist; check the path", failure.Path)
 }

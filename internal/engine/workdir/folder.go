@@ -189,6 +189,20 @@ func (f *Folder) elsewhere() []string {
 	})
 }
 
+// Remote returns the folders that the job has made on other machines.
+func (f *Folder) Remote() (folders []string) {
+	for _, path := range f.elsewhere() {
+		traits := stores.TraitsOf(path)
+		if traits.HasFolders && strings.HasPrefix(filepath.Base(path), stagingPrefix) {
+			path = strings.TrimSuffix(commit.Beside(path, ""), "/")
+		}
+		if !traits.OnThisMachine {
+			folders = append(folders, path)
+		}
+	}
+	return folders
+}
+
 // RemoteScratch returns the job's folders below each --tmp-dir that was on another machine.
 func (f *Folder) RemoteScratch() []string {
 	return slices.DeleteFunc(f.elsewhere(), func(path string) bool {

@@ -47,7 +47,8 @@ func (f *Folder) StageBeside(target commit.Target) (commit.RenameCommit, error) 
 	if err != nil {
 		return commit.RenameCommit{}, err
 	}
-	beside := commit.Beside(target.Path, "."+prefix+"output-"+id)
+	target.Sealed = true
+	beside := commit.Beside(target.Path, "."+prefix+"output-"+id+".work") // Globs pass over work folders.
 	f.Staging = stores.Join(beside, stagingPrefix+id)
 	publisher := commit.RenameCommit{Target: target, Store: f.store, Work: beside, Staging: f.Staging}
 	return publisher, publisher.TryWriting()

@@ -44,6 +44,7 @@ var commands = []command{
 	{"stat", "", "[FORMAT] PATH...", 1, 0, (*shell).stat},
 	{"tail", "", "PATH", 1, 1, (*shell).tail},
 	{"test", "[-d] [-e] [-f] [-s] [-z]", "PATH", 1, 1, (*shell).test},
+	{"text", "[-ignoreCrc]", "PATH...", 1, 0, (*shell).text},
 	{"touchz", "", "PATH...", 1, 0, (*shell).touchz},
 }
 

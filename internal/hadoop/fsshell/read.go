@@ -9,9 +9,9 @@ import (
 // excerpt is how much -head and -tail print.
 const excerpt = 1024
 
-func (s *shell) cat(patterns []string) error {
-	return s.print(patterns, func(size int64) (from, to int64) { return 0, size })
-}
+func whole(size int64) (from, to int64) { return 0, size }
+
+func (s *shell) cat(patterns []string) error { return s.print(patterns, whole) }
 
 func (s *shell) head(patterns []string) error {
 	return s.print(patterns, func(size int64) (from, to int64) { return 0, min(size, excerpt) })
@@ -23,6 +23,13 @@ func (s *shell) tail(patterns []string) error {
 
 // print writes a range of each file to stdout.
 func (s *shell) print(patterns []string, choose func(size int64) (from, to int64)) error {
+	return s.read(patterns, choose, func(_ namespace.File, content io.Reader) error {
+		_, err := io.Copy(s.out, content)
+		return err
+	})
+}
+
+func (s *shell) read(patterns []string, choose func(size int64) (from, to int64), use func(namespace.File, io.Reader) error) error {
 	return s.each(patterns, func(file namespace.File) error {
 		if file.IsFolder() {
 			return faultAt(file.Shown, isFolder)
@@ -34,7 +41,7 @@ func (s *shell) print(patterns []string, choose func(size int64) (from, to int64
 		defer reader.Close()
 		from, to := choose(file.Attributes.Size)
 		reader.Expect(from, to)
-		if _, err := io.Copy(s.out, io.NewSectionReader(reader, from, to-from)); !s.stopped() {
+		if err := use(file, io.NewSectionReader(reader, from, to-from)); !s.stopped() {
 			return err
 		}
 		return nil

@@ -111,6 +111,9 @@ func (n *Namespace) IsLocal(given string) bool {
 
 var uriPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*)(.*)|(/.*))$`)
 
+// namesServer matches what Hadoop takes for a server without a scheme, as "/$UNSET/logs" is.
+var namesServer = regexp.MustCompile(`^//[^/]`)
+
 // splitURI takes what has no scheme for a path. As in Hadoop, nothing is unescaped.
 func splitURI(given string) (scheme, server, rest string) {
 	match := uriPattern.FindStringSubmatch(given)
@@ -135,6 +138,8 @@ func (n *Namespace) parse(given string) (p Path, err error) {
 	switch {
 	case given == "":
 		return p, ErrEmpty
+	case scheme == "" && p.scheme != "file" && namesServer.MatchString(given):
+		return p, fmt.Errorf("`%s': No FileSystem for scheme \"null\"; a path starts with one slash, or with hdfs://", given)
 	case scheme == "":
 		p.server = n.server
 	case scheme == "file" && server != "" && server != "localhost":
@@ -154,6 +159,9 @@ func (n *Namespace) parse(given string) (p Path, err error) {
 		if p.start, err = n.start(p); err != nil {
 			return p, err
 		}
+	}
+	if p.root == "" && p.scheme != "file" && !filepath.IsLocal("./"+p.start+"/"+rest) {
+		return p, fmt.Errorf("`%s': Is not a valid DFS filename, since it leads above the root", given)
 	}
 	p.absolute = path.Join("/", p.start, rest) // No ".." is left, so none leads out of the folder.
 	return p, nil

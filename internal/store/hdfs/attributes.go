@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -62,13 +63,13 @@ func (files) Home(ctx context.Context, url string) (string, error) {
 	return answer.Path, err
 }
 
-func (files) KeepsTrash(ctx context.Context, url string) (keeps bool, _ error) {
+func (s files) KeepsTrash(ctx context.Context, url string) (keeps bool, _ error) {
 	err := with("ask about the trash of", url, func(f file) error {
 		var answer struct {
 			FsServerDefaults struct{ TrashInterval float64 }
 		}
 		err := file{f.cluster, "/"}.get(ctx, "GETSERVERDEFAULTS", nil, &answer)
-		own, _ := strconv.ParseFloat(f.settings["fs.trash.interval"], 64)
+		own, _ := strconv.ParseFloat(cmp.Or(s.properties[store.TrashProperty], f.settings[store.TrashProperty]), 64)
 		keeps = own > 0 || answer.FsServerDefaults.TrashInterval > 0
 		return err
 	})

@@ -74,7 +74,7 @@ func (r *refusal) Error() string {
 	case "AccessControlException":
 		return "HDFS gives no permission (" + strings.TrimPrefix(r.message, "Permission denied: ") + "); ask the owner for access, or work as another user, by HADOOP_USER_NAME or kinit"
 	case "SafeModeException":
-		return "the NameNode is in safe mode, and changes nothing until it leaves it; hdfs dfsadmin -safemode wait waits for that"
+		return "the NameNode is in safe mode, and changes nothing until it leaves it; Hadoop's own hdfs dfsadmin -safemode wait waits for that"
 	case "DSQuotaExceededException", "NSQuotaExceededException", "QuotaByStorageTypeExceededException":
 		return "a quota in HDFS is used up (" + r.message + "); remove some files, or have the quota raised"
 	case "InvalidToken":

@@ -14,10 +14,10 @@ import (
 // settingsFor returns those for a new file: the job's, or else the site's.
 func (s files) settingsFor(f file) site.Settings {
 	settings := site.Settings{}
-	for _, name := range store.NewFileProperties {
-		settings[name] = cmp.Or(s.newFiles[name], f.settings[name])
+	for _, name := range store.ClientProperties {
+		settings[name] = cmp.Or(s.properties[name], f.settings[name])
 	}
-	settings["dfs.blocksize"] = cmp.Or(s.newFiles["dfs.blocksize"], s.newFiles["dfs.block.size"], settings["dfs.blocksize"], settings["dfs.block.size"])
+	settings["dfs.blocksize"] = cmp.Or(s.properties["dfs.blocksize"], s.properties["dfs.block.size"], settings["dfs.blocksize"], settings["dfs.block.size"])
 	return settings
 }
 

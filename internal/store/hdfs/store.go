@@ -27,7 +27,7 @@ func Kinds() (kinds []store.Kind) {
 			Traits:  store.Traits{HasFolders: true, PinsVersions: true, ReaderMemory: ranged.Memory, WriterMemory: writerMemory},
 			Schemes: []string{scheme}, Noun: "an HDFS URL", CheckName: checkURL, Canonical: canonical,
 			Open: func(ctx context.Context, access store.Access) store.Store {
-				return files{ctx, access.Node, access.NewFiles}
+				return files{ctx, access.Node, access.Properties}
 			},
 		})
 	}
@@ -46,8 +46,8 @@ func canonical(url string) string {
 type files struct {
 	job  context.Context
 	node string
-	// newFiles has the job's own settings for the files that it makes.
-	newFiles site.Settings
+	// properties has the job's own values for store.ClientProperties.
+	properties site.Settings
 }
 
 // A file is a path in a cluster. It may be a folder, or not exist.

@@ -251,3 +251,15 @@ func TestShippedFilesCountForResume(t *testing.T) {
 	f.write("table", "2")
 	f.expect(f.start(args...), 1, "redoing 1 map task: table")
 }
+
+func TestNoDiskPointsToWhatWasNotShipped(t *testing.T) {
+	t.Parallel()
+	f := newNoDiskFolder(t)
+	f.write("in", "a\n")
+	f.write("stop.txt", "the\n")
+	f.write("score.py", "open('stop' + '.txt')\n")
+	f.expectMatch(f.submit("in", "-m", "python3 score.py", "-o", "out"), 1, `(?s)kept .out.work .*, with s3://bucket/.*with --ship PATH`)
+	if replayed := f.outcome("replay", ".out.work"); replayed.Status != 0 || !strings.Contains(replayed.Stdout, "the node lacked a file (--ship)") {
+		t.Errorf("replay: %+v", replayed)
+	}
+}

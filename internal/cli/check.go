@@ -22,7 +22,7 @@ var checkCommand = subcommand{
 	}}, stepFlags},
 	unlisted: []flagGroup{inputFlags, splitFlags, outputFlags, resourceFlags, faultFlags, reuseFlags, clusterFlags},
 	action: func(ctx context.Context, in *invocation) error {
-		in.job.Executor, in.job.Sbatch = "", nil // The sample is tried on this machine.
+		in.job = in.job.OnThisMachine()
 		job, err := in.compile(ctx)
 		if err != nil {
 			return err

@@ -220,7 +220,7 @@ var clusterFlags = flagGroup{"Cluster", []flag{
 	{name: "service-account", value: "NAME", usage: "the pods' service account",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.ServiceAccount })},
 	{name: "task-cpus", value: "N", usage: "processors for each pod, such as 0.5 (default: 1)",
-		set: to(asPositive, func(in *invocation) *float64 { return &in.job.TaskCPUs })},
+		set: to(asProcessors, func(in *invocation) *float64 { return &in.job.TaskCPUs })},
 	{name: "pod-template", value: "FILE", usage: "the pods' other settings, in YAML",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.PodTemplate })},
 	{name: "linux-binary", value: "FILE", usage: "the mrstream for pods, if this one cannot run there",

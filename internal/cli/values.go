@@ -39,10 +39,15 @@ func asCount(least int) func(string) (int, error) {
 	}
 }
 
-func asPositive(value string) (float64, error) {
-	n, err := strconv.ParseFloat(value, 64)
+// asProcessors also takes thousandths as Kubernetes spells them.
+func asProcessors(value string) (float64, error) {
+	number, isThousandths := strings.CutSuffix(value, "m")
+	n, err := strconv.ParseFloat(number, 64)
+	if isThousandths {
+		n /= 1000
+	}
 	if err != nil || !(n > 0) {
-		return 0, fmt.Errorf("%q is not a number above 0, such as 2 or 0.5", value)
+		return 0, fmt.Errorf("%q is not a number above 0, such as 2, 0.5 or 500m", value)
 	}
 	return n, nil
 }

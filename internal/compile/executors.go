@@ -41,6 +41,13 @@ func (j Job) kubernetes() (executor.Factory, error) {
 	return options, err
 }
 
+// OnThisMachine returns the job without its cluster.
+func (j Job) OnThisMachine() Job {
+	j.Executor, j.Sbatch, j.TaskCPUs = "", nil, 0
+	j.Image, j.Namespace, j.ServiceAccount, j.PodTemplate, j.LinuxBinary = "", "", "", "", ""
+	return j
+}
+
 func (j Job) compileExecutor(job *engine.Job) (err error) {
 	for name, cluster := range Clusters {
 		if name != j.Executor {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/printer"
+	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -28,6 +29,8 @@ type TaskError struct {
 	Replay string
 	// OnCluster is set if the task had memory of its own.
 	OnCluster bool
+	// Apart is set if it saw none of this machine's files, but those that were shipped.
+	Apart bool
 }
 
 // Task names the task, as in "map task 3 of 40".
@@ -52,7 +55,11 @@ func (e *TaskError) Script() (command string, script *task.ScriptError) {
 }
 
 func (e *TaskError) Error() string {
-	report := text.Printable(e.Err.Error()) + "\n"
+	report := text.Printable(e.Err.Error())
+	if _, byCluster := errors.AsType[*executor.ClusterError](e.Err); byCluster {
+		return report
+	}
+	report += "\n"
 	add := func(label string, values ...string) {
 		values = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
 		report += text.Rows(label, text.LabelWidth, values...)
@@ -74,6 +81,9 @@ func (e *TaskError) Error() string {
 	}
 	if script != nil {
 		add("hint", scriptHints(e.Spec.Program(script.Role), script.Exit, e.OnCluster)...)
+		if e.Apart {
+			add("hint", shippingHint(script.Exit))
+		}
 	} else if e.ByInputRecord() && e.NotSkipped == nil {
 		add("hint", "--skip-bad-records N leaves out up to N such records")
 	}

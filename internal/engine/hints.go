@@ -34,6 +34,22 @@ func diskFullHint(err error, job Job, summary Summary) string {
 	return hint
 }
 
+var (
+	missingModule = regexp.MustCompile(`ModuleNotFoundError|ImportError|Cannot find module|Can't locate`)
+	missingFile   = regexp.MustCompile(`(?i)no such file|can(no|')t open`)
+)
+
+// shippingHint advises on a script that lacked something, on a node that shares no disk.
+func shippingHint(exit *pipes.Error) string {
+	switch {
+	case slices.ContainsFunc(exit.Stderr, missingModule.MatchString):
+		return "libraries come from the image; for a module of your own, give --ship its folder, and pass on a variable such as PYTHONPATH with --env"
+	case slices.ContainsFunc(exit.Stderr, missingFile.MatchString):
+		return "a task has only the files that its command names; add those that the script opens with --ship PATH"
+	}
+	return ""
+}
+
 var grepWord = regexp.MustCompile(`(grep|\b(rg|ag|ack))($|[\s;)'"])`)
 
 // scriptHints advises on the common ways in which a script fails.

@@ -114,7 +114,7 @@ func (p *phaseRun) watch(spec task.Spec) (task.Live, func(attempts.Outcome)) {
 // explain adds what only the job as a whole knows.
 func (p *phaseRun) explain(err error) error {
 	if failure, ok := errors.AsType[*attempts.Failure](err); ok {
-		told := &TaskError{Failure: *failure, Tasks: p.tasks, OnCluster: p.step.run.isRemote()}
+		told := &TaskError{Failure: *failure, Tasks: p.tasks, OnCluster: p.step.run.isRemote(), Apart: !p.step.run.sharesDisk()}
 		told.Err = p.explain(failure.Err)
 		return told
 	}

@@ -159,7 +159,7 @@ func (r *run) keepWork(cause error) {
 	r.saveKeptRuns(keep)
 	if replayable && !r.hasUnsaved(failure.Spec.Runs) {
 		dir, _ := os.Getwd()
-		if r.work.SaveFailure(workdir.Failure{Spec: failure.Spec, Role: script.Role, Dir: dir}) == nil {
+		if r.work.SaveFailure(workdir.Failure{Spec: failure.Spec, Role: script.Role, Dir: dir, Apart: failure.Apart}) == nil {
 			failure.Replay = r.work.Name
 		}
 	}

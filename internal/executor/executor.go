@@ -27,7 +27,7 @@ type Executor interface {
 // Traits are what the engine must know of an executor.
 type Traits struct {
 	// Remote is set if tasks run on other machines. Each then has the whole memory budget, may
-	// wait in a queue, shows nothing until it ends, and sees neither our pipes nor our $TMPDIR.
+	// wait in a queue, and sees neither our pipes nor our $TMPDIR.
 	Remote bool
 	// NoSharedDisk is set if those machines see none of this one's files. All that a task reads
 	// and writes then goes through the store of --tmp-dir.
@@ -38,6 +38,12 @@ type Traits struct {
 	// cut from a stream. At 0, the job's budget decides.
 	InFlight, ChunksInFlight int
 }
+
+// A ClusterError is the failure of a whole phase, such as a refused submission. No task's input is to blame.
+type ClusterError struct{ Err error }
+
+func (e *ClusterError) Error() string { return e.Err.Error() }
+func (e *ClusterError) Unwrap() error { return e.Err }
 
 // Finished is a task that succeeded, perhaps after its job was killed.
 type Finished struct {

@@ -30,6 +30,8 @@ func (r *reporter) field(label string, values ...string) {
 
 func (r *reporter) write(found *task.Finding) (err error) {
 	switch {
+	case found.Failure == nil && r.Apart:
+		r.headline("the %s succeeds on this machine: unless it has been mended, the node lacked a file (--ship), a variable (--env) or something in its image", r.Role)
 	case found.Failure == nil:
 		r.headline("the %s now succeeds on the task's whole input: it has been mended, or no single record is to blame, but something that comes and goes", r.Role)
 	case found.Units == 0:

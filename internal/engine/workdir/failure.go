@@ -21,6 +21,8 @@ type Failure struct {
 	Role task.Role
 	// Dir is where the job was started.
 	Dir string
+	// Apart is set if the task ran on a node that had only the shipped files.
+	Apart bool
 	// Withheld names the variables that were not saved, because they hold credentials.
 	Withheld []string
 }

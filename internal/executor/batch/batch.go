@@ -93,7 +93,7 @@ func (p *phase) await(r *request, view *viewer) error {
 		case <-r.ctx.Done():
 			return context.Cause(r.ctx)
 		case <-p.failed:
-			return p.failure
+			return &executor.ClusterError{Err: p.failure}
 		case <-r.done:
 			return r.err
 		case names := <-r.updates:

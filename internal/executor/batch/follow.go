@@ -209,6 +209,6 @@ func (p *phase) showWait(s Status) {
 	}
 	if s.NeedsAttention && !p.notedReasons[s.Reason] {
 		p.notedReasons[s.Reason] = true
-		p.Note(message)
+		p.Warn(message)
 	}
 }

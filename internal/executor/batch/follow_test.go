@@ -109,7 +109,7 @@ func TestALostElementMayCommitBeforeItsReplacement(t *testing.T) {
 	})
 }
 
-func TestOnlyAWaitThatNeedsAttentionGetsANote(t *testing.T) {
+func TestOnlyAWaitThatNeedsAttentionGetsAWarning(t *testing.T) {
 	for _, needed := range []bool{false, true} {
 		withFake(t, func(f *fake) {
 			f.behave = func(e fakeElement) Status {

@@ -118,10 +118,14 @@ func (n *node) enter(common *shared, spec task.Spec) error {
 			return err
 		}
 	}
-	if err := common.Step.CheckPrograms(true); err != nil {
-		return fmt.Errorf("node %s %w", n.name, err)
+	err := common.Step.CheckPrograms(true)
+	switch {
+	case err == nil:
+		return nil
+	case n.disk != nil:
+		return fmt.Errorf("node %s %w; a task has only its image's programs, and the files that were shipped", n.name, err)
 	}
-	return nil
+	return fmt.Errorf("node %s %w", n.name, err)
 }
 
 // look fails if the node cannot see a path that it should share. A URL is the same from anywhere.

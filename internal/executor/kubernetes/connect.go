@@ -147,7 +147,7 @@ func (c *cluster) tryPod(ctx context.Context, p *phase, array batch.Array) error
 		message := "waiting for Kubernetes: " + quotaWords(err.Error())
 		c.config.Status(message)
 		if !noted {
-			c.config.Note(message)
+			c.config.Warn(message)
 		}
 		if !batch.Sleep(ctx, quotaPause) {
 			return context.Cause(ctx)

@@ -35,7 +35,7 @@ type fake struct {
 	// injected is the variable that admission gives a pod, denied the missing verb, and nodes their architectures.
 	injected, denied, nodes string
 	key                     string
-	notes                   []string
+	warnings                []string
 }
 
 type exportingStore struct {
@@ -60,7 +60,7 @@ func newFake(t *testing.T, options Options) *fake {
 	options.Image, options.program = "some:1", program{Program: batch.Program{Path: writeFile(t, "program"), Build: "v1/abc"}, architecture: "amd64"}
 	f.cluster = newCluster(options, executor.Config{
 		Dir: t.TempDir(), Store: stores.Set{}.Wrap(func(s store.Store) store.Store { return exportingStore{s, f} }),
-		Note: func(text string) { f.notes = append(f.notes, text) }, Status: func(string) {},
+		Warn: func(text string) { f.warnings = append(f.warnings, text) }, Status: func(string) {},
 	}, f.run)
 	f.now = func() time.Time { return f.clock }
 	return f

@@ -52,6 +52,7 @@ func (c complaint) Error() string { return string(c) }
 var (
 	overQuota     = regexp.MustCompile(`exceeded quota: `)
 	alreadyExists = regexp.MustCompile(`\(AlreadyExists\)`)
+	noNamespace   = regexp.MustCompile(`namespaces "[^"]*" not found`)
 	notFound      = regexp.MustCompile(`\(NotFound\)`)
 	rejected      = regexp.MustCompile(`\((Forbidden|Invalid|BadRequest|NotFound|RequestEntityTooLarge)\)|is invalid|denied (the )?request`)
 	// A server that has just started denies what it has not yet read the roles for.

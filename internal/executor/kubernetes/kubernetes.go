@@ -159,11 +159,13 @@ func (c *cluster) refusal(err error, p *phase) error {
 	case said(err, overQuota):
 		if len(p.elements) == 0 && !p.quotaNoted {
 			p.quotaNoted = true
-			c.config.Note("waiting for Kubernetes: " + quotaWords(err.Error()))
+			c.config.Warn("waiting for Kubernetes: " + quotaWords(err.Error()))
 		}
 		return batch.QuotaError{Err: err}
 	case mayPass(err):
 		return batch.UnreachableError{Err: err}
+	case said(err, noNamespace):
+		return fmt.Errorf("the job was rejected by Kubernetes: %w; choose another with --namespace", err)
 	case c.Template != "":
 		return fmt.Errorf("the job was rejected by Kubernetes: %w; check the flags and the pod template %s", err, c.Template)
 	}

@@ -146,7 +146,7 @@ func TestRefusals(t *testing.T) {
 		_, err := f.trySubmit(1)
 		if _, ok := errors.AsType[batch.UnreachableError](err); ok {
 			err = errors.New("unreachable")
-		} else if _, ok := errors.AsType[batch.QuotaError](err); ok && len(f.notes) == 1 {
+		} else if _, ok := errors.AsType[batch.QuotaError](err); ok && len(f.warnings) == 1 {
 			err = errors.New("quota")
 		}
 		expectError(t, err, c.want+"$|"+c.want+".")

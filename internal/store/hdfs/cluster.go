@@ -26,13 +26,15 @@ var timing = struct {
 	firstPause, longestPause time.Duration
 	// failover is how long a cluster that has answered before gets to have an active NameNode again.
 	failover time.Duration
+	// recovery is how long HDFS gets to close a file whose writer has died. It starts after a minute.
+	recovery time.Duration
 	// A DataNode that has failed is the last choice for shun.
 	shun time.Duration
 	// grace is how long cleaning up may go on after an interrupt.
 	grace time.Duration
 }{
 	dial: 10 * time.Second, stall: 150 * time.Second, firstPause: 100 * time.Millisecond, longestPause: 3 * time.Second,
-	failover: 2 * time.Minute, shun: time.Minute, grace: 2 * time.Second,
+	failover: 2 * time.Minute, recovery: 3 * time.Minute, shun: time.Minute, grace: 2 * time.Second,
 }
 
 // A client is the process's configuration and connections.

@@ -239,6 +239,29 @@ func TestWriterReadsBackWhatItNoLongerHas(t *testing.T) {
 	f.wantError(f.write(), "cannot be read back")
 }
 
+func TestWriterHasAFileClosedToReadItBack(t *testing.T) {
+	f := setUp(t)
+	maxSpool = 250_001
+	var asked atomic.Int32
+	f.SetHook(func(server string, w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+		switch op := r.URL.Query().Get("op"); {
+		case server == first:
+			dieMidway(w, r, serve)
+		case op == "TRUNCATE":
+			asked.Add(1)
+			hdfstest.Refuse(w, "AlreadyBeingCreatedException", "the lease is still held")
+		case op == "OPEN" && server == second && asked.Load() < 10:
+			hdfstest.Refuse(w, "CannotObtainBlockLengthException", "Cannot obtain block length for LocatedBlock")
+		default:
+			serve(w, r)
+		}
+	})
+	f.must(f.write())
+	if asked.Load() != 10 {
+		t.Errorf("recovery was asked for %d times", asked.Load())
+	}
+}
+
 func TestWriterNeedsNoDiskUntilAFailure(t *testing.T) {
 	f := setUp(t)
 	t.Setenv("TMPDIR", f.Root+"/none")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/http"
 	neturl "net/url"
 	"slices"
@@ -73,10 +74,18 @@ func (d *download) fetchRange(from, to int64, use func(ranged.Range) error) erro
 		return use(ranged.Range{Size: size})
 	}
 	to = min(to, size, from-from%blockSize+blockSize)
-	for failures := map[string]int{}; ; {
+	start := time.Now()
+	for failures, waits := map[string]int{}, 0; ; {
 		source, err := d.choose(from, to, failures)
 		if err == nil {
 			err = d.read(source, to, use)
+			if d.unclosed && lacksLength(err) && time.Since(start) < timing.recovery {
+				d.askForRecovery()
+				waits++
+				if err = pause(d.ctx, waits); err == nil {
+					continue
+				}
+			}
 			if isDataNodesFault(err) && d.ctx.Err() == nil {
 				host := source.Hostname()
 				d.failed.Store(host, time.Now())
@@ -91,6 +100,19 @@ func (d *download) fetchRange(from, to int64, use func(ranged.Range) error) erro
 		}
 		return err
 	}
+}
+
+// lacksLength reports whether a file's writer died just as it began a block. No DataNode
+// then reads any of the file, until the NameNode has closed it.
+func lacksLength(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && strings.Contains(r.message, "Cannot obtain block length")
+}
+
+// askForRecovery has the NameNode close the file, which by itself it does only after 20 minutes.
+// WebHDFS has no call for that, but a truncation starts with it, and one to this length then fails.
+func (d *download) askForRecovery() {
+	_ = d.do(d.ctx, &call{method: http.MethodPost, op: "TRUNCATE", path: d.path, params: params{"newlength": fmt.Sprint(int64(math.MaxInt64))}})
 }
 
 // read checks the version once the DataNode has opened the file, which it does by its path.

@@ -60,7 +60,7 @@ class Case(ABC):
         """Returns flags that must not change the result, each with its values."""
         dice = self.dice
         flags = {"-j": [str(dice.choice([1, 2, 3, 8, 32]))], "--memory": [dice.choice(["1M", "1M", "4M", "16M", "1G"])]}
-        for flag, *values in (["--compress-spills"], ["--attempts", "2"], ["--tmp-dir", "tmp"]):
+        for flag, *values in (["--compress-spills"], ["--attempts", "2"], ["--tmp-dir", "tmp"], ["--speculate"]):
             if dice.chance(0.2) and flag not in self.args:
                 flags[flag] = values
         return flags

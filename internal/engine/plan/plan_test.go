@@ -108,8 +108,16 @@ func TestRequests(t *testing.T) {
 
 func TestDefaultSplitSize(t *testing.T) {
 	for total, want := range map[int64]int64{0: 4 << 20, 20e6: 4 << 20, 200e6: 16 << 20, 10e9: 32 << 20, 50e9: 64 << 20, 1e13: 128 << 20} {
-		if got := DefaultSplitSize(total); got != want {
+		if got := DefaultSplitSize(total, usualTasks); got != want {
 			t.Errorf("for %d bytes: got %d, want %d", total, got, want)
+		}
+	}
+}
+
+func TestTasksThatNoScriptSeesAreShorter(t *testing.T) {
+	for how, want := range map[Splitting]int{{}: 16, {Gather: true}: 64, {Gather: true, Size: 64 << 20}: 4} {
+		if sources, err := Sources(format.Reader{}, []format.File{{Size: 256 << 20}}, how); err != nil || len(sources) != want {
+			t.Errorf("%+v: %d tasks, want %d; %v", how, len(sources), want, err)
 		}
 	}
 }

@@ -65,8 +65,8 @@ type Splitting struct {
 	// WholeFiles gives each file one task. Pack lets a task have several files.
 	WholeFiles bool `json:",omitempty"`
 	Pack       bool `json:",omitempty"`
-	// Gather lets many small files share tasks unless the fields above say otherwise. It is for
-	// a step whose result cannot show that.
+	// Gather lets many small files share tasks, and cuts large ones finer, unless the fields above
+	// say otherwise. It is for a step whose result cannot show that.
 	Gather bool `json:",omitempty"`
 	// Upfront makes all tasks known before the first runs, and puts the longest first.
 	// A file that cannot be split is then one task.
@@ -95,11 +95,14 @@ const (
 // ErrTooManyTasks reports a step with more than MaxTasks.
 var ErrTooManyTasks = fmt.Errorf("the input makes more than %s map tasks; raise --split-size, or use --pack-files for many small files", text.Number(MaxTasks))
 
-// DefaultSplitSize aims at 16 tasks, so that a few cores finish together, but at 4 MiB
-// or more, to be worth a process, and at 32 MiB or less, to fill many cores. Only past
-// a thousand tasks does it grow again. Powers of two keep it steady as an input grows.
-func DefaultSplitSize(total int64) int64 {
-	size := min(max(total/16, 4<<20), max(total/1024, 32<<20), 128<<20)
+// A step aims at usualTasks, so that a few cores finish together, and few scripts are started.
+const usualTasks = 16
+
+// DefaultSplitSize aims at so many tasks, but at 4 MiB or more, to be worth a process, and at
+// 32 MiB or less, to fill many cores. Only past a thousand tasks does it grow again. Powers of
+// two keep it steady as an input grows.
+func DefaultSplitSize(total, tasks int64) int64 {
+	size := min(max(total/tasks, 4<<20), max(total/1024, 32<<20), 128<<20)
 	return 1 << bits.Len64(uint64(size-1))
 }
 
@@ -163,9 +166,12 @@ func divide(inputs []input, how Splitting, reader format.Reader) ([]Source, erro
 		for _, in := range inputs {
 			total += in.Size
 		}
-		d.Size, d.chunkSize = DefaultSplitSize(total), chunkSize
+		d.Size, d.chunkSize = DefaultSplitSize(total, usualTasks), chunkSize
 		if how.Steady {
 			d.Size = steadySize
+		} else if how.Gather {
+			// Tasks that start no script cost little, and short ones leave no core idle for long at the end.
+			d.Size = DefaultSplitSize(total, gatheredTasks)
 		}
 	}
 	if how.Maps > 0 {

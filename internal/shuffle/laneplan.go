@@ -77,9 +77,6 @@ func (l Load) Ample(most int) int64 {
 	return memory
 }
 
-// Memory returns the most that the lanes hold for a load.
-func (l Lanes) Memory(load Load) int64 { return int64(l.Count)*load.LaneMemory + l.pageMemory() }
-
 // GroupOfStart returns the function with which [sortspill.Divide] keeps groups whole, or nil if each key is a group.
 func (s Spec) GroupOfStart() func(keyStart []byte) []byte {
 	switch {

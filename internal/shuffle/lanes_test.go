@@ -135,7 +135,7 @@ func TestLanesFitTheirMemory(t *testing.T) {
 			runs[i] = sortspill.Run{Size: 1 + r.Int64N(64<<20), Longest: r.IntN(1 << r.IntN(24))}
 		}
 		load, most, memory := LoadOf(runs, 1+r.IntN(4), r.IntN(2) == 0), r.IntN(40), r.Int64N(1<<(20+r.IntN(14)))
-		if lanes := load.Plan(most, memory); lanes != OneLane && (lanes.Count > most || lanes.Pages < 1 || lanes.Memory(load) > memory) {
+		if lanes := load.Plan(most, memory); lanes != OneLane && (lanes.Count > most || lanes.Pages < 1 || int64(lanes.Count)*load.LaneMemory+lanes.pageMemory() > memory) {
 			t.Fatalf("%+v for %+v, with at most %d in %d bytes", lanes, load, most, memory)
 		}
 	}

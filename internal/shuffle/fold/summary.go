@@ -110,12 +110,14 @@ func (t *Tallier) AppendTally(dst []byte, p *fields.Picker, line []byte) (_ []by
 		if a.Op == Count || a.Op == Distinct {
 			continue
 		}
-		switch v := &p.Values[a.Field-1]; {
-		case !t.hasValue(a, v) && (a.Op == Min || a.Op == Max):
+		v := &p.Values[a.Field-1]
+		hasValue, isExtreme := t.hasValue(a, v), a.Op == Min || a.Op == Max
+		switch {
+		case !hasValue && isExtreme:
 			dst = append(dst, 0, 0)
-		case !t.hasValue(a, v):
+		case !hasValue:
 			dst = append(dst, 0)
-		case a.Op == Min || a.Op == Max:
+		case isExtreme:
 			dst, err = t.appendExtreme(dst, v, a.NumbersOnly, &t.met[i])
 		default:
 			dst, err = appendTerm(append(dst, 1), v.Text())

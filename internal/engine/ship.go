@@ -47,15 +47,7 @@ func (r *run) ship() error {
 	if err != nil {
 		return err
 	}
-	packed, err := r.env.Store.Create(r.mirrorURL())
-	if err != nil {
-		return err
-	}
-	if err := mirror.Pack(packed); err != nil {
-		packed.Abort()
-		return err
-	}
-	return packed.Commit()
+	return r.env.Store.Fill(r.mirrorURL(), mirror.Pack)
 }
 
 func (r *run) mirrorURL() string { return stores.Join(r.work.Runs, "shipped-"+r.id+".tar") }

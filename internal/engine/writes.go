@@ -14,6 +14,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/plan"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/output"
+	"github.com/mrstream/mrstream/internal/system/interrupt"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -179,31 +180,11 @@ func (r *run) joinBlocks() (string, error) {
 		return blocks[0].Path, nil
 	}
 	path := filepath.Join(r.work.Parts, "step0-joined")
-	joined, err := r.env.Store.Create(path)
-	if err != nil {
-		return "", err
-	}
-	out := interruptible{r.ctx, joined}
-	_, err = out.Write(header)
-	if err == nil {
-		err = spec.Join(r.env.Store, blocks, out)
-	}
-	if err != nil {
-		joined.Abort()
-		return "", err
-	}
-	return path, joined.Commit()
-}
-
-// An interruptible writer fails once its context has ended.
-type interruptible struct {
-	ctx context.Context
-	io.Writer
-}
-
-func (w interruptible) Write(p []byte) (int, error) {
-	if err := context.Cause(w.ctx); err != nil {
-		return 0, err
-	}
-	return w.Writer.Write(p)
+	return path, r.env.Store.Fill(path, func(file io.Writer) error {
+		out := interrupt.Checked(r.ctx, file)
+		if _, err := out.Write(header); err != nil {
+			return err
+		}
+		return spec.Join(r.env.Store, blocks, out)
+	})
 }

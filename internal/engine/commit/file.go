@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -151,17 +152,10 @@ func (u *Upload) Publish() error {
 }
 
 func (u *Upload) copyTo(name string) error {
-	file, err := u.Store.Create(name)
-	if err != nil {
-		return err
-	}
-	err = u.Store.CopyTo(file, u.local)
-	if err == nil {
-		err = u.Check(u.Store) // Hours may have passed since the first check.
-	}
-	if err != nil {
-		file.Abort()
-		return err
-	}
-	return file.Commit()
+	return u.Store.Fill(name, func(file io.Writer) error {
+		if err := u.Store.CopyTo(file, u.local); err != nil {
+			return err
+		}
+		return u.Check(u.Store) // Hours may have passed since the first check.
+	})
 }

@@ -63,19 +63,13 @@ func (p *program) upload(files stores.Set, folder string) error {
 		return err
 	}
 	defer from.Close()
-	url := stores.Join(folder, "program")
-	to, err := files.Create(url)
-	if err != nil {
+	url, digest := stores.Join(folder, "program"), sha256.New()
+	err = files.Fill(url, func(to io.Writer) error {
+		_, err := io.Copy(io.MultiWriter(to, digest), from)
 		return err
+	})
+	if err == nil {
+		p.url, p.digest = url, fmt.Sprintf("%x", digest.Sum(nil))
 	}
-	digest := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(to, digest), from); err != nil {
-		to.Abort()
-		return err
-	}
-	if err := to.Commit(); err != nil {
-		return err
-	}
-	p.url, p.digest = url, fmt.Sprintf("%x", digest.Sum(nil))
-	return nil
+	return err
 }

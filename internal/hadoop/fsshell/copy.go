@@ -2,7 +2,6 @@ package fsshell
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/hadoop/namespace"
 	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/internal/system/interrupt"
 )
 
 func (s *shell) cp(operands []string) error {
@@ -193,19 +193,6 @@ func (n named) Write(p []byte) (int, error) {
 	return written, explain(n.path, err)
 }
 
-// An interruptible writer fails once the command has been interrupted, as a local file by itself would not.
-type interruptible struct {
-	io.Writer
-	ctx context.Context
-}
-
-func (i interruptible) Write(p []byte) (int, error) {
-	if err := context.Cause(i.ctx); err != nil {
-		return 0, err
-	}
-	return i.Writer.Write(p)
-}
-
 // fill makes a file, which replaces another only under -f.
 func (s *shell) fill(to place, content func(io.Writer) error) error {
 	if to.exists && (to.IsFolder() || !s.options["-f"]) {
@@ -229,7 +216,7 @@ func (s *shell) write(to namespace.Path, content func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	switch err := content(interruptible{file, files.Context()}); {
+	switch err := content(interrupt.Checked(files.Context(), file)); {
 	case inPlace:
 		return errors.Join(err, file.Commit())
 	case err != nil:

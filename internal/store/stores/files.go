@@ -59,9 +59,9 @@ func (s Set) WriteFile(name string, content []byte) error {
 		return err
 	}
 	if !TraitsOf(name).OnThisMachine {
-		return s.fill(name, write)
+		return s.Fill(name, write)
 	}
-	if err := s.fill(name+".new", write); err != nil {
+	if err := s.Fill(name+".new", write); err != nil {
 		return err
 	}
 	return s.Rename(name+".new", name)
@@ -72,11 +72,11 @@ func (s Set) Link(from, to string) error {
 	if linker, ok := store.As[store.Linker](s.For(to)); ok && kindOf(from) == kindOf(to) {
 		return linker.Link(s.Context(), from, to)
 	}
-	return s.fill(to, func(w io.Writer) error { return s.CopyTo(w, from) })
+	return s.Fill(to, func(w io.Writer) error { return s.CopyTo(w, from) })
 }
 
-// fill makes a file of all that write writes, or none.
-func (s Set) fill(name string, write func(io.Writer) error) error {
+// Fill makes a file of all that write writes, or none.
+func (s Set) Fill(name string, write func(io.Writer) error) error {
 	file, err := s.Create(name)
 	if err != nil {
 		return err

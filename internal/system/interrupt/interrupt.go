@@ -90,3 +90,18 @@ func (i *writer) Write(p []byte) (done int, err error) {
 	}
 	return done, err
 }
+
+type checked struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+// Checked is Writer for one that never blocks, such as a local file. It only looks at the context before each write.
+func Checked(ctx context.Context, w io.Writer) io.Writer { return checked{ctx, w} }
+
+func (c checked) Write(p []byte) (int, error) {
+	if err := context.Cause(c.ctx); err != nil {
+		return 0, err
+	}
+	return c.w.Write(p)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/system/interrupt"
 )
 
 const (
@@ -72,7 +73,7 @@ func (c config) ownAuthorities() ([]byte, error) {
 }
 
 func (c *client) exportKeys(ctx context.Context) (store.Bundle, error) {
-	k, err := await(ctx, c.keys)
+	k, err := interrupt.Await(ctx, c.keys)
 	if k == nil {
 		return store.Bundle{}, err
 	}

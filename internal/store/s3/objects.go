@@ -11,6 +11,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/system/interrupt"
 )
 
 const labelName = "Mrstream"
@@ -38,7 +39,7 @@ func (s Session) List(prefix string, visit func(store.Entry) bool) error {
 	for page := (minio.ListBucketV2Result{IsTruncated: true}); page.IsTruncated; {
 		token := page.NextContinuationToken
 		err := s.do("list", prefix, func(c call) (err error) {
-			page, err = await(c.ctx, func() (minio.ListBucketV2Result, error) {
+			page, err = interrupt.Await(c.ctx, func() (minio.ListBucketV2Result, error) {
 				return c.ListObjectsV2(c.bucket, asked, "", token, "", 0)
 			})
 			return err

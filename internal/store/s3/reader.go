@@ -11,9 +11,6 @@ import (
 	"github.com/mrstream/mrstream/internal/store/ranged"
 )
 
-// downloadMemory is what an open reader holds.
-const downloadMemory = ranged.Memory
-
 // A download is of one version of an object.
 type download struct{ etag string }
 

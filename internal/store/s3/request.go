@@ -69,22 +69,11 @@ func (s Session) sleep(d time.Duration) error {
 	return s.Err()
 }
 
-// await runs a call that takes no context on a goroutine of its own.
-func await[T any](ctx context.Context, op func() (T, error)) (T, error) {
-	return interrupt.Await(ctx, func() (value T, err error) {
-		err = bug.Catch(func() (err error) {
-			value, err = op()
-			return err
-		})
-		return value, err
-	})
-}
-
 func (s Session) client() (*client, error) {
 	if s.connect == nil {
-		return await(s.context(), sharedClient)
+		return interrupt.Await(s.context(), sharedClient)
 	}
-	return await(s.context(), s.connect)
+	return interrupt.Await(s.context(), s.connect)
 }
 
 // A call is one attempt at a request.
@@ -107,7 +96,7 @@ func (s Session) do(op, url string, request func(call) error) error {
 	via := route{requesterPays: s.access.RequesterPays, bareETags: s.bareETags}
 	c, err := s.client()
 	if err == nil && s.signs(url) {
-		via.keys, err = await(s.context(), c.keys)
+		via.keys, err = interrupt.Await(s.context(), c.keys)
 	}
 	if err == nil {
 		err = s.attempt(c, via, url, request)

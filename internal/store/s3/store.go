@@ -5,13 +5,14 @@ import (
 	"iter"
 
 	"github.com/mrstream/mrstream/internal/store"
+	"github.com/mrstream/mrstream/internal/store/ranged"
 )
 
 var schemes = []string{"s3", "s3a"}
 
 // Kind is S3's line in the registry.
 var Kind = store.Kind{
-	Traits:  store.Traits{PinsVersions: true, ReaderMemory: downloadMemory, WriterMemory: uploadMemory},
+	Traits:  store.Traits{PinsVersions: true, ReaderMemory: ranged.Memory, WriterMemory: uploadMemory},
 	Schemes: schemes, Noun: "an S3 URL",
 	CheckName: checkURL, CheckDestination: checkDestination,
 	Open: func(ctx context.Context, access store.Access) store.Store {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/internal/store"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/pipes"
@@ -140,10 +141,7 @@ func (n *node) look(what, path string) error {
 }
 
 func (n *node) cannotSee(what, path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return fmt.Errorf("node %s cannot see %s %s (%w); it must be on a file system that the nodes share", n.name, what, path, err)
+	return fmt.Errorf("node %s cannot see %s %s (%w); it must be on a file system that the nodes share", n.name, what, path, store.Reason(err))
 }
 
 // ownDescriptor matches the paths that name another file in each process.

@@ -141,7 +141,7 @@ func (c *cluster) tryPod(ctx context.Context, p *phase, array batch.Array) error
 			c.admitted, c.podVariables = true, variablesOf(admitted)
 			return nil
 		}
-		if !said(err, overQuota) || neverFits(err) {
+		if !batch.Said(err, overQuota) || neverFits(err) {
 			return err
 		}
 		message := "waiting for Kubernetes: " + quotaWords(err.Error())
@@ -169,7 +169,7 @@ func variablesOf(p pod) (names []string) {
 var nothingUsed = regexp.MustCompile(`used: ([^=,]+=0,)+ limited: `)
 
 // neverFits reports whether a quota that nothing else uses is too small.
-func neverFits(err error) bool { return said(err, nothingUsed) }
+func neverFits(err error) bool { return batch.Said(err, nothingUsed) }
 
 // quotaWords returns a message from where it names the quota.
 func quotaWords(message string) string {

@@ -103,7 +103,7 @@ func (f *fake) run(_ context.Context, stdin []byte, args ...string) ([]byte, err
 	f.calls = append(f.calls, line)
 	for pattern, words := range f.failures {
 		if regexp.MustCompile(pattern).MatchString(line) {
-			return nil, complaint(words)
+			return nil, batch.Complaint(words)
 		}
 	}
 	switch command := args[0] + " " + args[1]; {
@@ -118,7 +118,7 @@ func (f *fake) run(_ context.Context, stdin []byte, args ...string) ([]byte, err
 	case args[0] == "create":
 		key := fmt.Sprint(input["kind"], "/", at(input, "metadata")["name"])
 		if f.objects[key] != nil {
-			return nil, complaint("Error from server (AlreadyExists)")
+			return nil, batch.Complaint("Error from server (AlreadyExists)")
 		}
 		at(input, "metadata")["uid"], f.objects[key] = fmt.Sprint("uid-", len(f.calls)), input
 		return json.Marshal(input)

@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
+
+	"github.com/mrstream/mrstream/internal/executor/batch"
 )
 
 // A runner runs kubectl, and returns what it prints.
@@ -19,34 +18,12 @@ type runner func(ctx context.Context, stdin []byte, args ...string) ([]byte, err
 
 const commandTimeout = 2 * time.Minute
 
-// chatter matches the lines of kubectl's stderr that are not its error.
-var chatter = regexp.MustCompile(`(?m)^([IWE]\d{4} |Warning: ).*\n`)
+// chatter matches kubectl's log and its warnings, and what it says of a manifest's file.
+var chatter = regexp.MustCompile(`(?m)^([IWE]\d{4} |Warning: ).*\n|error when creating "STDIN": `)
 
 func runKubectl(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	command := exec.CommandContext(ctx, "kubectl", args...)
-	command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = bytes.NewReader(stdin), &stdout, &stderr, time.Second
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C must not reach the deletion that it causes.
-	err := command.Run()
-	switch message := oneLine(chatter.ReplaceAllString(stderr.String(), "")); {
-	case err == nil:
-		return stdout.Bytes(), nil
-	case ctx.Err() != nil:
-		return nil, complaint("kubectl timed out")
-	case message != "":
-		return nil, complaint(strings.ReplaceAll(message, `error when creating "STDIN": `, ""))
-	}
-	return nil, fmt.Errorf("kubectl: %w", err)
+	return batch.Command{Program: "kubectl", Args: args, Stdin: bytes.NewReader(stdin), Timeout: commandTimeout, Chatter: chatter}.Output(ctx)
 }
-
-func oneLine(lines string) string { return strings.ReplaceAll(strings.TrimSpace(lines), "\n", "; ") }
-
-// A complaint is what kubectl wrote to stderr when it failed.
-type complaint string
-
-func (c complaint) Error() string { return string(c) }
 
 // kubectl has one exit status for every fault, so these go by its words.
 var (
@@ -59,16 +36,10 @@ var (
 	starting = regexp.MustCompile(`cannot \w+ resource|not yet ready|status unknown for quota`)
 )
 
-// said reports whether kubectl failed with those words.
-func said(err error, words *regexp.Regexp) bool {
-	c, ok := errors.AsType[complaint](err)
-	return ok && words.MatchString(string(c))
-}
-
 // mayPass reports whether a call is worth repeating, given that its permission has been checked.
 func mayPass(err error) bool {
-	_, complained := errors.AsType[complaint](err)
-	return complained && (!said(err, rejected) || said(err, starting))
+	_, complained := errors.AsType[batch.Complaint](err)
+	return complained && (!batch.Said(err, rejected) || batch.Said(err, starting))
 }
 
 // A client calls kubectl for one context and namespace. It uses kubectl's own where they are empty.

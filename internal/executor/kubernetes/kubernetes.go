@@ -122,7 +122,7 @@ func (c *cluster) keepOwner(ctx context.Context, p *phase, array batch.Array) er
 	}
 	var owner job
 	err := c.kubectl.create(ctx, c.ownerManifest(p, array), &owner)
-	if said(err, alreadyExists) { // The answer to an earlier try was lost.
+	if batch.Said(err, alreadyExists) { // The answer to an earlier try was lost.
 		err = c.kubectl.call(ctx, nil, &owner, "get", "job", p.name)
 	} else {
 		p.created, p.renewed = c.now(), c.now()
@@ -141,22 +141,22 @@ func (c *cluster) renew(ctx context.Context, p *phase) error {
 	switch {
 	case err == nil:
 		p.renewed = now
-	case said(err, notFound):
+	case batch.Said(err, notFound):
 		p.ownerUID = ""
-		return complaint("the Job " + p.name + " has expired, or was deleted") // The next try makes another.
+		return batch.Complaint("the Job " + p.name + " has expired, or was deleted") // The next try makes another.
 	}
 	return err
 }
 
 // refusal says what it means that a Job could not be created.
 func (c *cluster) refusal(err error, p *phase) error {
-	_, complained := errors.AsType[complaint](err)
+	_, complained := errors.AsType[batch.Complaint](err)
 	switch {
 	case !complained:
 		return err
 	case neverFits(err):
 		return fmt.Errorf("%s; lower --task-cpus, --task-memory or --memory, or have the quota raised", quotaWords(err.Error()))
-	case said(err, overQuota):
+	case batch.Said(err, overQuota):
 		if len(p.elements) == 0 && !p.quotaNoted {
 			p.quotaNoted = true
 			c.config.Warn("waiting for Kubernetes: " + quotaWords(err.Error()))
@@ -164,7 +164,7 @@ func (c *cluster) refusal(err error, p *phase) error {
 		return batch.QuotaError{Err: err}
 	case mayPass(err):
 		return batch.UnreachableError{Err: err}
-	case said(err, noNamespace):
+	case batch.Said(err, noNamespace):
 		return fmt.Errorf("the job was rejected by Kubernetes: %w; choose another with --namespace", err)
 	case c.Template != "":
 		return fmt.Errorf("the job was rejected by Kubernetes: %w; check the flags and the pod template %s", err, c.Template)

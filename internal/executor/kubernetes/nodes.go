@@ -26,7 +26,7 @@ type node struct {
 // Nodes needs a permission that the smallest Role lacks.
 func (c *cluster) Nodes(ctx context.Context) (map[string][]string, error) {
 	nodes, err := list[node](ctx, c.kubectl, "nodes")
-	if said(err, rejected) {
+	if batch.Said(err, rejected) {
 		return nil, errors.New("that takes the permission to list nodes")
 	}
 	aliases := map[string][]string{}

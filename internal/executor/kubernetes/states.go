@@ -49,7 +49,7 @@ func (c *cluster) explain(id string, e *element, v view) (batch.Status, error) {
 var withoutPodName = regexp.MustCompile(`^Error creating: pods "[^"]*"`)
 
 func waiting(reason string, stalled bool) batch.Status {
-	return batch.Status{State: batch.Pending, Reason: oneLine(reason), NeedsAttention: stalled && reason != ""}
+	return batch.Status{State: batch.Pending, Reason: batch.OneLine(reason), NeedsAttention: stalled && reason != ""}
 }
 
 func (e *element) nodeName() string {
@@ -66,15 +66,15 @@ func (c *cluster) explainPod(e *element, p pod, v view) (batch.Status, error) {
 	case task.Terminated != nil && task.Terminated.ExitCode == 0:
 		return status(batch.Gone, "ended on %s, but its results never appeared", where)
 	case disrupted && (deleted || p.Status.Phase == "Failed"):
-		return status(batch.Lost, "was evicted from %s (%s)", where, oneLine(cmp.Or(disruption.Message, disruption.Reason)))
+		return status(batch.Lost, "was evicted from %s (%s)", where, batch.OneLine(cmp.Or(disruption.Message, disruption.Reason)))
 	case deleted:
 		return status(batch.Lost, "had its pod on %s deleted", where)
 	case p.Status.Reason == "DeadlineExceeded":
 		return status(batch.TimedOut, "reached its time limit on %s; raise activeDeadlineSeconds in the pod template", where)
 	case p.Status.Reason == "Evicted" && strings.Contains(p.Status.Message, "exceed"): // Its own limit, not the node's.
-		return status(batch.Failed, "used too much disk on %s (%s); raise that limit in the pod template", where, oneLine(p.Status.Message))
+		return status(batch.Failed, "used too much disk on %s (%s); raise that limit in the pod template", where, batch.OneLine(p.Status.Message))
 	case p.Status.Phase == "Failed" && p.Status.Reason != "":
-		return status(batch.Lost, "was turned away by %s (%s: %s)", where, p.Status.Reason, oneLine(p.Status.Message))
+		return status(batch.Lost, "was turned away by %s (%s: %s)", where, p.Status.Reason, batch.OneLine(p.Status.Message))
 	case task.Terminated != nil:
 		return c.explainExit(where, *task.Terminated)
 	case task.Running != nil:
@@ -91,7 +91,7 @@ func (c *cluster) explainPod(e *element, p pod, v view) (batch.Status, error) {
 }
 
 func (t termination) words() string {
-	if said := strings.TrimPrefix(oneLine(t.Message), "mrstream: "); said != "" {
+	if said := strings.TrimPrefix(batch.OneLine(t.Message), "mrstream: "); said != "" {
 		return fmt.Sprintf("with exit status %d: %s", t.ExitCode, said)
 	}
 	return fmt.Sprintf("with exit status %d", t.ExitCode)
@@ -113,12 +113,12 @@ func (c *cluster) explainExit(where string, end termination) (batch.Status, erro
 	case end.Reason == "StartError" && strings.Contains(end.Message, `"/bin/sh"`):
 		return batch.Status{}, fmt.Errorf("the image %s has no /bin/sh, which starts the tasks; choose another with --image", c.Image)
 	case end.ExitCode == exitBadImage:
-		return batch.Status{}, fmt.Errorf("the image %s %s", c.Image, oneLine(end.Message))
+		return batch.Status{}, fmt.Errorf("the image %s %s", c.Image, batch.OneLine(end.Message))
 	case end.ExitCode == exitNoDownload && c.downloaded:
-		return status(batch.Lost, "could not download mrstream on %s (%s)", where, oneLine(end.Message))
+		return status(batch.Lost, "could not download mrstream on %s (%s)", where, batch.OneLine(end.Message))
 	case end.ExitCode == exitNoDownload:
 		return batch.Status{}, fmt.Errorf("a pod on %s cannot download mrstream from %s (%s); pods must reach that store by the same address as this machine",
-			where, c.program.url, oneLine(end.Message))
+			where, c.program.url, batch.OneLine(end.Message))
 	default:
 		return status(batch.Failed, "failed on %s %s", where, end.words())
 	}
@@ -149,7 +149,7 @@ func (c *cluster) explainWait(e *element, p pod, v view) (batch.Status, error) {
 				e.pullFailing = c.now()
 			}
 			if e.pullError == "" || wait.Reason != "ImagePullBackOff" { // That may not repeat the cause.
-				e.pullError = cmp.Or(oneLine(wait.Message), wait.Reason)
+				e.pullError = cmp.Or(batch.OneLine(wait.Message), wait.Reason)
 			}
 			why := fmt.Sprintf("%s cannot get the image %s: %s", e.nodeName(), container.Image, e.pullError)
 			certain := !strings.Contains(wait.Reason, "Pull") || noSuchImage.MatchString(e.pullError)

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/mrstream/mrstream/internal/executor/batch"
 	"github.com/mrstream/mrstream/internal/store"
 )
 
@@ -92,7 +93,7 @@ func decodeYAML(content []byte) (top object, _ error) {
 		case errors.Is(err, io.EOF):
 			return top, nil
 		case err != nil:
-			return nil, errors.New(oneLine(err.Error()))
+			return nil, errors.New(batch.OneLine(err.Error()))
 		case document == nil:
 		case !isMapping:
 			return nil, errors.New("it must be a pod in YAML or JSON, with metadata and spec")

@@ -1,18 +1,17 @@
 package slurm
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/mrstream/mrstream/internal/executor/batch"
 )
 
 // A client runs one of Slurm's commands, with more variables, and returns what it prints.
@@ -21,37 +20,9 @@ type client func(ctx context.Context, env []string, program string, args ...stri
 const commandTimeout = 3 * time.Minute
 
 func runCommand(ctx context.Context, env []string, program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	command := exec.CommandContext(ctx, program, args...)
-	command.Env = append(environment(), env...)
-	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, time.Second
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C must not reach the scancel that it causes.
-	err := command.Run()
-	switch message := oneLine(stderr.String()); {
-	case err == nil:
-		return stdout.String(), nil
-	case ctx.Err() != nil:
-		return "", complaint(program + " timed out")
-	case message != "":
-		return "", complaint(message)
-	}
-	return "", fmt.Errorf("%s: %w", program, err)
+	out, err := batch.Command{Program: program, Args: args, Env: append(environment(), env...), Timeout: commandTimeout}.Output(ctx)
+	return string(out), err
 }
-
-// A complaint is what one of Slurm's commands wrote to stderr when it failed.
-type complaint string
-
-func (c complaint) Error() string { return string(c) }
-
-// said reports whether a command failed with those words.
-func said(err error, words *regexp.Regexp) bool {
-	c, ok := errors.AsType[complaint](err)
-	return ok && words.MatchString(string(c))
-}
-
-func oneLine(lines string) string { return strings.ReplaceAll(strings.TrimSpace(lines), "\n", "; ") }
 
 func (c client) sinfo(ctx context.Context, partition string, args ...string) string {
 	if partition != "" {
@@ -132,7 +103,7 @@ func (c client) submit(ctx context.Context, env, args []string) (id string, err 
 	}
 	match := jobID.FindStringSubmatch(out)
 	if match == nil {
-		return "", fmt.Errorf("sbatch printed %q in place of a job's id; each option for it needs its value in the same word", oneLine(out))
+		return "", fmt.Errorf("sbatch printed %q in place of a job's id; each option for it needs its value in the same word", batch.OneLine(out))
 	}
 	return match[1], nil
 }

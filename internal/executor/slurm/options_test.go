@@ -37,7 +37,7 @@ func TestTheMemoryThatIsAskedFor(t *testing.T) {
 		}
 		s.calls, s.refuse = nil, func(line string) error {
 			if c.refused && strings.Contains(line, "--mem=") {
-				return complaint("sbatch: error: Memory specification can not be satisfied")
+				return batch.Complaint("sbatch: error: Memory specification can not be satisfied")
 			}
 			return nil
 		}

@@ -80,15 +80,15 @@ func (c *cluster) Submit(ctx context.Context, array batch.Array) (ids []string, 
 		memory = nil
 	}
 	id, err := c.slurm.submit(ctx, env, append(memory, args...))
-	if err != nil && optional && memory != nil && placement == nil && said(err, tooMuchMemory) {
+	if err != nil && optional && memory != nil && placement == nil && batch.Said(err, tooMuchMemory) {
 		c.memoryRefused = true
 		id, err = c.slurm.submit(ctx, env, args)
 	}
 	switch {
 	case err == nil:
-	case said(err, tooManyJobs):
+	case batch.Said(err, tooManyJobs):
 		return nil, batch.QuotaError{Err: err}
-	case said(err, unreachable):
+	case batch.Said(err, unreachable):
 		return nil, batch.UnreachableError{Err: err}
 	default:
 		return nil, fmt.Errorf("the job was rejected by Slurm: %w", err)

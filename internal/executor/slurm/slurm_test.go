@@ -198,7 +198,7 @@ func TestWhyAnArrayWasRefused(t *testing.T) {
 		"Invalid partition name specified":                     "the job was rejected by Slurm: Invalid",
 	} {
 		s := newStandIn(t, Options{})
-		s.refuse = func(string) error { return complaint(said) }
+		s.refuse = func(string) error { return batch.Complaint(said) }
 		if _, err := s.submit(1, 0); !strings.Contains(fmt.Sprintf("%T %[1]v", err), want) {
 			t.Errorf("got %T %[1]v, want %s", err, want)
 		}

@@ -106,7 +106,7 @@ func (c *cluster) fault(e *element) string {
 		return fmt.Sprintf("failed %s: %v", where, crash)
 	}
 	// Scripts log elsewhere, so this is what mrstream said.
-	if said := strings.TrimPrefix(oneLine(string(log[:min(len(log), 1000)])), "mrstream: "); said != "" {
+	if said := strings.TrimPrefix(batch.OneLine(string(log[:min(len(log), 1000)])), "mrstream: "); said != "" {
 		return fmt.Sprintf("failed %s: %s", where, said)
 	}
 	if e.exit.Signaled() {

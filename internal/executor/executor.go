@@ -14,7 +14,6 @@ type Executor interface {
 	// specs differ in Attempt. Ending ctx ends that attempt and no other; on a cluster, Run
 	// returns before it has stopped.
 	Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error)
-	Traits() Traits
 	// Recover stops what a killed job left running, and returns the tasks that had succeeded,
 	// in the order of their Runs. It comes before any Run, and leaves Config.Dir in place.
 	Recover(ctx context.Context) ([]Finished, error)

@@ -34,9 +34,6 @@ func (LocalFactory) Traits() Traits { return Traits{} }
 // Open returns a Local.
 func (LocalFactory) Open(config Config) Executor { return NewLocal(config.Store) }
 
-// Traits are those of its factory.
-func (*Local) Traits() Traits { return Traits{} }
-
 // Recover finds nothing, since local tasks end with their job.
 func (*Local) Recover(context.Context) ([]Finished, error) { return nil, nil }
 

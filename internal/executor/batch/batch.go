@@ -29,7 +29,6 @@ type batchExecutor struct {
 	executor.Config
 	cluster Cluster
 	system  string
-	traits  executor.Traits
 	// clusterLimits is set by the first phase that reaches the cluster.
 	clusterLimits *Limits
 	nodes         nodeRecords
@@ -46,15 +45,13 @@ type batchExecutor struct {
 // New returns an executor for a cluster. Messages call it by the name of its system, such as "Slurm".
 // The traits are its factory's: those of [Traits], with whatever else is true of the system.
 func New(system string, cluster Cluster, traits executor.Traits, config executor.Config) executor.Executor {
-	e := &batchExecutor{Config: config, cluster: cluster, system: system, traits: traits, deliveries: make(chan struct{}, 16)}
+	e := &batchExecutor{Config: config, cluster: cluster, system: system, deliveries: make(chan struct{}, 16)}
 	e.nodes = nodeRecords{finished: map[string]int{}, overtaken: map[string]int{}}
 	if traits.NoSharedDisk {
 		e.uploader = newUploader(config.Store, config.Copies, config.Status)
 	}
 	return e
 }
-
-func (e *batchExecutor) Traits() executor.Traits { return e.traits }
 
 // Run waits for the attempt's commit record. Calls that come close together share an array.
 func (e *batchExecutor) Run(ctx context.Context, spec task.Spec, live task.Live) (task.Result, error) {

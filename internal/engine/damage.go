@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/commit"
@@ -54,13 +52,8 @@ func (r *run) verifyEach(files []format.File) ([]error, error) {
 	defer r.console.reportProgress()()
 
 	damage := make([]error, len(files))
-	var taken atomic.Int64
 	const printedSources = 0
-	err := p.execute(printedSources, func(context.Context) (*attempts.Task, error) {
-		i := int(taken.Add(1) - 1)
-		if i >= len(files) {
-			return nil, nil
-		}
+	err := p.execute(printedSources, attempts.Numbered(len(files), func(i int) (*attempts.Task, error) {
 		spec := p.newSpec(task.Verify, i)
 		spec.Splits = []format.Split{{File: files[i], Length: files[i].Size}}
 		return &attempts.Task{Spec: spec, Accept: func(result task.Result) error {
@@ -71,7 +64,7 @@ func (r *run) verifyEach(files []format.File) ([]error, error) {
 			}
 			return nil
 		}}, nil
-	})
+	}))
 	if failed, ok := errors.AsType[*TaskError](err); ok {
 		err = failed.Err
 	}

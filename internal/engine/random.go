@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
@@ -93,12 +91,7 @@ func (p *phaseRun) runScatters(specs []task.Spec) ([]task.Result, error) {
 	}
 	loop := attempts.Loop{Executor: r.executor, Slots: r.inFlight(division.Slots, len(specs)), Attempts: r.ReduceAttempts}
 	results := make([]task.Result, len(specs))
-	var taken atomic.Int64
-	err = loop.Run(r.ctx, func(context.Context) (*attempts.Task, error) {
-		i := int(taken.Add(1) - 1)
-		if i >= len(specs) {
-			return nil, nil
-		}
+	err = loop.Run(r.ctx, attempts.Numbered(len(specs), func(i int) (*attempts.Task, error) {
 		spec := specs[i]
 		spec.Share, spec.Weight = division.Share, sizeOfRuns(spec.Runs)
 		return &attempts.Task{Spec: spec, Accept: func(result task.Result) error {
@@ -109,7 +102,7 @@ func (p *phaseRun) runScatters(specs []task.Spec) ([]task.Result, error) {
 			}
 			return r.env.Store.RemoveEach(spec.Inputs())
 		}}, nil
-	})
+	}))
 	if failure, ok := errors.AsType[*attempts.Failure](err); ok {
 		err = failure.Err
 	}

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
@@ -46,26 +44,20 @@ func (s *stepRun) reducePhase() error {
 		return err
 	}
 	order := largestFirst(input.weights)
-	var taken atomic.Int64
-	err = p.execute(p.tasks, func(context.Context) (*attempts.Task, error) {
-		for {
-			turn := int(taken.Add(1) - 1)
-			if turn >= p.tasks {
-				return nil, nil
-			}
-			partition := order[turn]
-			spec := p.newSpec(task.Reduce, partition)
-			spec.Maps, spec.Runs, spec.Header = input.tasks, runs, input.header
-			spec.From, spec.To = bounds.of(partition)
-			spec.Weight = input.weights[partition]
-			if !r.ledger.Has(spec.ID) {
-				defer p.endSource(partition)
-				return p.newTask(spec, input.fingerprint)
-			}
+	err = p.execute(p.tasks, attempts.Numbered(p.tasks, func(i int) (*attempts.Task, error) {
+		partition := order[i]
+		spec := p.newSpec(task.Reduce, partition)
+		spec.Maps, spec.Runs, spec.Header = input.tasks, runs, input.header
+		spec.From, spec.To = bounds.of(partition)
+		spec.Weight = input.weights[partition]
+		if r.ledger.Has(spec.ID) {
 			r.console.advance(input.bytes / int64(p.tasks))
 			r.console.taskDone()
+			return nil, nil
 		}
-	})
+		defer p.endSource(partition)
+		return p.newTask(spec, input.fingerprint)
+	}))
 	if err != nil {
 		return err
 	}

@@ -2,11 +2,9 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"io"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 
 	"github.com/mrstream/mrstream/internal/engine/attempts"
 	"github.com/mrstream/mrstream/internal/engine/commit"
@@ -77,22 +75,16 @@ func (r *run) writePhase() error {
 	p.tellSlots(division)
 	last.files.Store(0)
 	r.console.beginPhase(p.Phase, total, p.tasks)
-	var taken atomic.Int64
-	return p.execute(p.tasks, func(context.Context) (*attempts.Task, error) {
-		for {
-			index := int(taken.Add(1) - 1)
-			if index >= p.tasks {
-				return nil, nil
-			}
-			spec := p.newSpec(task.Write, index)
-			spec.Cuts, spec.OutputHeader = groups[index], r.header.bytes
-			if !r.ledger.Has(spec.ID) {
-				return p.newTask(spec, fingerprints[index])
-			}
+	return p.execute(p.tasks, attempts.Numbered(p.tasks, func(i int) (*attempts.Task, error) {
+		spec := p.newSpec(task.Write, i)
+		spec.Cuts, spec.OutputHeader = groups[i], r.header.bytes
+		if r.ledger.Has(spec.ID) {
 			r.console.advance(total / int64(p.tasks))
 			r.console.taskDone()
+			return nil, nil
 		}
-	})
+		return p.newTask(spec, fingerprints[i])
+	}))
 }
 
 // writeFingerprints rest on the drafts' content, and not on their names.

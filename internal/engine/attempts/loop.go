@@ -6,6 +6,7 @@ package attempts
 import (
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/mrstream/mrstream/internal/system/bug"
@@ -44,6 +45,21 @@ func (direct) Discard()      {}
 // A Source returns the next task, or nil once there are no more. Each free slot calls it, so it
 // is called from several goroutines at once. It may block until the context ends.
 type Source func(context.Context) (*Task, error)
+
+// Numbered returns the source of so many tasks, in order. It passes over those for which newTask returns nil.
+func Numbered(count int, newTask func(i int) (*Task, error)) Source {
+	var taken atomic.Int64
+	return func(context.Context) (t *Task, err error) {
+		for t == nil && err == nil {
+			i := int(taken.Add(1) - 1)
+			if i >= count {
+				break
+			}
+			t, err = newTask(i)
+		}
+		return t, err
+	}
+}
 
 // A Loop holds the rules for running a set of tasks.
 type Loop struct {

@@ -99,7 +99,7 @@ func (r *run) parts() ([]commit.File, error) {
 	if r.hasWritePhase() {
 		return r.sizedParts()
 	}
-	last := r.steps[len(r.steps)-1]
+	last := r.lastStep()
 	files, suffix := make([]commit.File, 0, last.files.Load()), last.step.Output.Suffix()
 	err := last.eachPart(func(name string, part task.File) {
 		if r.Input.Naming != nil { // Each input has had one task in each step, which has made one part.

@@ -17,8 +17,6 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
-func (r *run) lastStep() *stepRun { return r.steps[len(r.steps)-1] }
-
 func (r *run) writes() ledger.Phase { return ledger.Phase{Step: len(r.steps), Write: true} }
 
 // planWriting has the last step write drafts, if the output is one file or parts of a given size.

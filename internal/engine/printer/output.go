@@ -31,17 +31,17 @@ type Output struct {
 	onDisk int64
 }
 
-// NewOutput returns the output of an attempt at the turn's task.
-func (t *Place) NewOutput() *Output {
-	p, o := t.printer, &Output{place: t, stdout: stdout{t.printer}}
+// NewOutput returns the output of an attempt at the task that has this place.
+func (place *Place) NewOutput() *Output {
+	p, o := place.printer, &Output{place: place, stdout: stdout{place.printer}}
 	if p.Filter != nil {
-		o.stdout = p.Filter(t.source, o.stdout)
+		o.stdout = p.Filter(place.source, o.stdout)
 	}
 	p.update(func() {
 		p.files++
 		o.path = filepath.Join(p.Folder, fmt.Sprintf("held-%d.out", p.files))
 		if !p.HoldBack {
-			t.output = o
+			place.output = o
 		}
 	})
 	return o
@@ -74,13 +74,13 @@ func (o *Output) Commit() error {
 	if err := o.closeFile(); err != nil {
 		return err
 	}
-	t := o.place
-	t.printer.update(func() {
-		if t.output == nil {
-			t.output = o
+	place := o.place
+	place.printer.update(func() {
+		if place.output == nil {
+			place.output = o
 		}
-		t.finished, t.backlog = true, o.onDisk+placeCost
-		t.printer.backlog += t.backlog
+		place.finished, place.backlog = true, o.onDisk+placeCost
+		place.printer.backlog += place.backlog
 	})
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mrstream/mrstream/internal/compile"
+	"github.com/mrstream/mrstream/internal/text"
 )
 
 var stepFlags = flagGroup{"Step flags", []flag{
@@ -57,7 +58,7 @@ func addMapFor(in *invocation, value string) error {
 
 var splitFlags = flagGroup{"Splits", []flag{
 	{name: "split-size", value: "SIZE", usage: "bytes per map task (default: by the input's size)",
-		set: to(asSize, func(in *invocation) *int64 { return &in.job.SplitSize })},
+		set: to(text.ParseSize, func(in *invocation) *int64 { return &in.job.SplitSize })},
 	{name: "maps", value: "N", perStep: true, usage: "this many map tasks in the step, of about equal size",
 		set: to(asCount(1), func(in *invocation) *int { return &in.step().Maps })},
 	{name: "split-lines", value: "N", usage: "lines per map task",
@@ -96,7 +97,7 @@ var inputFlags = flagGroup{"Input", []flag{
 	{name: "xml-end", value: "S", usage: "xml: ends a record",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.XMLEnd })},
 	{name: "record-length", value: "SIZE", usage: "fixed: bytes per record",
-		set: to(asSize, func(in *invocation) *int64 { return &in.job.RecordLength })},
+		set: to(text.ParseSize, func(in *invocation) *int64 { return &in.job.RecordLength })},
 	{name: "with-offset", usage: "put each record's byte offset first",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.WithOffset })},
 	{name: "with-filename", usage: "put the path of each record's file first",
@@ -110,7 +111,7 @@ var inputFlags = flagGroup{"Input", []flag{
 	{name: "header-match", value: "REGEX", usage: "give every mapper the leading lines that match",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.HeaderMatch })},
 	{name: "max-record", value: "SIZE", usage: "a longer record fails the job (default: 64M)",
-		set: to(asSize, func(in *invocation) *int64 { return &in.job.MaxRecord })},
+		set: to(text.ParseSize, func(in *invocation) *int64 { return &in.job.MaxRecord })},
 	{name: "skip-long-records", usage: "leave longer records out, and count them",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.SkipLongRecords })},
 	{name: "skip-bad-files", value: "N", usage: "leave out up to N damaged compressed or Parquet files",
@@ -127,7 +128,7 @@ var outputFlags = flagGroup{"Output", []flag{
 	{name: "output-file", value: "FILE", usage: "write one file, whole or not at all; .gz, .zst, ... compress",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.OutputFile })},
 	{name: "part-size", value: "SIZE", usage: "cut the parts to this size, before compression",
-		set: to(asSize, func(in *invocation) *int64 { return &in.job.PartSize })},
+		set: to(text.ParseSize, func(in *invocation) *int64 { return &in.job.PartSize })},
 	{name: "keep-header", usage: "the last scripts print a header; write it once to a file",
 		set: to(asSwitch, func(in *invocation) *bool { return &in.job.KeepHeader })},
 	{name: "overwrite", usage: "replace an earlier output, after success",
@@ -157,9 +158,9 @@ var outputFlags = flagGroup{"Output", []flag{
 var resourceFlags = flagGroup{"Resources", []flag{
 	{name: "jobs", short: "j", value: "N", perStep: true, usage: "tasks at once, in the job or each step (default: cores)", set: setJobs},
 	{name: "memory", value: "SIZE", usage: "budget, scripts aside (default: a quarter of all)",
-		set: to(asSize, func(in *invocation) *int64 { return &in.job.Memory })},
+		set: to(text.ParseSize, func(in *invocation) *int64 { return &in.job.Memory })},
 	{name: "task-memory", value: "SIZE", usage: "what a task's scripts need; lowers --jobs to fit",
-		set: to(asSize, func(in *invocation) *int64 { return &in.job.TaskMemory })},
+		set: to(text.ParseSize, func(in *invocation) *int64 { return &in.job.TaskMemory })},
 	{name: "tmp-dir", value: "DIR", usage: "for sorted runs (default: the work folder)",
 		set: to(asGiven, func(in *invocation) *string { return &in.job.TmpDir })},
 	{name: "compress-spills", usage: "trade processor time for disk space",

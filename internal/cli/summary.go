@@ -15,7 +15,7 @@ import (
 // summary words a successful run.
 func summary(run report.Run) string {
 	job, result := run.Job, run.Summary
-	if !run.Summary.Started {
+	if !result.Started {
 		return ""
 	}
 	var out strings.Builder
@@ -26,7 +26,7 @@ func summary(run report.Run) string {
 	} else if result.RecordsOut > 0 && stdoutMayBeClosed() {
 		out.WriteString(", discarded (stdout is closed or " + os.DevNull + ")")
 	}
-	if skipped := run.Summary.DescribeSkipped(); skipped != "" {
+	if skipped := result.DescribeSkipped(); skipped != "" {
 		fmt.Fprintf(&out, "; %s skipped", skipped)
 	}
 	costs, hint := report.Summarize(run)

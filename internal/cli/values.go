@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/mrstream/mrstream/internal/text"
 )
 
 // to returns the setter that parses a flag's value into a field.
@@ -27,8 +25,6 @@ func appendTo(field func(*invocation) *[]string) func(*invocation, string) error
 
 func asGiven(value string) (string, error) { return value, nil }
 func asSwitch(string) (bool, error)        { return true, nil }
-func asSize(value string) (int64, error)   { return text.ParseSize(value) }
-
 func asCount(least int) func(string) (int, error) {
 	return func(value string) (int, error) {
 		n, err := strconv.ParseInt(value, 10, 32)

@@ -62,6 +62,8 @@ func (p *parsedStep) hasMapper() bool { return p.Mapper != "" || len(p.MapFor) >
 
 func (p *parsedStep) hasReducerScript() bool { return p.Reducer != "" && !isBuiltin(p.Reducer) }
 
+func (p *parsedStep) hasScript() bool { return p.hasMapper() || p.hasReducerScript() }
+
 // passesRecords reports whether the step writes records as it has read them.
 func (p *parsedStep) passesRecords() bool {
 	return !p.hasMapper() && (p.Reducer == "" || p.builtin.top > 0)

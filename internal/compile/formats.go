@@ -97,6 +97,11 @@ func link(before, step *task.Step, csv bool) {
 	}
 }
 
+// writes reports whether the last step's records are known to have a syntax, by its own fields or by that of --route-by.
+func (p *parsedStep) writes(syntax fields.Syntax, spec *output.Spec) bool {
+	return p.written() == syntax || spec.Fields.Syntax == syntax
+}
+
 // compileOutput sets how the last step writes.
 func (j Job) compileOutput(step *task.Step, last *parsedStep, passesParquet bool) error {
 	spec := &step.Output
@@ -128,7 +133,7 @@ func (j Job) compileOutput(step *task.Step, last *parsedStep, passesParquet bool
 		return errors.New("--route-by takes a field of a line, which binary --io doesn't have")
 	case spec.Container() != "" && spec.Joined && !onePart:
 		return fmt.Errorf("%s cannot follow one another on stdout; add -o, or --reducers 1", spec.Container())
-	case spec.Format == output.SeqFile && (j.KeepHeader || last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV):
+	case spec.Format == output.SeqFile && (j.KeepHeader || last.writes(fields.CSV, spec)):
 		return fmt.Errorf("%s have no place for the header of CSV; write text, or add a step whose mapper prints pairs", spec.Container())
 	}
 	return spec.Check()

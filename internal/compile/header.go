@@ -37,7 +37,7 @@ func (j Job) carryFirstRow(steps []*parsedStep) error {
 	return nil
 }
 
-func (p *parsedStep) hasScript() bool { return p.hasMapper() || p.hasReducerScript() }
+var errMatchedColumns = errors.New("a column's name means that the header is one row of CSV; leave out --header-match or --keep-header")
 
 // compileHeader sets how the last step finds the header in its output.
 func (j Job) compileHeader(steps []*task.Step, parsed []*parsedStep) error {
@@ -52,7 +52,7 @@ func (j Job) compileHeader(steps []*task.Step, parsed []*parsedStep) error {
 	case j.HeaderMatch == "":
 		return nil
 	case last.Output.Fields.Syntax == fields.CSV:
-		return errors.New("a column's name means that the header is one row of CSV; leave out --header-match or --keep-header")
+		return errMatchedColumns
 	case last.Output.Routes() && !last.Output.Fields.Refs[0].IsNamed():
 		return errors.New("--route-by drops a numbered field, which cannot be dropped from the lines of --header-match; leave out --keep-header")
 	}
@@ -68,7 +68,7 @@ func (j Job) carryMatchedLines(steps []*task.Step, parsed []*parsedStep) error {
 		case p.hasReducerScript():
 			return nil
 		case p.syntax == fields.CSV:
-			return j.inStep(i+1, errors.New("a column's name means that the header is one row of CSV; leave out --header-match or --keep-header"))
+			return j.inStep(i+1, errMatchedColumns)
 		case p.Reducer != "" && p.builtin.top == 0:
 			return j.inStep(i+1, fmt.Errorf("the lines of --header-match are no header for the results of %s; leave out --keep-header", p.Reducer))
 		case p.sortsHeader():

@@ -66,7 +66,7 @@ func (j Job) compileRecut(spec *output.Spec, last *parsedStep) {
 		return
 	}
 	// Such parts each have a header without being asked, and it is no record.
-	namedCSV := last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV
+	namedCSV := last.writes(fields.CSV, spec)
 	if namedCSV {
 		spec.Header = output.HeaderRule{Keep: true}
 	}

@@ -72,9 +72,9 @@ func (j Job) compileTable(step *task.Step, last *parsedStep, passesParquet bool)
 	table.Schema, table.KeepsTypes, table.Escaped = j.Schema, passesParquet && j.Schema == "", j.Rows == string(parquet.TSV)
 	table.TriesDrafts = j.SkipBadRecords > 0 && step.Shuffle == nil && spec.Recuts()
 	switch {
-	case j.KeepHeader || last.written() == fields.CSV || spec.Fields.Syntax == fields.CSV:
+	case j.KeepHeader || last.writes(fields.CSV, spec):
 		table.Syntax = fields.CSV
-	case table.KeepsTypes || last.written() == fields.JSON || spec.Fields.Syntax == fields.JSON:
+	case table.KeepsTypes || last.writes(fields.JSON, spec):
 		table.Syntax = fields.JSON
 	}
 	if !spec.Routes() {

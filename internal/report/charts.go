@@ -181,9 +181,4 @@ func (p processor) Shares() (boxes []box) {
 }
 
 // Total is all the processor time.
-// Writes reports whether the job had write tasks.
-func (r *Report) Writes() bool {
-	return slices.ContainsFunc(r.Attempts, func(a attempt) bool { return a.Phase == writePhase })
-}
-
 func (p processor) Total() seconds { return p.Mappers + p.Combiners + p.Reducers + p.Mrstream }

@@ -15,8 +15,6 @@ const (
 	slowReducer seconds = 1
 	// Fewer records than skewRecords are uneven by chance.
 	skewRecords = 1000
-	manyFiles   = 1000
-	tinyFile    = 64 << 10
 )
 
 // hint returns the advice that applies to the longest phase, if any applies.
@@ -44,19 +42,6 @@ func (s step) phaseTimes(phase string) (took, computed seconds) {
 		ran = s.reduceTime
 	}
 	return toSeconds(ran.End - ran.Start), toSeconds(ran.Totals.MapperCPU + ran.Totals.CombinerCPU + ran.Totals.ReducerCPU)
-}
-
-func (s step) tinyFiles(run Run) string {
-	// Packed files share their tasks.
-	if s.Number > 1 || s.InputFiles < manyFiles || s.Maps < s.InputFiles || s.InputBytes/s.InputFiles > tinyFile {
-		return ""
-	}
-	remedy := packing(run)
-	if remedy == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s of %s on average took a map task each; %s",
-		text.Count(s.InputFiles, "file"), text.Size(s.InputBytes/s.InputFiles), remedy)
 }
 
 func (r *Report) loneReducer(s step) string {

@@ -1,6 +1,27 @@
 package report
 
-import "github.com/mrstream/mrstream/internal/task"
+import (
+	"fmt"
+
+	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/text"
+)
+
+const manyFiles, tinyFile = 1000, 64 << 10
+
+// tinyFiles suggests packing, where many small files took a task each.
+func (s step) tinyFiles(run Run) string {
+	// Packed files share their tasks.
+	if s.Number > 1 || s.InputFiles < manyFiles || s.Maps < s.InputFiles || s.InputBytes/s.InputFiles > tinyFile {
+		return ""
+	}
+	remedy := packing(run)
+	if remedy == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s of %s on average took a map task each; %s",
+		text.Count(s.InputFiles, "file"), text.Size(s.InputBytes/s.InputFiles), remedy)
+}
 
 // packing says how to give each task many files. It returns "" to a job that has asked
 // for its splits, or that could not be packed without a change in its result.

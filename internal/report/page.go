@@ -55,6 +55,11 @@ func (p page) Slowest() []attempt {
 	return sorted[:min(len(sorted), listedRows)]
 }
 
+// Writes reports whether the job had write tasks.
+func (r *Report) Writes() bool {
+	return slices.ContainsFunc(r.Attempts, func(a attempt) bool { return a.Phase == writePhase })
+}
+
 type failures struct {
 	Last []attempt
 	All  int

@@ -18,7 +18,7 @@ import (
 
 // A Run is a job that has ended, and what its process knows of it.
 type Run struct {
-	// Command is run or compile. Job is what the user asked for, and Compiled what the engine ran.
+	// Command is run or streaming. Job is what the user asked for, and Compiled what the engine ran.
 	Command  string
 	Job      compile.Job
 	Compiled engine.Job

@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/store/s3/s3test"
@@ -60,6 +61,28 @@ func TestS3UnfinishedOutputIsNoInput(t *testing.T) {
 		f.expectRead("@/"+input, "whole\n")
 	}
 	f.expectRead("@/days/half/part-00000", "half\n")
+}
+
+func TestS3JobKilledWhileFetchingShippedFilesCanRunAgain(t *testing.T) {
+	var fetching atomic.Bool
+	f := newStandInFolder(t, map[string]string{"table": "shipped\n"}, func(_ http.ResponseWriter, r *http.Request) bool {
+		hangs := r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/table") && !fetching.Swap(true)
+		if hangs {
+			<-r.Context().Done()
+		}
+		return hangs
+	})
+	f.write("in", "a\n")
+	args := []string{"streaming", "-files", "@/table", "-input", "in", "-output", "out", "-mapper", "cat - table", "-numReduceTasks", "0"}
+	job := f.launch(args...)
+	f.await("the download", fetching.Load)
+	f.must(job.Process.Kill())
+	f.expect(job, -1, "")
+
+	f.ends(0, "", args...)
+	if got := f.read("out/part-00000"); got != "a\t\nshipped\t\n" {
+		t.Errorf("the output is %q", got)
+	}
 }
 
 func TestS3KeysThatReallyHaveEmptyNames(t *testing.T) {

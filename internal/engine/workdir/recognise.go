@@ -58,7 +58,7 @@ var taskFiles = []struct {
 }{
 	{"logs", regexp.MustCompile(`^step\d+-.*\.log$`)},
 	{"parts", regexp.MustCompile(`^(step\d+-|_skipped(\.new)?$)`)},
-	{scratchName, regexp.MustCompile(`^(step\d+-|held-\d)`)},
+	{scratchName, regexp.MustCompile(`^(step\d+-|held-\d|fetched$)`)},
 }
 
 // foreignAmongTaskFiles returns a path in those folders that is not a job's, or "". They can be

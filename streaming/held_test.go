@@ -78,12 +78,12 @@ func (w *watchedJob) resume(t *testing.T, says ...string) {
 	}
 }
 
-// killAt fails all from one operation on, so that the disk stays as kill -9 would leave it.
+// killAt fails all from the making of one file on, so that the disk stays as kill -9 would leave it.
 // Before that, each operation that slow names takes two seconds.
-func (w *watchedJob) killAt(op, path string, slow func(op, path string) bool) {
+func (w *watchedJob) killAt(path string, slow func(op, path string) bool) {
 	dead := false
 	w.fault = func(thisOp, thisPath string) error {
-		dead = dead || thisOp == op && strings.Contains(thisPath, path)
+		dead = dead || thisOp == "create" && strings.Contains(thisPath, path)
 		if dead {
 			return syscall.EIO
 		}
@@ -100,7 +100,7 @@ func TestKillCostsSecondsOfWork(t *testing.T) {
 	inParts := func(op, path string) bool { return op == "create" && strings.HasSuffix(path, ".part") }
 	t.Run("quick maps are redone", func(t *testing.T) {
 		w := fourMaps(t, sorts)
-		w.killAt("create", "reduce-00002", inParts)
+		w.killAt("reduce-00002", inParts)
 		if w.run(t) == nil || !strings.Contains(w.said, "could not be kept") {
 			t.Fatalf("said %q", w.said)
 		}
@@ -108,13 +108,13 @@ func TestKillCostsSecondsOfWork(t *testing.T) {
 	})
 	t.Run("slow maps are kept", func(t *testing.T) {
 		w := fourMaps(t, sorts)
-		w.killAt("create", ".part", func(op, path string) bool { return op == "open" && len(filepath.Base(path)) == 1 && journalExists() })
+		w.killAt(".part", func(op, path string) bool { return op == "open" && len(filepath.Base(path)) == 1 && journalExists() })
 		_ = w.run(t)
 		w.resume(t, "reused 4 map tasks")
 	})
 	t.Run("slow reducers keep their maps", func(t *testing.T) {
 		w := fourMaps(t, sorts)
-		w.killAt("create", "reduce-00003", inParts)
+		w.killAt("reduce-00003", inParts)
 		_ = w.run(t)
 		if err := os.Remove(w.written[0]); err != nil {
 			t.Fatal(err)
@@ -123,7 +123,7 @@ func TestKillCostsSecondsOfWork(t *testing.T) {
 	})
 	t.Run("an earlier step is kept", func(t *testing.T) {
 		w := fourMaps(t, sorts, Step{Mapper: "cat", Reducers: 1})
-		w.killAt("create", "step2-reduce", nil)
+		w.killAt("step2-reduce", nil)
 		_ = w.run(t)
 		if w.resume(t, lost); strings.Contains(w.said, "step 1: redoing") || strings.Count(w.said, "redoing") != 1 {
 			t.Errorf("said %s", w.said)

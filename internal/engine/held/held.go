@@ -30,7 +30,7 @@ type Holder struct {
 	slabs  slabs
 	// charged is the heap that files have taken. Like the slabs, it comes back only with Release.
 	charged int64
-	// since is the time of the first Admit.
+	// since is the time of the first Admit. The holder is unsettled from each Admit until Settle.
 	since     time.Time
 	unsettled bool
 }

@@ -168,6 +168,18 @@ func TestS3JobThatLostItsClaimPublishesNothing(t *testing.T) {
 	f.expectOutput("new\n")
 }
 
+func TestS3OutputOfAScriptSinceEditedIsNotTakenForFinished(t *testing.T) {
+	f := newS3Folder(t)
+	f.both("in", "a\n")
+	f.write("map.sh", "echo old\n")
+	args := []string{"run", "@/in", "-m", "sh map.sh", "-o", "@/out", "--overwrite"}
+	f.killAt(http.MethodPut, "/_SUCCESS", true, args...)
+	f.write("map.sh", "echo new\n")
+	f.ends(0, "", append(args, "--resume")...)
+	f.ends(0, "", "run", "in", "-m", "sh map.sh", "-o", "local")
+	f.expectSame("out", "local")
+}
+
 func TestS3JobKilledInItsCommit(t *testing.T) {
 	for name, c := range map[string]struct {
 		suffix      string

@@ -42,7 +42,10 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 		job.Input, err = j.request()
 	}
 	if err == nil {
-		job.Steps, err = j.compileSteps(j.inputSyntax(ctx, job.Input), &job.Input, j.passesParquet(ctx, job.Input), !job.Executor.Traits().NoSharedDisk)
+		given := j.inputSyntax(ctx, job.Input)
+		parsed, _ := j.parseSteps(given) // compileSteps reports any error.
+		job.Warnings = numbersSortedAsText(parsed)
+		job.Steps, err = j.compileSteps(given, &job.Input, j.passesParquet(ctx, job.Input), !job.Executor.Traits().NoSharedDisk)
 	}
 	if err == nil {
 		err = j.compileNames(&job)

@@ -158,6 +158,9 @@ func (r *run) digestJob() (digest string) {
 		for _, key := range keys {
 			if p := r.programs[key]; p != nil {
 				digest = ledger.Digest(digest, p.fingerprint.Settings, p.fingerprint.Command)
+				for _, name := range slices.Sorted(maps.Keys(p.fingerprint.Scripts)) {
+					digest = ledger.Digest(digest, name, p.fingerprint.Scripts[name])
+				}
 			}
 		}
 	}

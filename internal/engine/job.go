@@ -46,8 +46,8 @@ type Job struct {
 	Cache string
 	// Depends has more files and folders that scripts read.
 	Depends []string
-	// Notes are for the user, at the start.
-	Notes []string
+	// Notes and Warnings are for the user, at the start.
+	Notes, Warnings []string
 }
 
 // WithOwnSteps returns a copy whose steps can take what a run finds out, such as a separator.

@@ -94,7 +94,7 @@ func (s *stepRun) dropStale() error {
 		if !e.ID.Reduce && e.ID.Index < len(s.sources) {
 			source := s.sources[e.ID.Index]
 			program := s.run.programs[mapperOf(s.step, source.Mapper)]
-			reason = cmp.Or(e.Fingerprint.Difference(s.mapFingerprint(source), source.File().Name), program.appeared(e.Fingerprint))
+			reason = cmp.Or(e.Fingerprint.Difference(s.mapFingerprint(source), describeFiles(source)), program.appeared(e.Fingerprint))
 		}
 		if reason == "" && s.skips.Used > s.skips.Allowed {
 			reason = "more records were skipped than --skip-bad-records now allows"
@@ -114,6 +114,14 @@ func (s *stepRun) dropStale() error {
 		return err
 	}
 	return s.dropStaleReduces(input.fingerprint)
+}
+
+func describeFiles(source plan.Source) string {
+	first, last := source.File().Name, source.Splits[len(source.Splits)-1].File.Name
+	if first == last {
+		return first
+	}
+	return "one of the files from " + first + " to " + last
 }
 
 func (s *stepRun) dropStaleReduces(now ledger.Fingerprint) error {

@@ -62,7 +62,7 @@ func Plan(ctx context.Context, job Job, env Env, skipped func(plan.BadFile)) ([]
 	if partsRecords(job.Steps[0], sources) {
 		warnings = append(warnings, "without a mapper, each line of a record is sorted by itself; give a mapper that prints each record as one line")
 	}
-	warnings = append(warnings, scatteredLines(job.Steps, sources)...)
+	warnings = slices.Concat(job.Warnings, warnings, scatteredLines(job.Steps, sources))
 	for _, warning := range warnings {
 		env.Message(Message{Level: Warning, Text: warning})
 	}

@@ -28,7 +28,7 @@ func runAs(ctx context.Context, kind task.Kind, failure workdir.Failure, live ta
 		// Only the first step's files are the user's, and have the store's versions.
 		info, err := files.Stat(split.File.Path)
 		if err != nil || info.Size != split.File.Size || spec.ID.Step == 1 && info.Version != split.File.Version {
-			return task.Result{}, fmt.Errorf("%s has changed or gone since the job ran, so the task's input is lost; run the job again", split.File.Name)
+			return task.Result{}, fmt.Errorf("%s has changed or gone since the job ran, so the task's input is lost; run the job again, with --resume to keep what is finished", split.File.Name)
 		}
 	}
 	local := executor.NewLocal(files)

@@ -45,7 +45,7 @@ func (was Fingerprint) Difference(now Fingerprint, input string) string {
 	}
 	switch {
 	case was.Input != now.Input && was.Cuts != now.Cuts:
-		return "the input changed, at or before " + input
+		return "the input changed, or other settings divide it differently"
 	case was.Input != now.Input:
 		return input + " changed"
 	case was.Cuts != now.Cuts:

@@ -71,7 +71,7 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 		}
 		warnings = append(warnings, misread...)
 	}
-	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, inputs), unreadParquet(inputs), reader.Suspect(filesOf(inputs)))
+	warnings = slices.Concat(warnings, shadowedMappers(r.MapFor, inputs), missedCSV(r.CSV, inputs), unreadParquet(inputs), reader.Suspect(filesOf(inputs)))
 	sources, err = divide(inputs, r.Splitting, *reader)
 	for i := range sources {
 		sources[i].Name = r.names[sources[i].File().Path]

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/text"
@@ -52,6 +54,18 @@ func packedCSV(sources []Source) []string {
 // PackedCSVWarning words the warning for a CSV file that is packed as text.
 func PackedCSVWarning(name string) string {
 	return name + " is packed after other files as plain text, so its header looks like a row" + csvAdvice
+}
+
+// missedCSV warns of a compressed file that a pattern of --csv would match but for its codec's suffix.
+func missedCSV(patterns []string, inputs []input) []string {
+	for _, in := range inputs {
+		for _, pattern := range patterns {
+			if in.Codec != "" && in.Format != format.CSV && Matches(pattern, strings.TrimSuffix(in.Path, path.Ext(in.Path))) {
+				return []string{fmt.Sprintf("%s is read as plain text, header and all, since --csv %s does not match its last suffix; give --csv %s", in.Name, text.ShellWord(pattern), text.ShellWord(pattern+"*"))}
+			}
+		}
+	}
+	return nil
 }
 
 // shadowedMappers warns of patterns that come too late to get any input. A pattern that is

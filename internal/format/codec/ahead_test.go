@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -170,4 +171,19 @@ func TestCloseWhileDecodingAhead(t *testing.T) {
 		t.Error("the second member was not decoded ahead")
 	}
 	must(0, z.Close())
+}
+
+func TestPzstdFileThatEndsAfterAnnouncingAFrame(t *testing.T) {
+	c, announcement := named("zstd"), []byte(pzstdHeader+"\x00\x01\x00\x00")
+	frame := encode(c, text(1, 50_000))
+	for _, frames := range []int{0, 1, 5} {
+		cut := append(bytes.Repeat(slices.Concat(announcement, frame), frames), announcement...)
+		for _, cores := range []int{1, 4} {
+			if got := readOn(cores, c, bytes.NewReader(cut), 256*mib); !strings.Contains(fmt.Sprint(got.err), "cut short") {
+				t.Errorf("after %d frames on %d cores: %v", frames, cores, got.err)
+			}
+		}
+	}
+	// Another writer may end a file with such a frame of its own.
+	wantPlain(t, c, slices.Concat(frame, announcement), text(1, 50_000))
 }

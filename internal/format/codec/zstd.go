@@ -35,6 +35,16 @@ type zstdDecoder struct {
 	frames *zstd.Decoder
 	frame  frameReader
 	header zstd.Header
+	// isPzstd is set if the file starts as pzstd's do.
+	isPzstd bool
+}
+
+// pzstd puts a skippable frame with this header before each frame, to give its length.
+const pzstdHeader, pzstdSize = "\x50\x2a\x4d\x18\x04\x00\x00\x00", skippableHeader + 4
+
+// announcesNothing reports whether all that is left of a file is pzstd's word that a frame follows.
+func announcesNothing(rest []byte) bool {
+	return hasPrefix(rest, pzstdHeader) && len(rest) == pzstdSize
 }
 
 func newZstdDecoder() decoder {
@@ -45,6 +55,12 @@ func newZstdDecoder() decoder {
 
 func (d *zstdDecoder) open(src *source) (io.Reader, error) {
 	head := src.peekUpTo(zstd.HeaderMaxSize)
+	if src.offset() == 0 {
+		d.isPzstd = hasPrefix(head, pzstdHeader)
+	}
+	if d.isPzstd && announcesNothing(head) {
+		return nil, io.ErrUnexpectedEOF
+	}
 	if isSkippableFrame(head) {
 		return skipFrame(src)
 	}
@@ -107,7 +123,7 @@ func (d *zstdDecoder) peekBlock(src *source) (size int, plain int64, last bool, 
 func (d *zstdDecoder) measure(src *source, memory int64, take func(packed int, plain int64) bool) bool {
 	head := src.peekUpTo(zstd.HeaderMaxSize)
 	if isSkippableFrame(head) {
-		return len(head) >= skippableHeader && take(int(skippableSize(head)), 0)
+		return len(head) >= skippableHeader && !announcesNothing(head) && take(int(skippableSize(head)), 0)
 	}
 	h := &d.header
 	if h.Decode(head) != nil || h.DictionaryID != 0 || max(zstdWindow(h), h.FrameContentSize) > zstdLargestWindow {

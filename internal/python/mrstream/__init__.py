@@ -62,6 +62,8 @@ def run(args: Sequence[str | os.PathLike[str]]) -> dict[str, Any]:
 
 
 def _word(arg: str | os.PathLike[str]) -> str:
+    if not isinstance(arg, (str, bytes, os.PathLike)):
+        raise TypeError(f"mrstream.run takes strings and paths, and {arg!r} is neither; pass it through str()")
     word = os.fsdecode(arg)
     # pathlib drops the ./ that keeps a name like -x from being a flag.
     return "./" + word if isinstance(arg, os.PathLike) and word.startswith("-") else word

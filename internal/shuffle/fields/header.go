@@ -108,7 +108,14 @@ type UnknownColumnError struct {
 
 func (e *UnknownColumnError) Error() string {
 	if strings.HasPrefix(e.Columns[0], `{"`) {
-		return fmt.Sprintf("there is no column %s, and the first line looks like JSON; for that, write the path %s", e.Field, PathTo(e.Field.Name))
+		path := ""
+		for name := range strings.SplitSeq(e.Field.Name, ".") {
+			path += PathTo(name)
+		}
+		if whole := PathTo(e.Field.Name); whole != path {
+			path += ", or " + whole + " if that is one name"
+		}
+		return fmt.Sprintf("there is no column %s, and the first line looks like JSON; for that, write the path %s", e.Field, path)
 	}
 	const most = 40
 	var shown []string

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 func TestEachMapperGetsTheHeaderAndWholeRecords(t *testing.T) {
@@ -23,9 +24,9 @@ func TestEachMapperGetsTheHeaderAndWholeRecords(t *testing.T) {
 	}{
 		"clean":          {content: []byte(clean)},
 		"no last LF":     {content: []byte(strings.TrimSuffix(clean, "\n"))},
-		"BOM and CRLF":   {content: []byte(byteOrderMark + crlf)},
+		"BOM and CRLF":   {content: []byte(record.ByteOrderMark + crlf)},
 		"blank lines":    {content: []byte("\r\n\n" + clean)},
-		"sep line":       {content: []byte(byteOrderMark + "sep=,\r\n" + crlf)},
+		"sep line":       {content: []byte(record.ByteOrderMark + "sep=,\r\n" + crlf)},
 		"titles":         {[]byte("sep=,\n\"Sales\n\n" + clean), Options{TitleLines: 2}},
 		"bzip2":          {content: compress(t, "bzip2", []byte(clean))},
 		"UTF-16":         {content: compress(t, "utf-16", []byte(crlf))},
@@ -119,7 +120,7 @@ func TestCSVAgreesWithPython(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	s := newSample(t, Options{Format: CSV}, "in", nil)
 	for i := range 600 {
-		separator, lineEnd := usualSeparators[i%4:][:1], []string{"\n", "\r\n"}[random.IntN(2)]
+		separator, lineEnd := fields.UsualSeparators[i%4:][:1], []string{"\n", "\r\n"}[random.IntN(2)]
 		content := "a" + separator + "b" + lineEnd
 		for range random.IntN(12) {
 			content += []string{

@@ -21,7 +21,7 @@ func (s Split) header() fields.Header { return fields.NewHeader(s.Header, s.Sepa
 // that does not suit the step. The file goes on with rows.
 func (r Reader) judgeHeader(split *Split, separator string, rows []byte) error {
 	if r.Header.IsSet() {
-		for _, c := range []byte(cmp.Or(separator, string([]byte{r.Header.Separator})+usualSeparators)) {
+		for _, c := range []byte(cmp.Or(separator, string([]byte{r.Header.Separator})+fields.UsualSeparators)) {
 			split.Separators = string([]byte{c})
 			if _, same := MatchColumns(r.Header, split.header()); same {
 				return nil

@@ -10,14 +10,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/text"
-)
-
-const (
-	usualSeparators = ",;\t|"
-	// maxHeader bounds what goes into the spec of every task.
-	maxHeader = 4 << 20
 )
 
 // Excel's way to name the separator, on a line of its own.
@@ -34,7 +29,7 @@ type preamble struct {
 // the split what it has passed.
 func (r Reader) readPreamble(split *Split, in *span) error {
 	p := preamble{Reader: r, in: bufio.NewReader(in.Reader)}
-	if mark, _ := p.in.Peek(len(byteOrderMark)); string(mark) == byteOrderMark { // An error comes again.
+	if mark, _ := p.in.Peek(len(record.ByteOrderMark)); string(mark) == record.ByteOrderMark { // An error comes again.
 		_, _ = p.in.Discard(len(mark))
 		p.offset = int64(len(mark))
 	}
@@ -56,11 +51,11 @@ func (r Reader) readPreamble(split *Split, in *span) error {
 	if err != nil {
 		return err
 	}
-	first, err := p.finishRecord(line, cmp.Or(separator, r.Columns.Separator+usualSeparators))
+	first, err := p.finishRecord(line, cmp.Or(separator, r.Columns.Separator+fields.UsualSeparators))
 	if err != nil {
 		return err
 	}
-	split.Separators = cmp.Or(separator, separatorsIn(first), usualSeparators)
+	split.Separators = cmp.Or(separator, separatorsIn(first), fields.UsualSeparators)
 	if r.NoHeader {
 		in.Reader = io.MultiReader(bytes.NewReader(first), p.in)
 	} else {
@@ -76,9 +71,9 @@ func (r Reader) readPreamble(split *Split, in *span) error {
 	return nil
 }
 
-// readLine returns a line with its end, or a start of it that is longer than maxHeader.
+// readLine returns a line with its end, or a start of it that is longer than record.MaxHeader.
 func (p *preamble) readLine() (line []byte, err error) {
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull) && len(line) <= maxHeader; {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull) && len(line) <= record.MaxHeader; {
 		var piece []byte
 		piece, err = p.in.ReadSlice(p.lineEnd()[0])
 		line = append(line, piece...)
@@ -95,8 +90,8 @@ func (p *preamble) readLine() (line []byte, err error) {
 
 // pass leaves a line out, and returns the next.
 func (p *preamble) pass(line []byte) ([]byte, error) {
-	if p.lines++; len(line) > maxHeader {
-		return nil, &lineError{p.lines, fmt.Errorf("a line above the header is longer than %s", text.Size(maxHeader))}
+	if p.lines++; len(line) > record.MaxHeader {
+		return nil, &lineError{p.lines, fmt.Errorf("a line above the header is longer than %s", text.Size(record.MaxHeader))}
 	}
 	p.offset += int64(len(line))
 	return p.readLine()
@@ -107,9 +102,9 @@ func (p *preamble) pass(line []byte) ([]byte, error) {
 func (p *preamble) finishRecord(line []byte, separators string) (first []byte, err error) {
 	f := p.newCSVFramer(p.lineEnd()[0], separators, p.lines)
 	for ended := false; !ended && err == nil; {
-		if first = append(first, line...); len(first) > maxHeader {
+		if first = append(first, line...); len(first) > record.MaxHeader {
 			if !p.NoHeader {
-				err = &lineError{p.lines + 1, fmt.Errorf("the header is longer than %s; look for a quote that is not closed", text.Size(maxHeader))}
+				err = &lineError{p.lines + 1, fmt.Errorf("the header is longer than %s; look for a quote that is not closed", text.Size(record.MaxHeader))}
 			}
 			break
 		}
@@ -126,7 +121,7 @@ func (p *preamble) finishRecord(line []byte, separators string) (first []byte, e
 func separatorsIn(record []byte) (found string) {
 	quoted, opens := false, true
 	for _, c := range record {
-		separates := !quoted && strings.IndexByte(usualSeparators, c) >= 0
+		separates := !quoted && strings.IndexByte(fields.UsualSeparators, c) >= 0
 		if separates && strings.IndexByte(found, c) < 0 {
 			found += string(c)
 		}
@@ -173,7 +168,7 @@ func (r Reader) ReadCSVHead(file File, rowBytes int64) (CSVHead, error) {
 // looksLikeTitle is true of a comment that does not fit the rows, and of one field above rows that mostly have several.
 func looksLikeTitle(header, rows []byte) bool {
 	// Spreadsheets pad a title with empty fields.
-	trim := func(row []byte) []byte { return bytes.TrimRight(row, usualSeparators+"\r\n") }
+	trim := func(row []byte) []byte { return bytes.TrimRight(row, fields.UsualSeparators+"\r\n") }
 	separators := separatorsIn(trim(header))
 	var wide, narrow, alike int
 	for row := range bytes.Lines(rows) {

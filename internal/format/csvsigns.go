@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
 )
 
 // A CSVSign is evidence that a file's lines are not all records of the same kind, and so
@@ -37,8 +38,8 @@ func (o Options) mayBeCSV(file File) bool {
 }
 
 func csvSignIn(head []byte) CSVSign {
-	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
-	if len(head) >= codec.HeadSize-len(byteOrderMark) {
+	head = bytes.TrimPrefix(head, []byte(record.ByteOrderMark))
+	if len(head) >= codec.HeadSize-len(record.ByteOrderMark) {
 		head = head[:bytes.LastIndexByte(head, '\n')+1]
 	}
 	if firstRowDiffers(withoutComments(rowsOf(head))) {

@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/format/record"
 )
 
 func TestCSVSigns(t *testing.T) {
 	repeat := strings.Repeat
 	for content, want := range map[string]CSVSign{
-		"id,name\n1,a\n":                                                  HasHeader,
-		byteOrderMark + "q1;q2\r\n1,5;2\r\n":                              HasHeader,
+		"id,name\n1,a\n": HasHeader,
+		record.ByteOrderMark + "q1;q2\r\n1,5;2\r\n":                       HasHeader,
 		"day\tn\n2020-01-01\tNA\n2020-01-02\t3\n":                         HasHeader,
 		"name,city\nAl,Rome\nBo,Oslo\nCy,Lima\n":                          HasHeader,
 		"name,city\n" + repeat("al,rome\nbo,oslo\n", 9):                   HasHeader,

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/format/seqfile"
 	"github.com/mrstream/mrstream/internal/memory"
 )
@@ -203,7 +204,7 @@ func (c *Cutter) leap(data []byte, left int64) int {
 func (c *Cutter) overLimit(length int64) bool {
 	r := c.reader
 	return !r.Limits.Skip && r.DropFrom == 0 && !c.next.File.kind().framesBlocks && !c.next.File.kind().ownLimit &&
-		length > int64(r.Limits.Max+len(byteOrderMark)+1)
+		length > int64(r.Limits.Max+len(record.ByteOrderMark)+1)
 }
 
 func (c *Cutter) explain(err error, data []byte, lines int64) error {

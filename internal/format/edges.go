@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/mrstream/mrstream/internal/format/record"
 )
 
 // IsFirst reports whether no other split of the file comes before.
@@ -54,7 +56,7 @@ func (r Reader) moveEdges(split *Split, in *span) (err error) {
 
 // openNear opens a plain file to read on from an offset, probably not far.
 func (r Reader) openNear(file File, offset int64) (*span, error) {
-	return r.open(&Split{File: file, Start: offset, Length: min(2*patternSight, file.Size-offset)})
+	return r.open(&Split{File: file, Start: offset, Length: min(2*record.PatternSight, file.Size-offset)})
 }
 
 func (r Reader) readPlainHeader(file File) ([]byte, error) {
@@ -82,7 +84,7 @@ func (r Reader) findCut(file File, test cutTest, from, limit int64) (int64, erro
 		return 0, err
 	}
 	defer in.close()
-	pieces := bufio.NewReaderSize(in, patternSight+len("\r\n"))
+	pieces := bufio.NewReaderSize(in, record.PatternSight+len("\r\n"))
 	// The latest lines, of which the first is the candidate.
 	tops, starts := make([][]byte, test.lines), make([]int64, 0, test.lines)
 	for offset, atLineStart := from, false; offset <= limit || len(starts) > 0 && starts[0] <= limit; {

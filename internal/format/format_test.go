@@ -26,7 +26,7 @@ func (e *endless) Read(p []byte) (int, error) {
 	if e.start = e.start[n:]; n == 0 {
 		n = copy(p, bytes.Repeat([]byte{'x'}, len(p)))
 	}
-	if e.read += n; e.read > 2*maxHeader {
+	if e.read += n; e.read > 2*record.MaxHeader {
 		return 0, io.ErrNoProgress
 	}
 	return n, nil
@@ -134,7 +134,7 @@ func TestPlacesHaveTheRightLines(t *testing.T) {
 		options       Options
 		start, record string
 	}{
-		{Options{}, byteOrderMark, "%d\r\n"},
+		{Options{}, record.ByteOrderMark, "%d\r\n"},
 		{Options{Delimiter: "\n\n"}, "", "%d\nmore\n\n"},
 		{Options{Format: XML, Begin: "<r>", End: "</r>"}, "<all>\n", " <r>%d\n</r>\n\n"},
 		{Options{Format: CSV, TitleLines: 1}, "sep=,\ntitle\n\"a\nb\",c\n", "%d,\"\n\"\n"},

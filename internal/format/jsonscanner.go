@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -121,7 +122,7 @@ func (s *jsonScanner) skipSpace(data []byte, n int) int {
 }
 
 func (s *jsonScanner) isByteOrderMark(c byte, offset int64) bool {
-	return !s.started && offset < int64(len(byteOrderMark)) && c == byteOrderMark[offset]
+	return !s.started && offset < int64(len(record.ByteOrderMark)) && c == record.ByteOrderMark[offset]
 }
 
 // startsRecord is asked between records, where a value may follow.

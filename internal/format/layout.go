@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mrstream/mrstream/internal/format/codec"
+	"github.com/mrstream/mrstream/internal/format/record"
 )
 
 // A Layout is a well-known kind of text whose lines cannot all stand alone.
@@ -88,7 +89,7 @@ func (r Reader) identifyLayout(file *File, in *span, head []byte) (err error) {
 			return err
 		}
 	}
-	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
+	head = bytes.TrimPrefix(head, []byte(record.ByteOrderMark))
 	switch layout := layoutOf(file.Path, head); {
 	case layout.Advice().Harm == losesHeader && r.Multiline.Header != "":
 	case layout.Advice().Harm != losesHeader && r.Multiline.HasRecords():

@@ -28,7 +28,7 @@ func (r Reader) EachListed(list string, visit func(line int, path string)) error
 	line := 0
 	stats, err := r.eachRecord(Split{File: file, Length: file.Size}, in, func(_ int64, path []byte) error {
 		line++
-		path = bytes.TrimPrefix(path, []byte(byteOrderMark)) // Lists that were joined have one each.
+		path = bytes.TrimPrefix(path, []byte(record.ByteOrderMark)) // Lists that were joined have one each.
 		if bytes.IndexByte(path, 0) >= 0 {
 			return &lineError{int64(line), errNotPaths}
 		}

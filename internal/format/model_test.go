@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 )
 
@@ -14,7 +15,7 @@ import (
 type model func(o Options, content string) (records []pair, fails bool)
 
 func withoutMark(content string) (offset int) {
-	return len(content) - len(strings.TrimPrefix(content, byteOrderMark))
+	return len(content) - len(strings.TrimPrefix(content, record.ByteOrderMark))
 }
 
 func withLF(o Options, content string) string {
@@ -74,7 +75,7 @@ func fixedModel(o Options, content string) (records []pair, fails bool) {
 }
 
 var (
-	linePieces   = []string{"a", "a", "b", "é", "\n", "\n", "\r\n", "\r", byteOrderMark}
+	linePieces   = []string{"a", "a", "b", "é", "\n", "\n", "\r\n", "\r", record.ByteOrderMark}
 	recordPieces = append([]string{"\na", "\n#"}, linePieces...)
 	xmlPieces    = []string{"<r>", "</r>", "<", "x", "\r\n", "<r>x</r>"}
 )

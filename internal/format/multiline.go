@@ -72,9 +72,6 @@ func needsLF(pattern *syntax.Regexp) bool {
 	return pattern.Op == syntax.OpLiteral && strings.ContainsRune(string(pattern.Rune), '\n')
 }
 
-// patternSight is how much of a line a pattern sees, so that finding a cut holds no long line.
-const patternSight = 64 << 10
-
 // lineTop returns up to sight bytes of data's first line, without its end. It is not sure
 // of them if more data could change them.
 func lineTop(data []byte, sight int) (top []byte, sure bool) {
@@ -120,7 +117,7 @@ func startRule(starts func(line []byte) bool, sight int) *lineRule {
 func (o Options) newLineRule(file File) *lineRule {
 	switch {
 	case o.Multiline.Start != "":
-		return startRule(regexp.MustCompile(o.Multiline.Start).Match, patternSight)
+		return startRule(regexp.MustCompile(o.Multiline.Start).Match, record.PatternSight)
 	case o.Multiline.Lines > 0:
 		return &lineRule{ends: func(lineShape, []byte) bool { return false }, most: int64(o.Multiline.Lines)}
 	case file.Layout == FASTA:
@@ -162,10 +159,10 @@ func (f *multilineFramer) gap(data []byte, atEnd bool) (int, bool) {
 
 func (f *multilineFramer) body(data []byte, atEnd bool) (n, terminator int, ended bool, err error) {
 	if f.atTop {
-		if !atEnd && len(data) < len(byteOrderMark) && strings.HasPrefix(byteOrderMark, string(data)) {
+		if !atEnd && len(data) < len(record.ByteOrderMark) && strings.HasPrefix(record.ByteOrderMark, string(data)) {
 			return 0, 0, false, nil
 		}
-		f.atTop, n = false, len(data)-len(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+		f.atTop, n = false, len(data)-len(bytes.TrimPrefix(data, []byte(record.ByteOrderMark)))
 	}
 	for {
 		length := bytes.IndexByte(data[n:], '\n')
@@ -294,8 +291,8 @@ func suspectMultiline(r Reader, few []File, all bool) string {
 			return "" // A task reports it.
 		}
 		hasLines, hasHeader = hasLines || len(top) > 0, hasHeader || header != nil
-		for line := range bytes.Lines(bytes.TrimPrefix(top, []byte(byteOrderMark))) {
-			if line, _ = lineTop(line, patternSight); hasStart || start.Match(line) {
+		for line := range bytes.Lines(bytes.TrimPrefix(top, []byte(record.ByteOrderMark))) {
+			if line, _ = lineTop(line, record.PatternSight); hasStart || start.Match(line) {
 				hasStart = true
 				break
 			}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mrstream/mrstream/internal/format/record"
 )
 
 // splitHeader returns the lines of a file's header and those below it.
@@ -24,7 +26,7 @@ func splitHeader(o Options, content string) (header, lines []pair) {
 }
 
 func matchesTop(pattern *regexp.Regexp, line string) bool {
-	return pattern.MatchString(line[:min(len(line), patternSight)])
+	return pattern.MatchString(line[:min(len(line), record.PatternSight)])
 }
 
 func multilineModel(o Options, content string) (records []pair, fails bool) {
@@ -77,7 +79,7 @@ func TestEveryMapperGetsTheHeaderAndWholeRecords(t *testing.T) {
 	for _, m := range []Multiline{{Header: "^#"}, {Header: "^#|^$", Start: "^a"}, {Header: "^#", Lines: 2}} {
 		s := newSample(t, Options{Multiline: m}, "in", nil)
 		for range 60 {
-			content := randomText(random, 1, byteOrderMark) + randomText(random, 4, "#\n", "#a\r\n", "#", "\n") + randomText(random, 20, recordPieces...)
+			content := randomText(random, 1, record.ByteOrderMark) + randomText(random, 4, "#\n", "#a\r\n", "#", "\n") + randomText(random, 20, recordPieces...)
 			s.set(compress(t, []string{"none", "none", "gzip"}[random.IntN(3)], []byte(content)))
 			header, _ := splitHeader(s.Options, content)
 			want, _ := multilineModel(s.Options, content)
@@ -128,7 +130,7 @@ func TestSequencesAreCutBetweenRecords(t *testing.T) {
 				if !strings.HasSuffix(content, "\n\n") && random.IntN(2) == 0 {
 					content = strings.TrimSuffix(content, "\n")
 				}
-				content = randomText(random, 1, byteOrderMark) + strings.ReplaceAll(content, "\n", []string{"\n", "\r\n"}[random.IntN(2)])
+				content = randomText(random, 1, record.ByteOrderMark) + strings.ReplaceAll(content, "\n", []string{"\n", "\r\n"}[random.IntN(2)])
 				s.set(compress(t, []string{"none", "none", "none", "gzip", "bzip2"}[random.IntN(5)], []byte(content)))
 				size := 1 + random.Int64N(30)
 				s.expectCuts(size, "", records)
@@ -140,7 +142,7 @@ func TestSequencesAreCutBetweenRecords(t *testing.T) {
 }
 
 func TestPlainFilesAreCutWithoutAScan(t *testing.T) {
-	long := strings.Repeat("A", 3*patternSight)
+	long := strings.Repeat("A", 3*record.PatternSight)
 	for _, c := range []struct {
 		name, record string
 		multiline    Multiline
@@ -173,8 +175,8 @@ func TestLimitsGoByRecordsOnlyWithAFlag(t *testing.T) {
 func TestBadHeaders(t *testing.T) {
 	s := newSample(t, Options{Multiline: Multiline{Header: "^#"}}, "in", []byte("#h\ra\rb\r"))
 	s.expectError(3, "CRs and no LF")
-	s.set([]byte("#h\n#" + strings.Repeat("h", maxHeader) + "\na\n"))
-	s.expectError(maxHeader/2, "line 2: the lines that --header-match matches are longer than")
+	s.set([]byte("#h\n#" + strings.Repeat("h", record.MaxHeader) + "\na\n"))
+	s.expectError(record.MaxHeader/2, "line 2: the lines that --header-match matches are longer than")
 }
 
 func TestLayouts(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"strings"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 // A quoteWatch looks for a line break in a quoted field, in text that starts with a line.
@@ -31,7 +33,7 @@ func (o Options) newQuoteWatch(file File) *quoteWatch {
 	return new(quoteWatch)
 }
 
-func endsField(c byte) bool { return strings.IndexByte(usualSeparators+"\r\n", c) >= 0 }
+func endsField(c byte) bool { return strings.IndexByte(fields.UsualSeparators+"\r\n", c) >= 0 }
 
 func (w *quoteWatch) scan(data []byte) {
 	for w != nil && !w.found && len(data) > 0 {

@@ -1,6 +1,10 @@
 package format
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/mrstream/mrstream/internal/format/record"
+)
 
 // RecordStarts returns a function that takes each line of a task's output in turn, with its LF, and
 // reports whether it starts a record as it would in an input of that layout. A script may print
@@ -14,7 +18,7 @@ func RecordStarts(m Multiline, layout Layout) func(line []byte) bool {
 		if rule == nil {
 			return true
 		}
-		content := bytes.TrimSuffix(line[:len(line)-1], []byte{'\r'})
+		content := record.WithoutLineEnd(line)
 		top := content[:min(len(content), rule.sight)]
 		seen++
 		switch {

@@ -12,8 +12,6 @@ import (
 	"github.com/mrstream/mrstream/internal/format/writable"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
-
 // terminator returns what ends the file's records of text.
 func (o Options) terminator(file File) terminator {
 	t := newTerminator(cmp.Or(o.asStored(file, o.Delimiter), "\n"))
@@ -71,7 +69,7 @@ func (r Reader) scanText(t terminator, in *span, begin func(offset int64) io.Wri
 	s := newScanner(in, t)
 	defer s.free()
 	if in.start == 0 && !r.Verbatim {
-		if err := s.skipPrefix(byteOrderMark); err != nil {
+		if err := s.skipPrefix(record.ByteOrderMark); err != nil {
 			return err
 		}
 	}
@@ -158,7 +156,7 @@ func (r Reader) parseText(split Split, f framer, in *span, visit func(offset int
 // countingMarkIn starts the record after a byte-order mark at 0, as Hadoop does.
 func countingMarkIn(visit func(offset int64, content []byte) error) func(int64, []byte) error {
 	return func(offset int64, content []byte) error {
-		if offset == int64(len(byteOrderMark)) {
+		if offset == int64(len(record.ByteOrderMark)) {
 			offset = 0
 		}
 		return visit(offset, content)

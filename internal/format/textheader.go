@@ -20,7 +20,7 @@ func (r Reader) passHeader(split *Split, in *span) error {
 		return nil
 	}
 	pattern := regexp.MustCompile(r.Multiline.Header)
-	lines := bufio.NewReaderSize(in.Reader, len(byteOrderMark)+patternSight+len("\r\n"))
+	lines := bufio.NewReaderSize(in.Reader, len(record.ByteOrderMark)+record.PatternSight+len("\r\n"))
 	var header []byte
 	var count int64
 	// Blank lines belong to the header only if more of it follows. These count it without them.
@@ -32,17 +32,17 @@ func (r Reader) passHeader(split *Split, in *span) error {
 		}
 		line := piece
 		if header == nil {
-			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+			line = bytes.TrimPrefix(line, []byte(record.ByteOrderMark))
 		}
-		top, _ := lineTop(line, patternSight)
+		top, _ := lineTop(line, record.PatternSight)
 		matches := !atLineStart || pattern.Match(top)
-		isBlank := !matches && err == nil && len(bytes.TrimSpace(line)) == 0 && len(header)+len(piece) <= maxHeader
+		isBlank := !matches && err == nil && len(bytes.TrimSpace(line)) == 0 && len(header)+len(piece) <= record.MaxHeader
 		if len(line) == 0 || !matches && !isBlank {
 			in.Reader = io.MultiReader(bytes.NewReader(slices.Concat(header[sureSize:], piece)), lines)
 			break
 		}
-		if header = append(header, piece...); len(header) > maxHeader {
-			return &lineError{count + 1, fmt.Errorf("the lines that --header-match matches are longer than %s; see that it matches only the header, or give --whole-files in its place", text.Size(maxHeader))}
+		if header = append(header, piece...); len(header) > record.MaxHeader {
+			return &lineError{count + 1, fmt.Errorf("the lines that --header-match matches are longer than %s; see that it matches only the header, or give --whole-files in its place", text.Size(record.MaxHeader))}
 		}
 		if atLineStart = err == nil; atLineStart {
 			count++
@@ -68,7 +68,7 @@ func (r Reader) writeTextHeader(split Split, out *record.Writer) error {
 		return nil
 	}
 	pattern := regexp.MustCompile(r.Multiline.Header)
-	lines := bytes.TrimPrefix(split.Header, []byte(byteOrderMark))
+	lines := bytes.TrimPrefix(split.Header, []byte(record.ByteOrderMark))
 	offset := int64(len(split.Header) - len(lines))
 	for line := range bytes.Lines(lines) {
 		start := offset
@@ -89,5 +89,5 @@ func (r Reader) writeTextHeader(split Split, out *record.Writer) error {
 
 func textHeader(r Reader, file File) (string, error) {
 	header, _, err := r.readTextTop(file, 0)
-	return string(appendWithLF(nil, bytes.TrimPrefix(header, []byte(byteOrderMark)))), err
+	return string(appendWithLF(nil, bytes.TrimPrefix(header, []byte(record.ByteOrderMark)))), err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 )
 
@@ -73,7 +74,7 @@ func randomArray(random *rand.Rand, length, depth int) string {
 
 // randomJSONFile is a few arrays, or a few values of any kind.
 func randomJSONFile(random *rand.Rand) string {
-	content, arrays := randomText(random, 1, byteOrderMark), random.IntN(2) == 0
+	content, arrays := randomText(random, 1, record.ByteOrderMark), random.IntN(2) == 0
 	for range random.IntN(4) {
 		if arrays {
 			content += randomArray(random, random.IntN(5), 2) + randomText(random, 1, "\n")

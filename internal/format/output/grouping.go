@@ -3,6 +3,8 @@ package output
 import (
 	"bytes"
 	"slices"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 // A Grouping says where a step's final records start, if that is not at every line.
@@ -27,8 +29,6 @@ type csvRows struct {
 	isJSON bool
 }
 
-const usualSeparators = ",;\t|"
-
 // starts takes each line in turn, and reports whether it starts a row.
 func (r *csvRows) starts(line []byte) bool {
 	if r.separators == nil {
@@ -52,8 +52,8 @@ func (r *csvRows) starts(line []byte) bool {
 
 func (r *csvRows) begin(first []byte) {
 	r.isJSON = bytes.HasPrefix(first, []byte(`{"`))
-	r.separators = slices.DeleteFunc([]byte(usualSeparators), func(c byte) bool { return bytes.IndexByte(first, c) < 0 })
+	r.separators = slices.DeleteFunc([]byte(fields.UsualSeparators), func(c byte) bool { return bytes.IndexByte(first, c) < 0 })
 	if len(r.separators) == 0 {
-		r.separators = []byte(usualSeparators)
+		r.separators = []byte(fields.UsualSeparators)
 	}
 }

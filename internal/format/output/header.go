@@ -17,14 +17,6 @@ type HeaderRule struct {
 	Match string `json:",omitempty"`
 }
 
-const (
-	// maxHeader and patternSight are as for the header of an input.
-	maxHeader    = 4 << 20
-	patternSight = 64 << 10
-
-	byteOrderMark = "\xef\xbb\xbf"
-)
-
 // A Peeler takes the header off a stream that comes in blocks of whole lines.
 type Peeler struct {
 	// Lines counts those of the header.
@@ -58,8 +50,8 @@ func (p *Peeler) Add(block []byte) error {
 			p.found(p.header)
 			break
 		}
-		if len(p.header)+len(line) > maxHeader {
-			return record.Faultf("the header is longer than %s; look for a quote that is not closed, or a --header-match that matches too much", text.Size(maxHeader))
+		if len(p.header)+len(line) > record.MaxHeader {
+			return record.Faultf("the header is longer than %s; look for a quote that is not closed, or a --header-match that matches too much", text.Size(record.MaxHeader))
 		}
 		p.header, block = append(p.header, line...), block[len(line):]
 		p.Lines++
@@ -72,7 +64,7 @@ func (p *Peeler) Add(block []byte) error {
 
 func (p *Peeler) continues(line []byte) bool {
 	if p.Lines == 0 {
-		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		line = bytes.TrimPrefix(line, []byte(record.ByteOrderMark))
 	}
 	if p.Known != nil {
 		return p.Lines < *p.Known
@@ -80,8 +72,8 @@ func (p *Peeler) continues(line []byte) bool {
 	if p.pattern == nil {
 		return p.row.starts(line) == (p.Lines == 0)
 	}
-	line = bytes.TrimSuffix(line[:len(line)-1], []byte{'\r'})
-	return p.pattern.Match(line[:min(len(line), patternSight)])
+	line = record.WithoutLineEnd(line)
+	return p.pattern.Match(line[:min(len(line), record.PatternSight)])
 }
 
 // Finish ends the stream.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format/codec"
 	"github.com/mrstream/mrstream/internal/format/parquet"
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/memory"
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/text"
@@ -100,16 +101,12 @@ func (e *parquetEncoder) add(block []byte) error {
 		return e.rows.Add(block)
 	}
 	for line := range bytes.Lines(block) {
-		line = bytes.TrimPrefix(withoutLineEnd(line), []byte(byteOrderMark))
+		line = bytes.TrimPrefix(record.WithoutLineEnd(line), []byte(record.ByteOrderMark))
 		if err := e.addLine(line); err != nil {
 			return rejected(line, err)
 		}
 	}
 	return nil
-}
-
-func withoutLineEnd(line []byte) []byte {
-	return bytes.TrimSuffix(line[:len(line)-1], []byte{'\r'})
 }
 
 func rejected(line []byte, err error) error {
@@ -138,7 +135,7 @@ func (e *parquetEncoder) addLine(line []byte) error {
 		return e.to.AddJSON(line)
 	case e.names != nil && count != len(e.names):
 		why := fmt.Sprintf("--schema is for a JSON object or %s between %q, and not %d", text.Count(len(e.names), "field"), e.separator, count)
-		if count == 1 && bytes.ContainsAny(line, usualSeparators) {
+		if count == 1 && bytes.ContainsAny(line, fields.UsualSeparators) {
 			why += csvAdvice
 		}
 		return parquet.Misfit(why)
@@ -224,7 +221,7 @@ func (e *parquetEncoder) Begin(picker *fields.Picker) error {
 func (e *parquetEncoder) Record(line []byte) error {
 	values := e.picker.Values
 	if e.names == nil {
-		e.values = fields.Cells(e.values, withoutLineEnd(line), e.picker.Header.Separator)
+		e.values = fields.Cells(e.values, record.WithoutLineEnd(line), e.picker.Header.Separator)
 		values = e.values
 	}
 	e.cells = e.cells[:0]

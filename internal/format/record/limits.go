@@ -7,6 +7,13 @@ import (
 	"github.com/mrstream/mrstream/internal/text"
 )
 
+const (
+	// MaxHeader bounds the header of an input or output, which goes into the spec of every task.
+	MaxHeader = 4 << 20
+	// PatternSight is how much of a line --record-start and --header-match see, so that no long line is held for them.
+	PatternSight = 64 << 10
+)
+
 // Limits bound the length of a record, which doesn't include its terminator.
 type Limits struct {
 	Max  int

@@ -5,6 +5,14 @@ import (
 	"io"
 )
 
+// ByteOrderMark may start a file of UTF-8 text, and is no part of its first record.
+const ByteOrderMark = "\xef\xbb\xbf"
+
+// WithoutLineEnd returns a line without its LF or CRLF.
+func WithoutLineEnd(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
+}
+
 // LineEnds turns each CRLF of a stream into LF.
 type LineEnds struct {
 	Out io.Writer

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -16,19 +17,20 @@ type Header struct {
 	Separator byte   `json:",omitempty"`
 }
 
-const usualSeparators = ",\t;|"
+// UsualSeparators are those that CSV may have if none is named. Of two that fit equally well, the first wins.
+const UsualSeparators = ",\t;|"
 
 // NewHeader takes a row with or without its line end. Unless a separator is given, it is the
 // usual one that makes the most columns, of those under which the row has all the wanted names.
 func NewHeader(line []byte, separator string, wanted []Ref) Header {
-	line = bytes.TrimSuffix(bytes.TrimPrefix(line, []byte("\xef\xbb\xbf")), []byte{'\n'})
+	line = bytes.TrimSuffix(bytes.TrimPrefix(line, []byte(record.ByteOrderMark)), []byte{'\n'})
 	best := Header{Line: append(bytes.Clone(line), '\n')}
 	if separator != "" {
 		best.Separator = separator[0]
 		return best
 	}
 	bestScore := 0
-	for _, c := range []byte(usualSeparators) {
+	for _, c := range []byte(UsualSeparators) {
 		h := Header{best.Line, c}
 		score := len(h.Names())
 		if _, err := h.Find(wanted); err == nil {
@@ -46,7 +48,7 @@ func (h Header) IsSet() bool { return h.Line != nil }
 
 // Names returns the columns' names.
 func (h Header) Names() (names []string) {
-	for _, cell := range Cells(nil, withoutLineEnd(h.Line), h.Separator) {
+	for _, cell := range Cells(nil, record.WithoutLineEnd(h.Line), h.Separator) {
 		names = append(names, string(cell.Text()))
 	}
 	return names
@@ -58,11 +60,7 @@ func (h Header) Equal(other Header) bool {
 }
 
 // String returns the start of the row in quotes, for a message.
-func (h Header) String() string { return text.Excerpt(withoutLineEnd(h.Line)) }
-
-func withoutLineEnd(line []byte) []byte {
-	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
-}
+func (h Header) String() string { return text.Excerpt(record.WithoutLineEnd(h.Line)) }
 
 // Find returns the column of each field, from 0, and -1 for the whole record.
 func (h Header) Find(refs []Ref) ([]int, error) {

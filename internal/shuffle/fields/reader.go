@@ -98,7 +98,7 @@ func (r *Reader) begin(header Header) (err error) {
 func (r *Reader) take(line []byte) error {
 	if r.picker == nil {
 		header := NewHeader(line, r.spec.Separator, r.spec.Refs)
-		cells := Cells(nil, withoutLineEnd(header.Line), header.Separator)
+		cells := Cells(nil, record.WithoutLineEnd(header.Line), header.Separator)
 		if _, _, open := cellEnd(cells[len(cells)-1].Raw, 0, header.Separator); open {
 			return r.keepOpen(line)
 		}
@@ -134,7 +134,7 @@ func (r *Reader) noteOddRow(line []byte) {
 // stray quote in one joins rows. Commas are too common in text to prove that.
 func (r *Reader) noteSwallowed(line []byte) {
 	if r.rowTabs > 0 && bytes.Count(line, tab) == r.rowTabs {
-		r.warnings.Note(tally.SwallowedRows, 1, func() string { return text.Excerpt(withoutLineEnd(line)) })
+		r.warnings.Note(tally.SwallowedRows, 1, func() string { return text.Excerpt(record.WithoutLineEnd(line)) })
 	}
 }
 

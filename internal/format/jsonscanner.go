@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mrstream/mrstream/internal/format/record"
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -224,27 +225,18 @@ func (s *jsonScanner) endWord(end int64) (jsonEvent, error) {
 }
 
 func isJSONNumber(word []byte) bool {
-	word = bytes.TrimPrefix(word, []byte{'-'})
-	rest, ok := cutDigits(word)
-	ok = ok && (word[0] != '0' || len(rest) == len(word)-1)
-	if ok && len(rest) > 0 && rest[0] == '.' {
-		rest, ok = cutDigits(rest[1:])
+	digits, rest := fields.CutDigits(bytes.TrimPrefix(word, []byte{'-'}))
+	if len(digits) > 1 && digits[0] == '0' {
+		return false
 	}
-	if ok && len(rest) > 1 && (rest[0] == 'e' || rest[0] == 'E') {
-		if rest[1] == '+' || rest[1] == '-' {
-			rest = rest[1:]
-		}
-		rest, ok = cutDigits(rest[1:])
+	if len(digits) > 0 && len(rest) > 0 && rest[0] == '.' {
+		digits, rest = fields.CutDigits(rest[1:])
 	}
-	return ok && len(rest) == 0
-}
-
-func cutDigits(word []byte) (rest []byte, found bool) {
-	n := 0
-	for n < len(word) && word[n]-'0' <= 9 {
-		n++
+	if len(digits) > 0 && len(rest) > 0 && (rest[0] == 'e' || rest[0] == 'E') {
+		_, rest = fields.CutSign(rest[1:])
+		digits, rest = fields.CutDigits(rest)
 	}
-	return word[n:], n > 0
+	return len(digits) > 0 && len(rest) == 0
 }
 
 func (s *jsonScanner) endValue() jsonEvent {

@@ -1,6 +1,9 @@
 package parquet
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/json"
+)
 
 // A csvCell is a nested value that is being printed into CSV, which must double its quotes.
 type csvCell struct {
@@ -46,7 +49,7 @@ func (p *Printer) printCell(it *item) {
 
 func (p *Printer) printFlat(text *scalarText, value []byte) {
 	switch {
-	case text.class == document && isJSON(value):
+	case text.class == document && json.Valid(value):
 		p.beginCell()
 		p.printCompact(value)
 		p.endCell()

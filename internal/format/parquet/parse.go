@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 // A valueParser is the reverse of an appender. It returns a value as the plain encoding stores it,
@@ -122,28 +124,13 @@ func halfBits(f float64) uint64 {
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-func cutDigits(text []byte) (digits, rest []byte) {
-	end := 0
-	for end < len(text) && isDigit(text[end]) {
-		end++
-	}
-	return text[:end], text[end:]
-}
-
-func cutSign(text []byte) (negative bool, rest []byte) {
-	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		return text[0] == '-', text[1:]
-	}
-	return false, text
-}
-
 // scaledDigits appends those of a number without a sign, times a power of ten. Zero has none. It
 // never rounds.
 func scaledDigits(dst, text []byte, scale int) (digits []byte, why string) {
-	whole, rest := cutDigits(text)
+	whole, rest := fields.CutDigits(text)
 	var fraction []byte
 	if len(rest) > 0 && rest[0] == '.' {
-		fraction, rest = cutDigits(rest[1:])
+		fraction, rest = fields.CutDigits(rest[1:])
 	}
 	shift := scale - len(fraction)
 	if len(rest) > 0 && rest[0]|0x20 == 'e' {
@@ -186,7 +173,7 @@ func exactParser(leaf *Node) valueParser {
 	var room [2 * mostPrecision]byte
 	var large big.Int
 	return func(dst, text []byte) ([]byte, string) {
-		negative, text := cutSign(text)
+		negative, text := fields.CutSign(text)
 		digits, why := scaledDigits(room[:0], text, a.Scale)
 		if why != "" {
 			return nil, why

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 // A timeText is what remains to be read of a date or a time. It stays bad once it is.
@@ -38,8 +40,8 @@ func (t *timeText) pair(most int64) (n int64) {
 func (t *timeText) failed() bool { return t.bad || len(t.rest) > 0 }
 
 func (t *timeText) days() int64 {
-	negative, rest := cutSign(t.rest)
-	digits, rest := cutDigits(rest)
+	negative, rest := fields.CutSign(t.rest)
+	digits, rest := fields.CutDigits(rest)
 	magnitude, _ := magnitudeOf(digits)
 	year := int(magnitude)
 	if negative {
@@ -64,7 +66,7 @@ func (t *timeText) ticks(c clock) (ticks int64, why string) {
 	}
 	var digits []byte
 	if t.take('.') {
-		digits, t.rest = cutDigits(t.rest)
+		digits, t.rest = fields.CutDigits(t.rest)
 	}
 	for i := range max(len(digits), c.decimals) {
 		switch {
@@ -85,7 +87,7 @@ func (t *timeText) ticks(c clock) (ticks int64, why string) {
 }
 
 func (t *timeText) zoneSeconds() int64 {
-	negative, rest := cutSign(t.rest)
+	negative, rest := fields.CutSign(t.rest)
 	if len(rest) == len(t.rest) {
 		t.take('Z')
 		return 0

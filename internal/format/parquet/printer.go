@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -228,7 +229,7 @@ func (p *Printer) printScalar(text *scalarText, value []byte) {
 	switch {
 	case text.class == bare:
 		p.out = text.append(p.out, value)
-	case text.class == document && isJSON(value):
+	case text.class == document && json.Valid(value):
 		p.printCompact(value)
 	case text.class == float && isFinite(value):
 		p.out = text.append(p.out, value)

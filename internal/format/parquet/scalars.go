@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
@@ -218,8 +217,6 @@ func appendUUID(dst, value []byte) []byte {
 	}
 	return hex.AppendEncode(dst, value)
 }
-
-func isJSON(value []byte) bool { return json.Valid(value) }
 
 var escapesInJSON = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
@@ -83,7 +84,7 @@ func (w *Writer) putCell(s *slot, cell Cell, repeated byte) {
 		s.putNull(repeated)
 	case s.shape == scalar && s.class != document:
 		w.putScalar(s, content, repeated)
-	case !isJSON(content):
+	case !json.Valid(content):
 		s.misfit(content, "is not JSON")
 	default:
 		w.putJSON(s, &jsonText{text: content}, repeated)
@@ -110,7 +111,7 @@ func (w *Writer) putJSON(s *slot, j *jsonText, repeated byte) {
 		s.misfit(raw, "is not an array")
 	case s.shape != scalar:
 		s.misfit(raw, "is not an object")
-	case s.class == document && !isJSON(raw):
+	case s.class == document && !json.Valid(raw):
 		s.misfit(raw, "is not JSON")
 	case s.class == document || first != '"' && s.class <= float:
 		w.putScalar(s, raw, repeated)

@@ -126,3 +126,20 @@ func hexRune(digits []byte) rune {
 	}
 	return rune(n)
 }
+
+// CutSign takes a plus or a minus off the start of a field.
+func CutSign(text []byte) (negative bool, rest []byte) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[0] == '-', text[1:]
+	}
+	return false, text
+}
+
+// CutDigits takes the decimal digits off the start of a field.
+func CutDigits(text []byte) (digits, rest []byte) {
+	n := 0
+	for n < len(text) && text[n]-'0' <= 9 {
+		n++
+	}
+	return text[:n], text[n:]
+}

@@ -1,6 +1,9 @@
 package keyfield
 
-import "github.com/mrstream/mrstream/internal/shuffle/order"
+import (
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
+	"github.com/mrstream/mrstream/internal/shuffle/order"
+)
 
 // maxOverhead bounds what a column adds to twice the length of its range.
 const maxOverhead = 18
@@ -46,12 +49,12 @@ func appendNumber(dst, text []byte, first byte) []byte {
 	if n.Negative = len(text) > 0 && text[0] == '-'; n.Negative {
 		text = text[1:]
 	}
-	n.Whole, text = cutDigits(text)
+	n.Whole, text = fields.CutDigits(text)
 	n.Whole = trimLeadingZeros(n.Whole)
 	n.Exponent = int64(len(n.Whole))
 	hasPoint := len(text) > 0 && text[0] == '.'
 	if hasPoint {
-		n.Fraction, _ = cutDigits(text[1:])
+		n.Fraction, _ = fields.CutDigits(text[1:])
 		n.Fraction = trimTrailingZeros(n.Fraction)
 	}
 	isZero := len(n.Whole)+len(n.Fraction) == 0
@@ -77,14 +80,6 @@ func appendNumber(dst, text []byte, first byte) []byte {
 		n.Fraction, n.Exponent = digits, int64(len(digits)-len(n.Fraction))
 	}
 	return append(n.AppendColumn(dst), tie)
-}
-
-func cutDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && text[n]-'0' <= 9 {
-		n++
-	}
-	return text[:n], text[n:]
 }
 
 // These two are inlined, as bytes.Trim is not.

@@ -3,6 +3,8 @@ package order
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 // A Number is decimal text taken apart. Its value is ±0.DIGITS × 10^Exponent, where
@@ -22,17 +24,17 @@ func ScanNumber(text []byte) (n Number, rest []byte, ok bool) {
 	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
 		text = text[1:]
 	}
-	n.Negative, text = cutSign(text)
-	n.Whole, text = cutDigits(text)
+	n.Negative, text = fields.CutSign(text)
+	n.Whole, text = fields.CutDigits(text)
 	if len(text) > 0 && text[0] == '.' {
-		n.Fraction, text = cutDigits(text[1:])
+		n.Fraction, text = fields.CutDigits(text[1:])
 	}
 	if len(n.Whole)+len(n.Fraction) == 0 {
 		return Number{}, nil, false
 	}
 	if len(text) > 1 && text[0]|0x20 == 'e' {
-		negative, afterSign := cutSign(text[1:])
-		if digits, after := cutDigits(afterSign); len(digits) > 0 {
+		negative, afterSign := fields.CutSign(text[1:])
+		if digits, after := fields.CutDigits(afterSign); len(digits) > 0 {
 			for _, digit := range digits {
 				n.Exponent = min(n.Exponent*10+int64(digit-'0'), maxExponent)
 			}
@@ -58,21 +60,6 @@ func (n *Number) trimZeros() {
 			n.Whole = n.Whole[:len(n.Whole)-1]
 		}
 	}
-}
-
-func cutSign(text []byte) (negative bool, rest []byte) {
-	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		return text[0] == '-', text[1:]
-	}
-	return false, text
-}
-
-func cutDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && text[n]-'0' <= 9 {
-		n++
-	}
-	return text[:n], text[n:]
 }
 
 // The first byte of a numeric column gives the sign and, for all but the most extreme
@@ -117,7 +104,7 @@ func goesOn(number, rest []byte) bool {
 	case next >= utf8.RuneSelf || next|0x20-'a' < 26:
 		return true
 	}
-	digits, _ := cutDigits(rest[1:])
+	digits, _ := fields.CutDigits(rest[1:])
 	return len(digits) > 0
 }
 
@@ -127,15 +114,15 @@ func isSpacedThousands(number, rest []byte) bool {
 	if number[0] == ' ' && (len(number) == 7 || len(number) == 4) {
 		return false
 	}
-	_, number = cutSign(bytes.TrimLeft(number, " \t"))
-	thousands, other := cutDigits(number)
-	group, rest := cutDigits(rest)
+	_, number = fields.CutSign(bytes.TrimLeft(number, " \t"))
+	thousands, other := fields.CutDigits(number)
+	group, rest := fields.CutDigits(rest)
 	if len(thousands) > 3 || len(other) > 0 || len(group) != 3 {
 		return false
 	}
 	// A name or an address, as in 7 404.html or 7 192.168.0.1, is no such group.
 	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && rest[1]-'0' <= 9 {
-		_, rest = cutDigits(rest[1:])
+		_, rest = fields.CutDigits(rest[1:])
 	}
 	return len(rest) == 0 || rest[0] <= ' ' || rest[0] >= utf8.RuneSelf
 }

@@ -108,7 +108,7 @@ func appendNested(dst []byte, first fields.Value, tokens *fields.Tokens) []byte 
 func appendNatural(dst, text []byte) []byte {
 	const escape, number = 1, 1
 	for len(text) > 0 {
-		digits, rest := cutDigits(text)
+		digits, rest := fields.CutDigits(text)
 		switch {
 		case len(digits) > 0:
 			digits = bytes.TrimLeft(digits, "0")

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
 // isPlain reports whether a field is a number in the one spelling that appendPlain gives it,
@@ -12,14 +14,14 @@ func isPlain(field []byte) bool {
 	if len(field) == 0 || len(field) > shortExponents || string(field) == "-0" {
 		return false
 	}
-	whole, rest := cutDigits(bytes.TrimPrefix(field, []byte{'-'}))
+	whole, rest := fields.CutDigits(bytes.TrimPrefix(field, []byte{'-'}))
 	if len(whole) == 0 || len(whole) > 1 && whole[0] == '0' {
 		return false
 	}
 	if len(rest) == 0 {
 		return true
 	}
-	fraction, after := cutDigits(rest[1:])
+	fraction, after := fields.CutDigits(rest[1:])
 	return rest[0] == '.' && len(after) == 0 && len(fraction) > 0 && fraction[len(fraction)-1] != '0'
 }
 

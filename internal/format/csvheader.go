@@ -151,18 +151,8 @@ func (h CSVHead) Columns() fields.Header {
 
 // ReadCSVHead reads the top of a CSV file that is no pipe, with up to rowBytes of its rows.
 func (r Reader) ReadCSVHead(file File, rowBytes int64) (CSVHead, error) {
-	r.Memory, r.Progress = file.Memory, nil
-	split := Split{File: file}
-	in, err := r.openWhole(&split.File)
-	if err != nil {
-		return CSVHead{}, inputError(file, err)
-	}
-	defer in.close()
-	var rows []byte
-	if err = r.readPreamble(&split, in); err == nil {
-		rows, err = io.ReadAll(io.LimitReader(in, rowBytes))
-	}
-	return CSVHead{split.Header, split.Separators, rows}, inputError(file, err)
+	split, rows, err := r.readTop(file, r.readPreamble, rowBytes)
+	return CSVHead{split.Header, split.Separators, rows}, err
 }
 
 // looksLikeTitle is true of a comment that does not fit the rows, and of one field above rows that mostly have several.

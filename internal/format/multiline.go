@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"regexp/syntax"
 	"strings"
@@ -286,11 +285,11 @@ func suspectMultiline(r Reader, few []File, all bool) string {
 	start := regexp.MustCompile(r.Multiline.Start)
 	var hasLines, hasStart, hasHeader bool
 	for _, file := range few {
-		header, top, err := r.readTextTop(file, mostRead)
+		split, top, err := r.readTop(file, r.passHeader, mostRead)
 		if err != nil {
 			return "" // A task reports it.
 		}
-		hasLines, hasHeader = hasLines || len(top) > 0, hasHeader || header != nil
+		hasLines, hasHeader = hasLines || len(top) > 0, hasHeader || split.Header != nil
 		for line := range bytes.Lines(bytes.TrimPrefix(top, []byte(record.ByteOrderMark))) {
 			if line, _ = lineTop(line, record.PatternSight); hasStart || start.Match(line) {
 				hasStart = true
@@ -313,19 +312,4 @@ func suspectMultiline(r Reader, few []File, all bool) string {
 		return fmt.Sprintf("--header-match %s does not match the first line of %s, so there is no header", text.ShellWord(r.Multiline.Header), which)
 	}
 	return ""
-}
-
-// readTextTop returns the header of a file that is no pipe, and up to size bytes after it.
-func (r Reader) readTextTop(file File, size int64) (header, top []byte, err error) {
-	r.Memory, r.Progress = file.Memory, nil
-	split := Split{File: file}
-	in, err := r.openWhole(&split.File)
-	if err != nil {
-		return nil, nil, inputError(file, err)
-	}
-	defer in.close()
-	if err = r.passHeader(&split, in); err == nil {
-		top, err = io.ReadAll(io.LimitReader(in, size))
-	}
-	return split.Header, top, inputError(file, err)
 }

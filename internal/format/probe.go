@@ -74,6 +74,24 @@ func (r Reader) ProbeDecoded(file File) (File, error) {
 	return file, inputError(file, err)
 }
 
+// readTop returns up to size bytes of a file that is no pipe. If passHeader is set, they are those after
+// the header, which it notes in the split.
+func (r Reader) readTop(file File, passHeader func(*Split, *span) error, size int64) (split Split, top []byte, err error) {
+	r.Memory, r.Progress, split.File = file.Memory, nil, file
+	in, err := r.openWhole(&split.File)
+	if err != nil {
+		return split, nil, inputError(file, err)
+	}
+	defer in.close()
+	if passHeader != nil {
+		err = passHeader(&split, in)
+	}
+	if err == nil {
+		top, err = io.ReadAll(io.LimitReader(in, size))
+	}
+	return split, top, inputError(file, err)
+}
+
 func (f File) codec() *codec.Codec {
 	c, _ := codec.Named(cmp.Or(f.Codec, "none"))
 	return c

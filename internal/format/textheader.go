@@ -88,6 +88,6 @@ func (r Reader) writeTextHeader(split Split, out *record.Writer) error {
 }
 
 func textHeader(r Reader, file File) (string, error) {
-	header, _, err := r.readTextTop(file, 0)
-	return string(appendWithLF(nil, bytes.TrimPrefix(header, []byte(record.ByteOrderMark)))), err
+	split, _, err := r.readTop(file, r.passHeader, 0)
+	return string(appendWithLF(nil, bytes.TrimPrefix(split.Header, []byte(record.ByteOrderMark)))), err
 }

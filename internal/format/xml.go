@@ -177,29 +177,3 @@ func afterLastMark(file io.ReaderAt, mark string, before int64) (int64, error) {
 		before = from + int64(len(mark)-1)
 	}
 }
-
-// An xmlHead is what the first bytes of a file say about the marks of its records.
-type xmlHead struct {
-	HasBegin bool
-	// NearMiss is set if they hold the begin mark's tag in another form, or a record's closing tag.
-	NearMiss bool
-	// IsAll is set if the file has no more bytes.
-	IsAll bool
-}
-
-// readXMLHead reads at most size bytes of a file that is no pipe.
-func (r Reader) readXMLHead(file File, size int64) (xmlHead, error) {
-	r.Memory, r.Progress = file.Memory, nil
-	in, err := r.openWhole(&file)
-	if err != nil {
-		return xmlHead{}, err
-	}
-	defer in.close()
-	head, err := io.ReadAll(io.LimitReader(in, size))
-	tag := regexp.MustCompile(`(?i)` + regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimRight(r.Begin, "> "), "")) + `[\s/>]`)
-	return xmlHead{
-		HasBegin: bytes.Contains(head, []byte(r.asStored(file, r.Begin))),
-		NearMiss: tag.Match(head) || strings.HasPrefix(r.End, "</") && bytes.Contains(head, []byte(r.asStored(file, r.End))),
-		IsAll:    int64(len(head)) < size,
-	}, err
-}

@@ -1,9 +1,11 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/mrstream/mrstream/internal/text"
 )
@@ -36,13 +38,17 @@ func suspectXML(r Reader, few []File, sawAll bool) string {
 	if r.RecordIsKey || r.MarksAreRegexps {
 		return ""
 	}
+	// A near miss is the begin mark's tag in another form, or a record's closing tag.
+	tag := regexp.MustCompile(`(?i)` + regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimRight(r.Begin, "> "), "")) + `[\s/>]`)
 	nearMiss := false
 	for _, file := range few {
-		head, err := r.readXMLHead(file, within)
-		if head.HasBegin || err != nil { // A task reports any error.
+		split, top, err := r.readTop(file, nil, within)
+		has := func(mark string) bool { return bytes.Contains(top, []byte(r.asStored(split.File, mark))) }
+		if err != nil || has(r.Begin) { // A task reports any error.
 			return ""
 		}
-		sawAll, nearMiss = sawAll && head.IsAll, nearMiss || head.NearMiss
+		sawAll = sawAll && len(top) < within
+		nearMiss = nearMiss || tag.Match(top) || strings.HasPrefix(r.End, "</") && has(r.End)
 	}
 	if !sawAll && !nearMiss {
 		return ""

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mrstream/mrstream/internal/task"
+	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/internal/text"
 )
 
@@ -147,4 +149,42 @@ func (t *trial) largest(mapper int) (int, bool) {
 		return 0, false
 	}
 	return slices.MaxFunc(own, func(a, b int) int { return len(t.pieces[a].records) - len(t.pieces[b].records) }), true
+}
+
+// checkFields finds a path that no record has, which fails a job.
+func (c *checker) checkFields(counts tally.Fields) {
+	for _, field := range counts {
+		if !field.Required || field.Records == 0 || field.Missing < field.Records {
+			continue
+		}
+		f := finding{fault: !c.partial, title: "no record has the field " + field.Name, fix: "see to the path's spelling; a job fails if none of its records has a field"}
+		if c.partial {
+			f.title = "no record of the sample has the field " + field.Name
+		}
+		if field.Seen != "" {
+			f.evidence = []row{{"fields seen", text.Fill(field.Seen, adviceWidth)}}
+		}
+		c.add(f)
+	}
+}
+
+// checkWarnings passes on what the sort noticed.
+func (c *checker) checkWarnings(step *task.Step, warnings tally.Warnings) {
+	for _, w := range warnings {
+		f := finding{evidence: []row{{text.Count(w.Count, "line"), []string{"such as " + w.Example}}}}
+		switch w.Kind {
+		case tally.ShortLines:
+			f.title = "lines have too few fields for --key or --sort, and a missing field counts as empty"
+			f.fix = fmt.Sprintf("count the fields from 1, or give --separator if it is not %q", step.Shuffle.Order.Separator)
+		case tally.NotNumbers:
+			f.title = "lines have no number in a numeric --sort field, and sort below all numbers"
+			f.fix = "count the fields from 1, and leave out headers and messages"
+		case tally.PartNumbers:
+			f.title = "lines have text right after the number in a numeric --sort field, and only the number counts"
+			f.fix = "print plain numbers, without units or thousands separators; sort dates without the n"
+		default:
+			continue
+		}
+		c.add(f)
+	}
 }

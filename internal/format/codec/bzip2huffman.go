@@ -1,54 +1,5 @@
 package codec
 
-import "io"
-
-// A bitReader reads bits, the highest of each byte first. After an error it gives
-// zeros, so that its users need look at err only when they are done.
-type bitReader struct {
-	from  io.ByteReader
-	held  uint64 // the lowest count bits are unread
-	count uint
-	taken int64 // the position of the next bit
-	err   error
-}
-
-// peek returns the next n bits, and reads no more bytes than that takes.
-func (r *bitReader) peek(n uint) uint64 {
-	if r.count < n {
-		r.fill(n)
-	}
-	return r.held >> (r.count - n) & (1<<n - 1)
-}
-
-func (r *bitReader) fill(n uint) {
-	for ; r.count < n; r.count += 8 {
-		var b byte
-		if r.err == nil {
-			b, r.err = r.from.ReadByte()
-		}
-		r.held = r.held<<8 | uint64(b)
-	}
-}
-
-func (r *bitReader) skip(n uint) {
-	r.count -= n
-	r.taken += int64(n)
-}
-
-func (r *bitReader) take(n uint) uint64 {
-	bits := r.peek(n)
-	r.skip(n)
-	return bits
-}
-
-// blame prefers the reader's error to err, which the zeros may have caused.
-func (r *bitReader) blame(err error) error {
-	if r.err != nil {
-		return cutIfEnd(r.err)
-	}
-	return err
-}
-
 const (
 	maxCodeBits   = 20
 	shortCodeBits = 10

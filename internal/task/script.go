@@ -12,6 +12,7 @@ import (
 	"github.com/mrstream/mrstream/internal/format/record"
 	"github.com/mrstream/mrstream/internal/store/stores"
 	"github.com/mrstream/mrstream/internal/task/tally"
+	"github.com/mrstream/mrstream/internal/text"
 	"github.com/mrstream/mrstream/pipes"
 )
 
@@ -66,7 +67,7 @@ func (a *attempt) run(role Role, feed func(io.Writer) error, out io.Writer) erro
 	if err == nil && result.Unread && role == Combiner {
 		a.note(tally.UnreadInput, 1, "the combiner")
 	}
-	if err == nil && result.Unread && role == Mapper && !meansToStop(program.Command, a.Splits) && !a.opensOwnInput() {
+	if err == nil && result.Unread && role == Mapper && !a.meansToStop() {
 		a.note(tally.UnreadInput, 1, "the mapper, on "+a.Splits[0].String())
 	}
 	if result.Abandoned {
@@ -127,17 +128,8 @@ func (a *attempt) count(group, name string, amount int64) error {
 	defer a.scripts.mu.Unlock()
 	limits := a.Step.Scripts
 	return a.result.Counters.Add(tally.Counter{
-		Group: cutTo(group, limits.GroupLength), Name: cutTo(name, limits.NameLength), Value: amount,
+		Group: text.Head(group, limits.GroupLength), Name: text.Head(name, limits.NameLength), Value: amount,
 	}, limits.CounterLimit)
-}
-
-func cutTo(s string, characters int) string {
-	for i := range s {
-		if characters--; characters < 0 {
-			return s[:i]
-		}
-	}
-	return s
 }
 
 func (a *attempt) stderr(line []byte) {

@@ -1,11 +1,26 @@
 package task
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mrstream/mrstream/internal/task/deps"
 )
+
+// stopsEarly matches the usual ways to ask for only the start of an input.
+var stopsEarly = regexp.MustCompile(`(?s)(^|[\s|;&(/'"])(` + strings.Join([]string{
+	`head($|[\s|;&)'"])`,
+	`[ef]?grep\s([^|]*\s)?(-[a-zA-Z]*[mqlL]|--max-count|--quiet|--files-with)`,
+	`[gmn]?awk\s.*\b(exit|nextfile)\b`,
+	`g?sed\s(.*[^a-zA-Z-])?[qQ]($|[\s;}'"])`,
+}, "|") + `)`)
+
+// meansToStop reports whether a mapper that leaves input unread seems to do so on purpose.
+func (a *attempt) meansToStop() bool {
+	return stopsEarly.MatchString(a.Program(Mapper).Command) || a.opensOwnInput()
+}
 
 // A mapperKey names one of a job's mappers.
 type mapperKey struct {

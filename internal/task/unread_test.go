@@ -9,6 +9,10 @@ import (
 func TestMeansToStop(t *testing.T) {
 	file := format.File{Size: 10}
 	whole, half := []format.Split{{File: file, Length: 10}}, []format.Split{{File: file, Length: 5}}
+	meansToStop := func(command string, splits []format.Split) bool {
+		a := &attempt{Spec: Spec{Job: command, Step: &Step{Mappers: []Program{{Command: command}}}, Splits: splits}}
+		return a.meansToStop()
+	}
 	for command, want := range map[string]bool{
 		"head": true, "/usr/bin/head -1": true, "cut -f1 | head -n 3": true, "sh -c 'head -1'": true,
 		"grep -m1 x": true, "grep x --max-count=2": true, "grep -iq x && echo yes": true,

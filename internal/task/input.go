@@ -8,36 +8,9 @@ import (
 
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/format/record"
-	"github.com/mrstream/mrstream/internal/shuffle/fields"
 	"github.com/mrstream/mrstream/internal/task/tally"
 	"github.com/mrstream/mrstream/pipes"
 )
-
-func (a *attempt) runMap() (err error) {
-	a.result.Skipped = a.Skip
-	if a.Step.Shuffle == nil {
-		a.result.Totals.MapOut, err = a.runToOutput(Mapper, a.feedMapper)
-	} else {
-		err = a.mapToRuns(a.combine)
-	}
-	if err != nil {
-		return a.placeBadRecord(err)
-	}
-	if a.result.Fields != nil && !a.Program(Mapper).IsProcess() || a.Step.Input.Columns.Syntax == fields.CSV {
-		a.result.Totals.MapIn = a.result.Totals.MapOut // Reading counts lines, and those are not all records.
-	}
-	// Checked last, since a file that grew while its script ran was not read whole either.
-	for _, split := range a.Splits {
-		sure, err := a.reader().Recheck(split.File)
-		if err != nil {
-			return err
-		}
-		if !sure {
-			a.note(tally.MaybeChanged, 1, split.File.Name)
-		}
-	}
-	return nil
-}
 
 // feedMapper reads to the end even if the mapper doesn't, so that a damaged input is
 // noticed and the count of records doesn't depend on timing.

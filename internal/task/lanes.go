@@ -87,24 +87,3 @@ func (a *attempt) feedRanges(out io.Writer, total *shuffle.Counts, lanes shuffle
 		}, nil
 	}, stop)
 }
-
-// openRunToShare is openRunOnce for runs that several ranges of keys read at the same time.
-func openRunToShare(ctx context.Context, files stores.Set) func(name string) (sortspill.File, error) {
-	return func(name string) (sortspill.File, error) {
-		file, err := files.With(ctx).Open(name)
-		return &sharedRun{runFile: runFile{file, ctx}}, err
-	}
-}
-
-type sharedRun struct {
-	runFile
-	dropped int64
-}
-
-// Passed drops what no range will read again, every so often.
-func (f *sharedRun) Passed(from, to int64) {
-	if to-max(from, f.dropped) >= dropEvery {
-		f.Uncache(from, to)
-		f.dropped = to
-	}
-}

@@ -12,6 +12,32 @@ import (
 // A sorted is the records of one spill.
 type sorted func(sortspill.Visit) error
 
+func (a *attempt) runMap() (err error) {
+	a.result.Skipped = a.Skip
+	if a.Step.Shuffle == nil {
+		a.result.Totals.MapOut, err = a.runToOutput(Mapper, a.feedMapper)
+	} else {
+		err = a.mapToRuns(a.combine)
+	}
+	if err != nil {
+		return a.placeBadRecord(err)
+	}
+	if a.result.Fields != nil && !a.Program(Mapper).IsProcess() || a.Step.Input.PicksColumns() {
+		a.result.Totals.MapIn = a.result.Totals.MapOut // Reading counts lines, and those are not all records.
+	}
+	// Checked last, since a file that grew while its script ran was not read whole either.
+	for _, split := range a.Splits {
+		sure, err := a.reader().Recheck(split.File)
+		if err != nil {
+			return err
+		}
+		if !sure {
+			a.note(tally.MaybeChanged, 1, split.File.Name)
+		}
+	}
+	return nil
+}
+
 func (a *attempt) mapToRuns(combine func(records sorted, into func(block []byte) error) error) (err error) {
 	if a.arenas == nil {
 		size := a.spare

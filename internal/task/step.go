@@ -111,6 +111,8 @@ func (s *Step) RunsScripts(reduce bool) bool {
 	return s.Combiner.IsProcess() || slices.ContainsFunc(s.Mappers, Program.IsProcess)
 }
 
+func (s *Step) combines() bool { return s.Combiner.Command != "" || s.Combiner.Fold.Op != "" }
+
 // A Role is the place of a program in its step.
 type Role string
 

@@ -62,8 +62,6 @@ type Live struct {
 	Debug Debugger
 }
 
-func (s *Step) combines() bool { return s.Combiner.Command != "" || s.Combiner.Fold.Op != "" }
-
 // An attempt is one run of a spec.
 type attempt struct {
 	Spec

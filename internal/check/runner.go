@@ -34,9 +34,9 @@ type runner struct {
 	files, skipped int
 	sampleBytes    int64
 	heard          remarks
-	// headers has that of each step's map output, by the step's number.
+	// headers has the CSV header of each step's map output, by the step's number.
 	headers map[int]fields.Header
-	// keptHeader is the one that the last scripts print for --keep-header, unless it is among those.
+	// keptHeader is what the last scripts print for --keep-header, if their output is not known to be CSV.
 	keptHeader string
 }
 

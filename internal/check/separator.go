@@ -116,7 +116,7 @@ func (c *checker) meansFields(t *trial, printed records, mark string, reducerFai
 	if len(keyed) == 0 && !endInOne {
 		return false
 	}
-	// It is at ease if a real separator would change nothing but the mark in its output.
+	// All is well if a real separator would change nothing but the mark in the reducer's output.
 	var separated records
 	for _, line := range slices.Concat(t.mapped...) {
 		if at := strings.LastIndex(line, mark); at >= 0 && !strings.Contains(line, spec.Separator) {

@@ -17,8 +17,8 @@ func (o Options) PicksColumns() bool { return o.Columns.Syntax == fields.CSV }
 // header returns that of a split whose step picks columns, as its own file has it.
 func (s Split) header() fields.Header { return fields.NewHeader(s.Header, s.Separators, nil) }
 
-// judgeHeader settles a file's one separator, unless it has been named, and refuses a header
-// that does not suit the step. The file goes on with rows.
+// judgeHeader settles a file's one separator, unless it has been named, and refuses a header that
+// does not suit the step. Rows is the text after the header, which serves only to word advice.
 func (r Reader) judgeHeader(split *Split, separator string, rows []byte) error {
 	if r.Header.IsSet() {
 		for _, c := range []byte(cmp.Or(separator, string([]byte{r.Header.Separator})+fields.UsualSeparators)) {

@@ -73,7 +73,7 @@ type Split struct {
 	LinesBefore int64 `json:",omitempty"`
 	// Later is set for all of a file's exact splits but the first.
 	Later bool `json:",omitempty"`
-	// Header is that of a CSV file, a SequenceFile, or text with --header-match.
+	// Header is that of a CSV file, a SequenceFile, or text with --header-match. Inside a JSON array it is "[".
 	Header     []byte `json:",omitempty"`
 	Separators string `json:",omitempty"`
 	Chunk      *Chunk `json:",omitempty"`

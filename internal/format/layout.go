@@ -55,7 +55,7 @@ var advice = map[Layout]Advice{
 	oneArray:     {"one JSON array", "its elements are not divided among them", "--input-format json-array"},
 }
 
-// Advice returns the layout's.
+// Advice returns what to tell the user of a file in this layout.
 func (l Layout) Advice() Advice { return advice[l] }
 
 // innerSuffix returns a name's suffix in lower case, less that of any codec.

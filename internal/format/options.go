@@ -51,7 +51,8 @@ type Options struct {
 	// it, unless all inputs are pipes, empty, or the parts of an earlier step.
 	Header fields.Header `json:",omitzero"`
 
-	// Offsets must be true ones, which a later split of bzip2 cannot know.
+	// Offsets is set if scripts see the offsets of records. A bzip2 file is then not split, since a
+	// later split cannot know them.
 	Offsets bool `json:",omitempty"`
 	// NameSeparator, if set, puts the path of a record's file before it, and stands between the two.
 	NameSeparator string `json:",omitempty"`

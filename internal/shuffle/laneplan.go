@@ -41,7 +41,8 @@ func LoadOf(runs []sortspill.Run, reducers int, compressed bool) (l Load) {
 // LaneCopies is how many times the longest record a lane has room for.
 const LaneCopies = 12
 
-// A range is so many times what it reads in vain: as many as leave each lane several ranges, within these limits.
+// A range's size is a multiple of the load's Waste. It is as large as still gives each lane several
+// ranges, within these limits.
 const (
 	leastOverWaste, mostOverWaste = 2, 4
 	rangesPerLane                 = 4

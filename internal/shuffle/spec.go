@@ -36,7 +36,7 @@ type Spec struct {
 	// PartitionField and Summary then count among those. Otherwise they are a line's own, and
 	// the faster ways of plain lines apply.
 	Fields fields.Spec `json:",omitzero"`
-	// Header is that of the CSV records, which only a task knows.
+	// Header is that of the CSV records, or the lines of HeaderMatch. Only a task knows it.
 	Header fields.Header `json:",omitzero"`
 	// HeaderMatch matches the leading lines of a map task's output that are not sorted, but start each reducer's.
 	HeaderMatch string `json:",omitempty"`

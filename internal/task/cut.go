@@ -26,13 +26,14 @@ func (s Spec) Chunks(result Result) []format.Split {
 	return chunks
 }
 
-// asSubmitted gives back the stamp, which a node does without.
+// asSubmitted restores the file's Stamp, whose Host a node has cleared.
 func (s Spec) asSubmitted(chunk format.Split) format.Split {
 	chunk.File.Stamp = s.Splits[0].File.Stamp
 	return chunk
 }
 
-// cutOrMap spares a file that is one chunk the copy of it, and a second wait in a cluster's queue.
+// cutOrMap maps a file at once if it is just one chunk, which saves a copy and a second wait in a
+// cluster's queue. Any other file it cuts.
 func (a *attempt) cutOrMap() error {
 	file := a.Splits[0].File
 	only, err := a.reader().OnlyChunk(file, a.Quota)

@@ -9,14 +9,14 @@ import (
 	"github.com/mrstream/mrstream/internal/shuffle/fields"
 )
 
-// shuffleSpec returns the step's, with what the attempt knows of the CSV that it sorts.
+// shuffleSpec returns the step's Shuffle, with the header and the separator that the attempt knows.
 func (a *attempt) shuffleSpec() shuffle.Spec {
 	spec := *a.Step.Shuffle
 	spec.Header, spec.Fields = a.Header, a.withSeparator(spec.Fields)
 	return spec
 }
 
-// outputSpec returns the step's, with the separator of CSV that no script has printed.
+// outputSpec returns the step's Output, with the separator of CSV that no script has printed.
 func (a *attempt) outputSpec() output.Spec {
 	spec := a.Step.Output
 	if !a.Step.Reducer.IsProcess() {

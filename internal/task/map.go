@@ -9,7 +9,7 @@ import (
 	"github.com/mrstream/mrstream/sortspill"
 )
 
-// A sorted is the records of one spill.
+// A sorted visits records in order: those of one spill, or of a reducer's merge.
 type sorted func(sortspill.Visit) error
 
 func (a *attempt) runMap() (err error) {

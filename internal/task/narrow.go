@@ -114,7 +114,7 @@ func bisect(input *capturedInput) (Finding, error) {
 	if s.From == 0 && s.To == 1 && s.err == nil {
 		var always bool
 		always, s.err = input.FailsOnAll()
-		// A program that passes on no input at all has a quarrel with the records.
+		// If the program succeeds on empty input, then it is the records that it fails on.
 		if always && !s.fails(0, 0) {
 			s.Typical = true
 		}

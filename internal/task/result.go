@@ -48,7 +48,7 @@ type Result struct {
 	// instead, it has an OnlyChunk, even when it fails.
 	Chunks    []format.Split `json:"-"`
 	OnlyChunk *format.Split  `json:"-"`
-	// Header is that of the CSV that a map task has sorted.
+	// Header is what a map task has kept out of its sort: the header of CSV, or the lines of --header-match.
 	Header  fields.Header    `json:",omitzero"`
 	HotKeys []shuffle.HotKey `json:",omitempty"`
 

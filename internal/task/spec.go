@@ -1,4 +1,4 @@
-// Package task runs one map or reduce task. A task is a function of its spec: it
+// Package task runs one task of any [Kind]. A task is a function of its spec: it
 // writes under names unique to the attempt, and says what it wrote in its result.
 package task
 
@@ -72,7 +72,7 @@ type Spec struct {
 	ID   ID
 	// Job identifies the job to scripts, and differs from one start to the next.
 	Job string
-	// Number identifies the task to scripts. Maps is 0 while their count is unknown.
+	// Number identifies the task to scripts. Maps counts the step's map tasks, and is 0 while that is unknown.
 	Number, Maps int
 	Attempt      int
 	// Launch tells apart the executions of one attempt, which on a cluster may overlap.
@@ -90,7 +90,7 @@ type Spec struct {
 	Quota      format.Quota `json:",omitzero"`
 	MostChunks int          `json:",omitempty"`
 
-	// Header is that of the CSV that a reduce task reads.
+	// Header starts what a reducer reads: the header of CSV, or the lines of --header-match.
 	Header fields.Header `json:",omitzero"`
 	// Weight, if set, estimates the bytes of runs that the task reads. The heaviest start first.
 	Weight int64 `json:",omitempty"`
@@ -105,7 +105,7 @@ type Spec struct {
 	Cuts         []output.Cut `json:",omitempty"`
 	OutputHeader []byte       `json:",omitempty"`
 
-	// MostBad is how many records a FindBadRecords task may find before it gives up, with one more.
+	// MostBad is how many records the job may still skip. A FindBadRecords task stops once it has found more.
 	MostBad int `json:",omitempty"`
 	// Role is the program that a Narrow or CopyInput task is about.
 	Role Role `json:",omitempty"`

@@ -21,7 +21,8 @@ type HeaderRule struct {
 type Peeler struct {
 	// Lines counts those of the header.
 	Lines int64
-	// Known, if set, points to how many it has, by the time that they come. A record can then look like them.
+	// Known, if set, points to the number of header lines, which may grow as long as they come. No
+	// pattern is then tried, so a record may look like one.
 	Known *int64
 
 	pattern *regexp.Regexp

@@ -39,7 +39,7 @@ func typeOf(key []byte) int {
 	})
 }
 
-// SortValue returns the part of an HadoopAggregate value by which a group must be sorted, so
+// SortValue returns the part of a HadoopAggregate value by which a group must be sorted, so
 // that its distinct values need not be held. It is nil for types that take any order.
 func SortValue(key, value []byte) []byte {
 	switch typeOf(key) {

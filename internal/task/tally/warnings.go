@@ -48,23 +48,23 @@ type Warning struct {
 type Warnings []Warning
 
 // Note counts n more of a kind. It asks for an example only where it needs one.
-func (o *Warnings) Note(kind Kind, n int64, example func() string) {
+func (w *Warnings) Note(kind Kind, n int64, example func() string) {
 	if n == 0 {
 		return
 	}
 	same := func(known Warning) bool {
 		return known.Kind == kind && (!kind.isPerFile() || known.Example == example())
 	}
-	if i := slices.IndexFunc(*o, same); i >= 0 {
-		(*o)[i].Count += n
+	if i := slices.IndexFunc(*w, same); i >= 0 {
+		(*w)[i].Count += n
 		return
 	}
-	*o = append(*o, Warning{kind, n, example()})
+	*w = append(*w, Warning{kind, n, example()})
 }
 
-// Add adds other to o.
-func (o *Warnings) Add(other Warnings) {
-	for _, w := range other {
-		o.Note(w.Kind, w.Count, func() string { return w.Example })
+// Add adds other to w.
+func (w *Warnings) Add(other Warnings) {
+	for _, more := range other {
+		w.Note(more.Kind, more.Count, func() string { return more.Example })
 	}
 }

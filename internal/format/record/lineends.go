@@ -8,9 +8,15 @@ import (
 // ByteOrderMark may start a file of UTF-8 text, and is no part of its first record.
 const ByteOrderMark = "\xef\xbb\xbf"
 
-// WithoutLineEnd returns a line without its LF or CRLF.
+// WithoutLineEnd returns a line without its LF or CRLF. Unlike two calls of bytes.TrimSuffix, it is inlined.
 func WithoutLineEnd(line []byte) []byte {
-	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
+	if len(line) > 0 && line[len(line)-1] == '\n' {
+		line = line[:len(line)-1]
+	}
+	if len(line) > 0 && line[len(line)-1] == '\r' {
+		line = line[:len(line)-1]
+	}
+	return line
 }
 
 // LineEnds turns each CRLF of a stream into LF.

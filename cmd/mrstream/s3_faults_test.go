@@ -32,11 +32,11 @@ func (f s3Folder) when(method, suffix string, fault s3test.Fault) {
 	})
 }
 
-// killAt kills a job as it makes a request, which then takes effect or not.
-func (f s3Folder) killAt(method, suffix string, takesEffect bool, args ...string) {
+// killAtPut kills a job as it makes a request, which then takes effect or not.
+func (f s3Folder) killAtPut(suffix string, takesEffect bool, args ...string) {
 	f.Helper()
 	reached := make(chan struct{}, 100)
-	f.when(method, suffix, func(w http.ResponseWriter, r *http.Request, forward func() *http.Response) {
+	f.when(http.MethodPut, suffix, func(w http.ResponseWriter, r *http.Request, forward func() *http.Response) {
 		if takesEffect {
 			forward().Body.Close()
 		}
@@ -173,7 +173,7 @@ func TestS3OutputOfAScriptSinceEditedIsNotTakenForFinished(t *testing.T) {
 	f.both("in", "a\n")
 	f.write("map.sh", "echo old\n")
 	args := []string{"run", "@/in", "-m", "sh map.sh", "-o", "@/out", "--overwrite"}
-	f.killAt(http.MethodPut, "/_SUCCESS", true, args...)
+	f.killAtPut("/_SUCCESS", true, args...)
 	f.write("map.sh", "echo new\n")
 	f.ends(0, "", append(args, "--resume")...)
 	f.ends(0, "", "run", "in", "-m", "sh map.sh", "-o", "local")
@@ -197,7 +197,7 @@ func TestS3JobKilledInItsCommit(t *testing.T) {
 			f.ends(0, "", "run", "in", "-o", "local", "--reducers", "2")
 			f.ends(0, "", "run", "in", "-o", "@/out", "--reducers", "3")
 			args := []string{"run", "@/in", "-o", "@/out", "--reducers", "2", "--overwrite"}
-			f.killAt(http.MethodPut, c.suffix, c.takesEffect, args...)
+			f.killAtPut(c.suffix, c.takesEffect, args...)
 			keys := f.bucket.Keys("out/")
 			if intact := slices.Contains(keys, "out/part-00002"); slices.Contains(keys, "out/_SUCCESS") != (intact || name == "just after _SUCCESS") {
 				t.Errorf("the kill left %q", keys)
@@ -211,7 +211,7 @@ func TestS3JobKilledInItsCommit(t *testing.T) {
 func TestS3HalfACommitIsClearedFromAnotherMachine(t *testing.T) {
 	f := newS3Folder(t)
 	f.both("in", "line\n")
-	f.killAt(http.MethodPut, "/_SUCCESS", false, "run", "in", "-o", "@/out", "--reducers", "3")
+	f.killAtPut("/_SUCCESS", false, "run", "in", "-o", "@/out", "--reducers", "3")
 	other := f.elsewhere()
 	other.ageClaims()
 	other.ends(0, "", "run", "@/in", "-o", "@/out", "--resume")
@@ -295,7 +295,7 @@ func TestS3ResumeWithAnotherStep(t *testing.T) {
 	f := newS3Folder(t)
 	f.write("in", "line\n")
 	args := []string{"run", "in", "-o", "@/out", "-r", "cat"}
-	f.killAt(http.MethodPut, "/commit", false, args...)
+	f.killAtPut("/commit", false, args...)
 	f.ends(0, "", append(args, "--resume", "--then", "-m", "tr a-z A-Z")...)
 	f.expectOutput("LINE\n")
 }

@@ -15,6 +15,8 @@ import (
 // and write 4 KiB at a time, and being woken for each piece costs more than copying it. So an
 // end that finds its pipe empty, or full, naps for about as long as the command takes over
 // half a pipe. It keeps out of Go's poller, which would be woken for each piece all the same.
+// Our own buffers are copied and not lent with vmsplice: a command that splices its input
+// onward would see them reused.
 type pacedEnd struct {
 	pipe, alarm *os.File // the alarm cuts a wait short when the deadline is set
 	fd, alarmFD int

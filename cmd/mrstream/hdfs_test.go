@@ -108,7 +108,12 @@ func (f hdfsFolder) stored(folder string) map[string]string {
 
 func (f hdfsFolder) expectAsLocal(got map[string]string) {
 	f.Helper()
-	if want := f.tree("local"); len(want) == 0 || !maps.Equal(got, want) {
+	want := f.tree("local")
+	if _, isListed := want[".side-files"]; isListed { // HDFS has an empty file in the place of the list.
+		delete(want, ".side-files")
+		maps.DeleteFunc(got, func(name, content string) bool { return strings.HasPrefix(name, ".files-") && content == "" })
+	}
+	if len(want) == 0 || !maps.Equal(got, want) {
 		f.Fatalf("the output, with %q, differs from the local one, with %q", slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
 	}
 }

@@ -211,6 +211,7 @@ func (s *stepRun) removeInput() error {
 }
 
 // removeRuns frees the disk of what a finished step has no more use for, even on resume.
+// No run can go sooner, while it is merged, since a retry or a resumed job reads it again.
 func (s *stepRun) removeRuns() error {
 	if s.step.Shuffle == nil {
 		return nil

@@ -33,7 +33,8 @@ type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
-// A partFile joins its attempt's result when it is closed.
+// A partFile joins its attempt's result when it is closed. A script's output cannot be
+// spliced into it, since the checksum and the counts need the bytes.
 type partFile struct {
 	summer
 	file    *stores.Writer

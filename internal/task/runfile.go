@@ -11,6 +11,7 @@ import (
 )
 
 // OpenRun returns the function that opens runs, for reads that end with the context.
+// Runs are read and never mapped, since mapped pages would count against the memory budget.
 func OpenRun(ctx context.Context, files stores.Set) func(name string) (sortspill.File, error) {
 	return func(name string) (sortspill.File, error) {
 		file, err := files.With(ctx).Open(name)

@@ -137,10 +137,7 @@ func TestRangesAreEvenAndReadLittleInVain(t *testing.T) {
 }
 
 func TestADivisionDetectsDamage(t *testing.T) {
-	var records []record
-	for i := range 40 {
-		records = append(records, record{0, fmt.Sprint(100 + i), fmt.Sprintf("%030d", i)})
-	}
+	records := recordsToDamage()
 	d, runs := spillForRanges(t, records, 10)
 	content := d.files[runs[0].Name].Bytes()
 	for i := range content {

@@ -57,11 +57,16 @@ func TestRangesOfSmallBlocksMakeUpTheWhole(t *testing.T) {
 	}
 }
 
-func TestDamageToTheTableIsDetected(t *testing.T) {
-	var records []record
+// recordsToDamage are few enough for each byte of their run to be changed in turn.
+func recordsToDamage() (records []record) {
 	for i := range 40 {
 		records = append(records, record{0, fmt.Sprint(100 + i), fmt.Sprintf("%030d", i)})
 	}
+	return records
+}
+
+func TestDamageToTheTableIsDetected(t *testing.T) {
+	records := recordsToDamage()
 	d, runs := spillForRanges(t, records, 10)
 	content := d.files[runs[0].Name].Bytes()
 	for i := range content {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -82,6 +83,15 @@ func (f jobFolder) expect(job *startedJob, status int, says string) {
 	_ = job.Wait()
 	if got := job.ProcessState.ExitCode(); got != status || !strings.Contains(job.stderr.String(), says) {
 		f.Fatalf("exit status %d, want %d and %q; stderr:\n%s", got, status, says, &job.stderr)
+	}
+}
+
+// expectLocalOutput compares out with what a local job writes.
+func (f jobFolder) expectLocalOutput(args ...string) {
+	f.Helper()
+	f.expect(f.start(append(args, "-o", "local")...), 0, "")
+	if want := f.tree("local"); len(want) < 2 || !maps.Equal(f.tree("out"), want) {
+		f.Error("the output differs from a local job's")
 	}
 }
 

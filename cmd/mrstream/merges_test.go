@@ -33,10 +33,7 @@ func (f farFolder) startFar(args ...string) *startedJob {
 // expectAsOnDisk compares out with what a job makes that merges nothing beforehand.
 func (f farFolder) expectAsOnDisk(args ...string) {
 	f.Helper()
-	f.expect(f.start(append(args, "-o", "local")...), 0, "")
-	if want := f.tree("local"); len(want) < 2 || !maps.Equal(f.tree("out"), want) {
-		f.Error("the output differs from that of a job on disk")
-	}
+	f.expectLocalOutput(args...)
 	if left := f.server.Objects(); len(left) > 0 {
 		f.Errorf("%d objects are left", len(left))
 	}

@@ -43,15 +43,6 @@ func (f slurmFolder) timesStarted() map[string]int {
 	return times
 }
 
-// expectLocalOutput compares out with what a local job writes.
-func (f slurmFolder) expectLocalOutput(args ...string) {
-	f.Helper()
-	f.expect(f.start(append(args, "-o", "local")...), 0, "")
-	if want := f.tree("local"); len(want) < 2 || !maps.Equal(f.tree("out"), want) {
-		f.Error("the output differs from a local job's")
-	}
-}
-
 func (f slurmFolder) expectEmptyQueue() {
 	f.Helper()
 	if queue := f.sh("squeue", "--noheader", "--states=pending,running"); queue != "" {

@@ -41,11 +41,13 @@ func (j Job) Compile(ctx context.Context) (engine.Job, error) {
 		j = j.withParquetDefaults()
 		job.Input, err = j.request()
 	}
+	var parsed []*parsedStep
 	if err == nil {
-		given := j.inputSyntax(ctx, job.Input)
-		parsed, _ := j.parseSteps(given) // compileSteps reports any error.
+		parsed, err = j.parseSteps(j.inputSyntax(ctx, job.Input))
+	}
+	if err == nil {
 		job.Warnings = numbersSortedAsText(parsed)
-		job.Steps, err = j.compileSteps(given, &job.Input, j.passesParquet(ctx, job.Input), !job.Executor.Traits().NoSharedDisk)
+		job.Steps, err = j.compileSteps(parsed, &job.Input, j.passesParquet(ctx, job.Input), !job.Executor.Traits().NoSharedDisk)
 	}
 	if err == nil {
 		err = j.compileNames(&job)

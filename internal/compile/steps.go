@@ -88,11 +88,7 @@ func (p *parsedStep) compile(step *task.Step, na []string) error {
 }
 
 // compileSteps also tells the request which fields of its inputs are enough.
-func (j Job) compileSteps(input inputSyntax, request *plan.Request, passesParquet, seesPrograms bool) (steps []*task.Step, err error) {
-	parsed, err := j.parseSteps(input)
-	if err != nil {
-		return nil, err
-	}
+func (j Job) compileSteps(parsed []*parsedStep, request *plan.Request, passesParquet, seesPrograms bool) (steps []*task.Step, err error) {
 	if j.NA != nil && !slices.ContainsFunc(parsed, func(p *parsedStep) bool { return p.builtin.takesValues() }) {
 		return nil, errors.New("--na names values that a built-in reducer such as @sum or @mean leaves out, and the job has none")
 	}

@@ -1,7 +1,6 @@
 package hdfs
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -69,7 +68,7 @@ func (s files) KeepsTrash(ctx context.Context, url string) (keeps bool, _ error)
 			FsServerDefaults struct{ TrashInterval float64 }
 		}
 		err := file{f.cluster, "/"}.get(ctx, "GETSERVERDEFAULTS", nil, &answer)
-		own, _ := strconv.ParseFloat(cmp.Or(s.properties[store.TrashProperty], f.settings[store.TrashProperty]), 64)
+		own, _ := strconv.ParseFloat(s.settingsFor(f)[store.TrashProperty], 64)
 		keeps = own > 0 || answer.FsServerDefaults.TrashInterval > 0
 		return err
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/mrstream/mrstream/internal/store"
 )
 
-// settingsFor returns those for a new file: the job's, or else the site's.
+// settingsFor returns the store.ClientProperties: the job's, or else the site's.
 func (s files) settingsFor(f file) site.Settings {
 	settings := site.Settings{}
 	for _, name := range store.ClientProperties {

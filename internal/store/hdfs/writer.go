@@ -42,8 +42,7 @@ type writer struct {
 	// furthest is the hidden path to which the most has been sent.
 	furthest string
 
-	sending  *sending
-	sendings int
+	sending *sending
 	// hidden lists the paths that have been written to. The last is the current one.
 	hidden []string
 }
@@ -96,10 +95,10 @@ func (w *writer) persist(step func() error) error {
 		case w.backlog.err != nil:
 			return fmt.Errorf("the DataNode %s failed (%w), and the file cannot be sent again, since no copy could be kept (%w); set TMPDIR to a folder with room",
 				host, err, w.backlog.err)
-		case w.sendings == maxSendings:
+		case len(w.hidden) == maxSendings:
 			return fmt.Errorf("%d tries at DataNodes have failed, the last at %s: %w", maxSendings, host, err)
 		}
-		if err := pause(w.ctx, w.sendings); err != nil {
+		if err := pause(w.ctx, len(w.hidden)); err != nil {
 			return err
 		}
 	}
@@ -131,7 +130,6 @@ func (w *writer) begin() (err error) {
 	hidden := file{w.cluster, path.Join(path.Dir(w.path), unfinishedPrefix+strings.ToLower(rand.Text()[:16]))}
 	if w.sending, err = hidden.beginSending(w.ctx, w.how); err == nil {
 		w.hidden = append(w.hidden, hidden.path)
-		w.sendings++
 	}
 	return err
 }

@@ -3,6 +3,8 @@ package sortspill
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // A Record is a key, its value and its partition.
@@ -26,6 +28,8 @@ const (
 	// maxRecords keeps counts within their 32 bits.
 	maxRecords = 1<<31 - 1
 	maxStretch = 2 << 10
+	// The slab is fetched so many bytes before new groups reach it.
+	writeAhead = 2 << 10
 )
 
 // Add copies records into the buffer, in order, and returns how many had room. It is
@@ -114,9 +118,12 @@ func (b *Buffer) partitionFor(r *Record) int {
 
 func (b *Buffer) startGroup(r *Record) {
 	group, partition := b.end, b.partitionFor(r)
-	first := group + groupHeader + copy(b.slab[group+groupHeader:], r.Key)
-	b.end = b.putValue(first, r.Value, 1+r.Repeats)
-	header := b.slab[group : group+groupHeader]
+	b.prefetch(min(group+writeAhead, len(b.slab)-1), 2)
+	// The room for the entries, which follows, lets a short key or value be copied with some excess.
+	first := len(memory.AppendShort(b.slab[:group+groupHeader], r.Key))
+	b.putValueHeader(first, len(r.Value), 1+r.Repeats)
+	b.end = len(memory.AppendShort(b.slab[:first+valueHeader], r.Value))
+	header := (*[groupHeader]byte)(b.slab[group:])
 	binary.LittleEndian.PutUint32(header[groupKeyLen:], uint32(len(r.Key)))
 	binary.LittleEndian.PutUint32(header[groupPartition:], uint32(partition))
 	binary.LittleEndian.PutUint32(header[groupLastValue:], uint32(first))
@@ -127,7 +134,7 @@ func (b *Buffer) startGroup(r *Record) {
 	} else if n := len(b.common); n > 0 && (len(r.Key) < n || string(r.Key[:n]) != string(b.common)) {
 		b.common, b.stale = b.common[:commonPrefix(b.common, r.Key)], b.groups
 	}
-	b.groups++
+	b.groups, b.groupBytes = b.groups+1, b.groupBytes+b.end-group
 	e := (*entry)(unsafe.Pointer(&b.slab[len(b.slab)-entrySize*b.groups]))
 	e.group, e.partition = uint32(group), uint32(partition)
 	e.load(r.Key[len(b.common):])
@@ -163,11 +170,14 @@ func (b *Buffer) join(group int, value []byte, count int) {
 	b.set(group+groupLastValue, at)
 }
 
-// putValue returns where the value ends.
-func (b *Buffer) putValue(at int, value []byte, count int) int {
-	header := b.slab[at : at+valueHeader]
+func (b *Buffer) putValue(at int, value []byte, count int) {
+	b.putValueHeader(at, len(value), count)
+	copy(b.slab[at+valueHeader:], value)
+}
+
+func (b *Buffer) putValueHeader(at, length, count int) {
+	header := (*[valueHeader]byte)(b.slab[at:])
 	binary.LittleEndian.PutUint32(header[valueNext:], 0)
 	binary.LittleEndian.PutUint32(header[valueCount:], uint32(count))
-	binary.LittleEndian.PutUint32(header[valueLen:], uint32(len(value)))
-	return at + valueHeader + copy(b.slab[at+valueHeader:], value)
+	binary.LittleEndian.PutUint32(header[valueLen:], uint32(length))
 }

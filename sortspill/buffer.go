@@ -28,6 +28,8 @@ type Buffer struct {
 	table      []uint64 // the top half of a key's hash, and its group's offset
 	start, end int      // of the groups and values
 	groups     int
+	groupBytes int // without the later values
+	groupLines int // how many cache lines a group is likely to touch, once it is sorted
 	records    int
 	tabled     int
 	grouping   bool
@@ -118,10 +120,13 @@ func (b *Buffer) Len() int { return b.records }
 // lookAhead is how many groups ahead of their use they are prefetched.
 const lookAhead = 16
 
+// The processor fetches what follows so many lines by itself.
+const mostGroupLines = 6
+
 // prefetchAfter asks for the groups that follow entries[i], and then for their second values.
 func (b *Buffer) prefetchAfter(entries []entry, i int) {
 	if i+lookAhead < len(entries) {
-		b.prefetch(int(entries[i+lookAhead].group), 3)
+		b.prefetch(int(entries[i+lookAhead].group), b.groupLines)
 		if group := int(entries[i+lookAhead/2].group); b.stretched && b.get(group+groupStretch) > 0 {
 			b.prefetch(b.get(group+groupHeader+b.get(group+groupKeyLen)+valueNext), 2)
 			b.prefetch(b.get(group+groupLastValue), 1)
@@ -182,6 +187,9 @@ func (b *Buffer) writeTo(out *runWriter, ranges int) error {
 		}
 		key := b.key(int(e.group))
 		shared := commonPrefix(previous, key)
+		if shared < len(key) {
+			shared = firstDifference(shared, len(previous))
+		}
 		for at := int(e.group) + groupHeader + len(key); at != 0; at = b.get(at + valueNext) {
 			if count := b.get(at + valueCount); count > 0 {
 				out.add(key, shared, b.value(at), count)
@@ -198,7 +206,7 @@ func (b *Buffer) writeTo(out *runWriter, ranges int) error {
 func (b *Buffer) sort() []entry {
 	if b.sorted == nil && b.groups > 0 {
 		both := unsafe.Slice((*entry)(unsafe.Pointer(&b.slab[len(b.slab)-2*entrySize*b.groups])), 2*b.groups)
-		b.sorted = both[:b.groups]
+		b.sorted, b.groupLines = both[:b.groups], min((b.groupBytes/b.groups+cacheLine*3/2)/cacheLine, mostGroupLines)
 		b.sorter.buffer = b
 		for i := len(both) - b.stale; i < len(both); i++ {
 			both[i].load(b.key(int(both[i].group))[len(b.common):])
@@ -218,7 +226,7 @@ func (b *Buffer) Reset() {
 			b.table[slot] = 0
 		}
 	}
-	b.end, b.groups, b.records, b.tabled, b.stale = b.start, 0, 0, 0, 0
+	b.end, b.groups, b.groupBytes, b.records, b.tabled, b.stale = b.start, 0, 0, 0, 0, 0
 	b.grouping, b.stretched, b.sorted = true, false, nil
 }
 

@@ -3,6 +3,7 @@ package sortspill
 import (
 	"bytes"
 	"container/heap"
+	"fmt"
 	"slices"
 	"sort"
 	"sync"
@@ -57,7 +58,7 @@ type lane struct {
 	cursors []cursor
 }
 
-// Divide opens one partition of the runs, all at once: it makes no passes, and leaves
+// Divide opens one partition of up to [MaxFanIn] runs, all at once: it makes no passes, and leaves
 // options.Memory and FanIn to the caller. The division needs a Close at the end.
 //
 // Ranges share each [File], and call options.Progress, concurrently. If a File has a method
@@ -70,6 +71,9 @@ func Divide(runs []Run, partition int, options MergeOptions, groupOf func(keySta
 	sources, err := sourcesOf(runs, partition)
 	if err != nil {
 		return nil, err
+	}
+	if len(sources) > MaxFanIn {
+		return nil, fmt.Errorf("sortspill: a division takes at most %d runs, not %d", MaxFanIn, len(sources))
 	}
 	d := &Division{options: options, groupOf: groupOf, from: options.From}
 	for _, s := range sources {
@@ -210,9 +214,9 @@ func (d *Division) merge(r *keyRange, visit Visit) error {
 		}
 		untold -= bytes
 	}
-	tree := loserTree{cursors: l.cursors, from: r.from, room: l.slab}
+	tree := loserTree{cursors: l.cursors, from: r.from, to: r.to, room: l.slab}
 	for i, t := range d.tables {
-		c, size := &tree.cursors[i], t.bufferSize()
+		c, size := &tree.cursors[1+i], t.bufferSize()
 		*c = cursor{
 			run: t.run, layout: t.layout, file: t.file, at: r.blocks[i].at, end: r.blocks[i].end,
 			buffer: tree.room[:size], keyBuffer: c.keyBuffer, unpacked: c.unpacked, progress: progress,
@@ -222,7 +226,7 @@ func (d *Division) merge(r *keyRange, visit Visit) error {
 			return err
 		}
 	}
-	if err := tree.visit(r.to, visit); err != nil {
+	if err := tree.each(visit); err != nil {
 		return err
 	}
 	progress(untold)
@@ -244,7 +248,7 @@ func (d *Division) takeLane() (*lane, error) {
 		total, longest = total+t.bufferSize(), max(longest, t.run.Longest+recordOverhead)
 	}
 	slab, err := memory.Alloc(total + longest)
-	return &lane{slab, make([]cursor, len(d.tables))}, err
+	return &lane{slab, make([]cursor, 1+len(d.tables))}, err
 }
 
 func (d *Division) returnLane(l *lane) {

@@ -1,7 +1,5 @@
 package sortspill
 
-import "encoding/binary"
-
 // A record longer than a block stays on disk until it has won. Until then its cursor
 // holds the start of its key, and reads more only to break a tie. A merge thus needs
 // room for one long record, however many runs have one next.
@@ -20,7 +18,7 @@ func (c *cursor) keyLength() int {
 
 // nextLong moves to the record that fills the block at the cursor.
 func (c *cursor) nextLong(length int) (code, error) {
-	before, long := c.keyLength(), longRecord{at: c.at + blockHeader, length: int64(length)}
+	long := longRecord{at: c.at + blockHeader, length: int64(length)}
 	var err error
 	if long.sum, err = c.verifyBlock(); err == nil {
 		err = c.read(c.buffer[:blockSize], long.at)
@@ -31,23 +29,18 @@ func (c *cursor) nextLong(length int) (code, error) {
 	if c.progress != nil {
 		c.progress(blockHeader + long.length)
 	}
-	shared, p := uvarint(c.buffer[:blockSize])
-	rest, p := uvarint(p)
-	_, p = uvarint(p)
-	if c.count = 1; rest&1 != 0 {
-		c.count, p = uvarint(p)
-	}
-	long.keyAt, long.keyLength = blockSize-len(p), shared+rest>>1
+	shared, rest, _, p := c.readHead(c.buffer[:blockSize])
+	long.keyAt, long.keyLength = blockSize-len(p), shared+rest
 	c.long, c.key = long, p[:min(len(p), long.keyLength)]
-	if shared == long.keyLength && shared == before {
+	if rest == 0 {
 		return equal, nil
 	}
-	return c.codeAt(shared)
+	return c.codeFrom(shared)
 }
 
-// keyFrom returns the key from a position on, or a piece of it that holds at least a column.
+// keyFrom returns the key from a position on, or a piece of it that holds more than a column.
 func (c *cursor) keyFrom(position int) ([]byte, error) {
-	if len(c.key) == c.keyLength() || position+columnBytes <= len(c.key) {
+	if len(c.key) == c.keyLength() || position+columnBytes < len(c.key) {
 		return c.key[position:], nil
 	}
 	if cap(c.keyBuffer) < blockSize {
@@ -57,16 +50,15 @@ func (c *cursor) keyFrom(position int) ([]byte, error) {
 	return piece, c.read(piece, c.long.at+int64(c.long.keyAt+position))
 }
 
-func (c *cursor) codeAt(position int) (code, error) {
-	column := position / columnBytes
-	rest, err := c.keyFrom(column * columnBytes)
-	return columnCode(uint(column), rest), err
+func (c *cursor) codeFrom(start int) (code, error) {
+	rest, err := c.keyFrom(start)
+	return codeFrom(start, rest), err
 }
 
 // load returns the current record. A long one is read into room.
 func (c *cursor) load(room []byte) (key, value []byte, err error) {
 	if c.long.length == 0 {
-		return c.key, c.value, nil
+		return c.key, c.payload[c.valueAt:c.valueEnd], nil
 	}
 	payload := room[:c.long.length]
 	if err = c.read(payload, c.long.at); err == nil && checksum(payload) != c.long.sum {
@@ -77,9 +69,9 @@ func (c *cursor) load(room []byte) (key, value []byte, err error) {
 }
 
 // breakLongTie is breakTie for keys that are partly on disk. A comes from the earlier run.
-func (t *loserTree) breakLongTie(a, b contender) (winner, loser contender, err error) {
-	first, second := &t.cursors[a.cursor], &t.cursors[b.cursor]
-	for at := a.code.shared(nil); ; {
+func (t *loserTree) breakLongTie(a, b code) (winner, loser code, err error) {
+	first, second := &t.cursors[a.cursor()], &t.cursors[b.cursor()]
+	for at := a.start(); ; {
 		pieceA, err := first.keyFrom(at)
 		if err != nil {
 			return a, b, err
@@ -93,18 +85,13 @@ func (t *loserTree) breakLongTie(a, b contender) (winner, loser contender, err e
 		endsA, endsB := at == first.keyLength(), at == second.keyLength()
 		switch {
 		case endsA && endsB:
-			return a, contender{equal, b.cursor}, nil
+			return a, equal | b&cursorMask, nil
 		case !endsA && !endsB && n == min(len(pieceA), len(pieceB)):
 			continue
 		case endsB || !endsA && pieceB[n] < pieceA[n]:
-			a, b = b, a
+			a, b, first, second = b, a, second, first
 		}
-		b.code, err = t.cursors[b.cursor].codeAt(at)
-		return a, b, err
+		loser, err = second.codeFrom(firstDifference(at, first.keyLength()))
+		return a, loser | b&cursorMask, err
 	}
-}
-
-func uvarint(p []byte) (int, []byte) {
-	n, size := binary.Uvarint(p)
-	return int(n), p[size:]
 }

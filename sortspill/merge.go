@@ -6,6 +6,9 @@ import (
 	"io"
 )
 
+// MaxFanIn is the most runs that are ever merged at once.
+const MaxFanIn = 1<<cursorBits - 1
+
 // MergeOptions bound a merge and give it its files.
 type MergeOptions struct {
 	// Memory and FanIn limit the buffers and the number of runs open at once. More
@@ -40,7 +43,7 @@ func Merge(runs []Run, partition int, options MergeOptions, visit Visit) (err er
 	if err != nil {
 		return err
 	}
-	return m.withTree(sources, m.Progress, func(tree *loserTree) error { return tree.visit(m.To, visit) })
+	return m.withTree(sources, m.Progress, func(tree *loserTree) error { return tree.each(visit) })
 }
 
 // sourcesOf returns one partition of those runs that may have records in it.
@@ -91,7 +94,7 @@ func memoryFor(sources []source) (sum int) {
 }
 
 func (m *merger) fits(count, memory int) bool {
-	return count <= 2 || count <= m.FanIn && memory <= m.Memory
+	return count <= 2 || count <= min(m.FanIn, MaxFanIn) && memory <= m.Memory
 }
 
 // reduce makes passes until the sources can be merged at once.
@@ -148,17 +151,21 @@ func (m *merger) removeScratch(err *error) {
 func (m *merger) write(sources []source, progress func(int64)) (Run, error) {
 	l := layout{partitions: int(sources[0].partitions), compressed: sources[0].compressed}
 	return m.writer.create(m.Create, l, func(out *runWriter) error {
-		add := func(key, value []byte, count int, code code) error {
-			out.add(key, code.shared(key), value, count)
-			return out.err
-		}
 		return m.withTree(sources, progress, func(tree *loserTree) (err error) {
+			add := func(key, value []byte, count int, _ bool) error {
+				shared := len(key)
+				if !tree.winner.means(equal) {
+					shared = tree.winner.start()
+				}
+				out.add(key, shared, value, count)
+				return out.err
+			}
 			for partition := 0; partition < l.partitions && err == nil; partition++ {
 				out.seek(partition)
-				for i := range tree.cursors {
+				for i := 1; i < len(tree.cursors); i++ {
 					tree.cursors[i].enter(partition)
 				}
-				err = tree.below(m.To, add)
+				err = tree.each(add)
 			}
 			return err
 		})

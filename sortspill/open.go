@@ -2,7 +2,6 @@ package sortspill
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -13,23 +12,24 @@ import (
 
 // withTree opens the sources that have anything to read, for as long as use runs.
 func (m *merger) withTree(sources []source, progress func(int64), use func(*loserTree) error) error {
-	tree := loserTree{cursors: make([]cursor, len(sources)), from: m.From}
+	all := make([]cursor, 1+len(sources))
+	cursors := all[1:]
 	defer func() {
-		for i := range tree.cursors {
-			if file := tree.cursors[i].file; file != nil {
+		for i := range cursors {
+			if file := cursors[i].file; file != nil {
 				file.Close()
 			}
 		}
 	}()
-	err := m.overlap(len(sources), func(i int) error { return m.find(sources[i], &tree.cursors[i]) })
+	err := m.overlap(len(sources), func(i int) error { return m.find(sources[i], &cursors[i]) })
 	if err != nil {
 		return err
 	}
-	tree.cursors = slices.DeleteFunc(tree.cursors, func(c cursor) bool { return c.file == nil })
+	cursors = slices.DeleteFunc(cursors, func(c cursor) bool { return c.file == nil })
 	size := func(c *cursor) int { return bufferSize(c.end - c.at) }
 	total, longest := 0, 0
-	for i := range tree.cursors {
-		c := &tree.cursors[i]
+	for i := range cursors {
+		c := &cursors[i]
 		total, longest = total+size(c), max(longest, c.run.Longest+recordOverhead)
 	}
 	slab, err := memory.Alloc(total + longest)
@@ -37,16 +37,16 @@ func (m *merger) withTree(sources []source, progress func(int64), use func(*lose
 		return err
 	}
 	defer memory.Free(slab)
-	tree.room = slab
-	for i := range tree.cursors {
-		c := &tree.cursors[i]
+	tree := loserTree{cursors: all[:1+len(cursors)], from: m.From, to: m.To, room: slab}
+	for i := range cursors {
+		c := &cursors[i]
 		c.buffer, tree.room, c.progress = tree.room[:size(c)], tree.room[size(c):], progress
 	}
-	err = m.overlap(len(tree.cursors), func(i int) error {
-		if err := tree.cursors[i].begin(); err != nil {
+	err = m.overlap(len(cursors), func(i int) error {
+		if err := cursors[i].begin(); err != nil {
 			return err
 		}
-		return tree.cursors[i].fetch()
+		return cursors[i].fetch()
 	})
 	if err != nil {
 		return err
@@ -83,32 +83,4 @@ func (m *merger) overlap(count int, call func(i int) error) (err error) {
 		group.Go(func() error { return bug.Catch(func() error { return call(i) }) })
 	}
 	return group.Wait()
-}
-
-// visit is below for a Visit.
-func (t *loserTree) visit(to []byte, visit Visit) error {
-	started := false
-	return t.below(to, func(key, value []byte, count int, code code) error {
-		newKey := code != equal || !started
-		started = true
-		return visit(key, value, count, newKey)
-	})
-}
-
-// below is each for the keys that are less than to, or for all if that is nil.
-func (t *loserTree) below(to []byte, emit emitter) error {
-	if to == nil {
-		return t.each(emit)
-	}
-	reachedEnd := errors.New("end of the range")
-	err := t.each(func(key, value []byte, count int, code code) error {
-		if (code != equal || len(key) == 0) && string(key) >= string(to) {
-			return reachedEnd
-		}
-		return emit(key, value, count, code)
-	})
-	if errors.Is(err, reachedEnd) {
-		return nil
-	}
-	return err
 }

@@ -4,6 +4,9 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
+	"unsafe"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // An entry stands for a group while sorting. Its prefix holds the next seven bytes
@@ -21,6 +24,8 @@ const (
 	insertionSize = 24
 	maxDigitBits  = 12
 	firstReach    = 256
+	// The first digit writes all over memory, which is faster to fewer places. Its buckets should have firstBucket entries or more.
+	firstDigitBits, firstBucket = 10, 128
 )
 
 // load takes the prefixes from what is left of a key.
@@ -58,16 +63,21 @@ type radixSorter struct {
 }
 
 // sortReversed sorts the entries of arrived, which stand last first, into sorted. Their
-// keys agree before depth, where their prefixes begin.
+// keys agree before depth, where their prefixes begin. One pass deals them out by partition
+// and a first digit, so that all later ones work in the processor's cache.
 func (s *radixSorter) sortReversed(sorted, arrived []entry, partitions, depth int) {
-	ends := make([]uint32, partitions)
+	d := newDigit(differingBits(arrived), min(bits.Len(uint(len(arrived)/firstBucket)), firstDigitBits)-bits.Len(uint(partitions-1)))
+	ends := make([]uint32, partitions*d.values)
 	for i := range arrived {
-		ends[arrived[i].partition]++
+		e := &arrived[i]
+		ends[int(e.partition)*d.values+d.of(e.prefix)]++
 	}
 	countsToStarts(ends)
 	for i := len(arrived) - 1; i >= 0; i-- {
-		next := &ends[arrived[i].partition]
-		sorted[*next] = arrived[i]
+		e := &arrived[i]
+		next := &ends[int(e.partition)*d.values+d.of(e.prefix)]
+		sorted[*next] = *e
+		memory.Prefetch((*byte)(unsafe.Pointer(&sorted[*next])), 2) // The bucket goes on in the second line.
 		*next++
 	}
 	start := uint32(0)
@@ -114,32 +124,34 @@ func ties(entries []entry) iter.Seq[[]entry] {
 	}
 }
 
-// sortPrefixes loops on the largest bucket, which bounds level by the logarithm of the count.
+// sortPrefixes leaves small buckets to insertion, many at a time. Each level uses up at least five
+// bits of the prefixes, or three bytes.
 func (s *radixSorter) sortPrefixes(entries, scratch []entry, level int) {
-	for len(entries) > insertionSize {
-		var differing uint64
-		first := entries[0].prefix
-		for i := range entries {
-			differing |= entries[i].prefix ^ first
-		}
-		if differing == 0 {
-			return
-		}
-		var largest []entry
-		start := uint32(0)
-		for _, end := range s.distribute(entries, scratch, newDigit(differing, len(entries)), level) {
-			if end-start > 1 {
-				bucket := entries[start:end]
-				if len(bucket) > len(largest) {
-					bucket, largest = largest, bucket
-				}
-				s.sortPrefixes(bucket, scratch, level+1)
-			}
-			start = end
-		}
-		entries = largest
+	if len(entries) <= insertionSize {
+		sortByInsertion(entries)
+		return
 	}
+	differing := differingBits(entries)
+	if differing == 0 {
+		return
+	}
+	var start, done uint32
+	for _, end := range s.distribute(entries, scratch, newDigit(differing, min(bits.Len(uint(len(entries)))+1, maxDigitBits)), level) {
+		if end-start > insertionSize {
+			sortByInsertion(entries[done:start])
+			s.sortPrefixes(entries[start:end], scratch, level+1)
+			done = end
+		}
+		start = end
+	}
+	sortByInsertion(entries[done:])
+}
+
+func sortByInsertion(entries []entry) {
 	for i := 1; i < len(entries); i++ {
+		if entries[i-1].prefix <= entries[i].prefix {
+			continue
+		}
 		e, j := entries[i], i
 		for ; j > 0 && entries[j-1].prefix > e.prefix; j-- {
 			entries[j] = entries[j-1]
@@ -148,31 +160,39 @@ func (s *radixSorter) sortPrefixes(entries, scratch []entry, level int) {
 	}
 }
 
+// differingBits returns the bits that are not the same in all prefixes.
+func differingBits(entries []entry) (differing uint64) {
+	first := entries[0].prefix
+	for i := range entries {
+		differing |= entries[i].prefix ^ first
+	}
+	return differing
+}
+
 // A digit picks bits from the first three bytes in which prefixes differ. It passes over
 // the high bits that all have in common, which in decimal digits or letters is about half.
 type digit struct {
-	shifts [3]uint8
-	masks  [3]uint64
-	bits   int
+	// Each factor moves its mask's bits up to their place. That is faster than a shift by a variable.
+	masks, factors [3]uint64
+	shift          uint8
+	values         int
 }
 
-// newDigit returns a digit with about as many values as there are entries.
-func newDigit(differing uint64, entries int) (d digit) {
-	room := min(bits.Len(uint(entries)), maxDigitBits)
-	for i := 0; i < len(d.masks) && differing != 0 && d.bits < room; i++ {
+// newDigit returns a digit of up to so many bits.
+func newDigit(differing uint64, room int) (d digit) {
+	taken := 0
+	for i := 0; i < len(d.masks) && differing != 0 && taken < room; i++ {
 		top := bits.Len64(differing)
-		width := min((top-1)%8+1, room-d.bits)
-		for j := range i {
-			d.shifts[j], d.masks[j] = d.shifts[j]-uint8(width), d.masks[j]<<width
-		}
-		d.shifts[i], d.masks[i], d.bits = uint8(top-width), 1<<width-1, d.bits+width
-		differing &= 1<<(top-width) - 1
+		width := min((top-1)%8+1, room-taken)
+		d.masks[i], d.factors[i] = (1<<width-1)<<(top-width), 1<<(64-taken-top)
+		differing, taken = differing&^d.masks[i], taken+width
 	}
+	d.shift, d.values = uint8(64-taken), 1<<taken
 	return d
 }
 
-func (d *digit) of(prefix uint64) uint64 {
-	return prefix>>(d.shifts[0]&63)&d.masks[0] | prefix>>(d.shifts[1]&63)&d.masks[1] | prefix>>(d.shifts[2]&63)&d.masks[2]
+func (d *digit) of(prefix uint64) int {
+	return int((prefix&d.masks[0]*d.factors[0] | prefix&d.masks[1]*d.factors[1] | prefix&d.masks[2]*d.factors[2]) >> (d.shift & 63))
 }
 
 // distribute orders entries by a digit, and returns where each bucket ends.
@@ -180,7 +200,7 @@ func (s *radixSorter) distribute(entries, scratch []entry, d digit, level int) [
 	if level == len(s.counts) {
 		s.counts = append(s.counts, make([]uint32, 1<<maxDigitBits))
 	}
-	ends := s.counts[level][:1<<d.bits]
+	ends := s.counts[level][:d.values]
 	clear(ends)
 	for i := range entries {
 		ends[d.of(entries[i].prefix)]++

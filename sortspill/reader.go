@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 
@@ -62,11 +63,12 @@ func Verify(run Run, open func(name string) (File, error)) error {
 
 // A cursor reads one partition of a run, or all of them in turn.
 type cursor struct {
-	key, value []byte
-	count      int
-	payload    []byte // what is left of the block
-	keyBuffer  []byte
-	long       longRecord
+	key               []byte
+	payload           []byte // of the block
+	valueAt, valueEnd int    // in the payload
+	count             int
+	long              longRecord
+	keyBuffer         []byte
 
 	run      *Run
 	layout   layout
@@ -188,7 +190,7 @@ func (c *cursor) loadBlock(length int) (err error) {
 	if err := c.pass(length, checksum(block[:length])); err != nil {
 		return err
 	}
-	c.payload = block[:length]
+	c.payload, c.valueAt, c.valueEnd = block[:length], 0, 0
 	if binary.LittleEndian.Uint32(c.header[:])&compressedFlag != 0 {
 		if c.unpacked, err = s2.Decode(c.unpacked[:cap(c.unpacked)], c.payload); err != nil {
 			return damaged(c.run, "%v", err)
@@ -223,52 +225,68 @@ func (c *cursor) verifyBlock() (uint64, error) {
 
 // next moves to the next record and returns its code against the one before.
 func (c *cursor) next() (code, error) {
-	first, before := len(c.payload) == 0, len(c.key)
-	if first {
-		if c.at == c.end {
-			return exhausted, nil
-		}
-		length, err := c.blockLength()
-		if length > blockSize {
-			return c.nextLong(length)
-		}
-		if err == nil {
-			err = c.loadBlock(length)
-		}
-		if err != nil {
-			return exhausted, err
-		}
-		before, c.long = c.keyLength(), longRecord{}
+	p := c.payload[c.valueEnd:]
+	if len(p) == 0 {
+		return c.nextBlock()
 	}
-	p := c.payload
 	shared, rest, valueLen := int(p[0]), int(p[1]), int(p[2])
-	c.count = 1
-	if shared|rest|valueLen < 0x80 {
-		p = p[3:]
+	if shared|rest|valueLen >= 0x80 {
+		shared, rest, valueLen, p = c.readHead(p)
+	} else if rest&1 == 0 {
+		c.count, rest, p = 1, rest>>1, p[3:]
 	} else {
-		shared, p = uvarint(p)
-		rest, p = uvarint(p)
-		valueLen, p = uvarint(p)
+		c.count, p = uvarint(p[3:])
+		rest >>= 1
 	}
-	if rest&1 != 0 {
-		c.count, p = uvarint(p)
-	}
-	rest >>= 1
-	same := rest == 0 && shared == before
-	switch stored := shared + rest; {
-	case first:
-		c.keyBuffer = append(c.keyBuffer[:0], p[:stored]...)
-		c.key, p = c.keyBuffer, p[stored:]
-	case !same:
-		c.keyBuffer = append(c.keyBuffer[:shared], p[:rest]...)
-		c.key, p = c.keyBuffer, p[rest:]
-	}
-	c.value, c.payload = p[:valueLen], p[valueLen:]
-	if len(c.payload) > cacheLine {
-		memory.Prefetch(&c.payload[cacheLine], 2) // Many runs' blocks don't fit the cache together.
-	}
-	if same {
+	c.valueAt = len(c.payload) - len(p) + rest
+	c.valueEnd = c.valueAt + valueLen
+	if rest == 0 {
 		return equal, nil
 	}
-	return codeAt(c.key, shared), nil
+	c.key = memory.AppendShort(c.key[:shared], p[:rest])
+	return codeFrom(shared, p[:rest]), nil // Reading the key back would wait for that write.
+}
+
+// readHead reads the numbers at the start of a record, and returns what follows them.
+func (c *cursor) readHead(p []byte) (shared, rest, valueLen int, _ []byte) {
+	shared, p = uvarint(p)
+	rest, p = uvarint(p)
+	valueLen, p = uvarint(p)
+	if c.count = 1; rest&1 != 0 {
+		c.count, p = uvarint(p)
+	}
+	return shared, rest >> 1, valueLen, p
+}
+
+func uvarint(p []byte) (int, []byte) {
+	n, size := binary.Uvarint(p)
+	return int(n), p[size:]
+}
+
+// nextBlock is next for a block's first record, which has its whole key.
+func (c *cursor) nextBlock() (code, error) {
+	if c.at == c.end {
+		return exhausted, nil
+	}
+	if c.long.length == 0 && cap(c.key) > cap(c.keyBuffer) {
+		c.keyBuffer = c.key // It has grown.
+	}
+	length, err := c.blockLength()
+	if length > blockSize {
+		return c.nextLong(length)
+	}
+	if err == nil {
+		err = c.loadBlock(length)
+	}
+	if err != nil {
+		return exhausted, err
+	}
+	shared, rest, valueLen, p := c.readHead(c.payload)
+	c.key, c.long = append(slices.Grow(c.keyBuffer[:0], 2*memory.Short), p[:shared+rest]...), longRecord{}
+	c.valueAt = len(c.payload) - len(p) + len(c.key)
+	c.valueEnd = c.valueAt + valueLen
+	if rest == 0 {
+		return equal, nil
+	}
+	return codeFrom(shared, c.key[shared:]), nil
 }

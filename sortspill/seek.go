@@ -41,7 +41,10 @@ func (t *tableWriter) list(block int64, key []byte, shared int) {
 	if len(t.entries) > 0 && block-t.entries[len(t.entries)-1].block < t.stride {
 		return
 	}
-	separator, start := key[:min(len(key), shared+columnBytes)], len(t.separators)
+	separator, start := key, len(t.separators)
+	if shared != farStart { // A merge knows no more than that so much is shared.
+		separator = key[:min(len(key), shared+columnBytes)]
+	}
 	if start+len(separator) <= t.payloads/tableShare {
 		t.separators = append(t.separators, separator...)
 		t.entries = append(t.entries, tableEntry{block, uint32(start), uint32(len(t.separators))})
@@ -135,7 +138,7 @@ func (c *cursor) first(from, room []byte) (code, error) {
 			return code, err
 		}
 		if key, _, err := c.load(room); err != nil || string(key) >= string(from) {
-			return codeAt(key, 0), err
+			return codeOfFirst(key), err
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/mrstream/mrstream/internal/memory"
 )
 
 // A run is each partition's blocks, then a table of blocks that are not their partition's
@@ -17,13 +19,16 @@ import (
 //
 // Numbers in a record are varints. Its key is the first shared bytes of the key
 // before it and rest more; only those are stored, except at the start of a block.
-// Shared may fall short of the true common prefix, but never by a whole merge column.
+// Rest is 0 for the same key again. Otherwise shared is the firstDifference of the two,
+// or farStart if that is less.
 // A payload is at most blockSize bytes, unless it is a single record. Checksums are
 // mixed with position and length, so that data in the wrong place is damage too. The top
 // bit of the length marks a payload that is compressed, as an S2 block.
 const (
-	blockHeader    = 12
-	blockSize      = 64 << 10
+	blockHeader = 12
+	blockSize   = 64 << 10
+	// A block of each run should fit the processor's cache. Compression does better with the largest.
+	usualBlockSize = 16 << 10
 	leastBlockSize = 256
 	recordOverhead = 4 * binary.MaxVarintLen32
 	indexEntrySize = 24
@@ -45,8 +50,9 @@ type runWriter struct {
 	weight  int64
 	table   tableWriter
 	// seekable is set if the run may be read from a key on, and so needs its table filled.
-	seekable bool
-	packed   []byte
+	seekable  bool
+	fullBlock int // the size at which a block is closed
+	packed    []byte
 }
 
 func (w *runWriter) reset(to io.Writer, name string, l layout) {
@@ -57,6 +63,9 @@ func (w *runWriter) reset(to io.Writer, name string, l layout) {
 	w.pending, w.block, w.ends = w.pending[:blockHeader], 0, w.ends[:0]
 	w.weights, w.weight = w.weights[:0], 0
 	w.table.reset()
+	if w.fullBlock = usualBlockSize; l.compressed {
+		w.fullBlock = blockSize
+	}
 }
 
 func (w *runWriter) partition() int { return len(w.ends) }
@@ -75,7 +84,7 @@ func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
 	w.run.Longest = max(w.run.Longest, size)
 	w.weight += int64(size+1) * int64(count)
 	used := len(w.pending) - w.block - blockHeader
-	if used+size+recordOverhead > blockSize {
+	if used+size+recordOverhead > w.fullBlock {
 		w.closeBlock()
 		used = 0
 	}
@@ -83,15 +92,15 @@ func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
 		w.listBlock(key, shared)
 	}
 	out, rest := w.pending, (len(key)-shared)<<1
-	if count == 1 && shared|rest|len(value) < 0x80 {
+	if rest |= min(count-1, 1); shared|rest|len(value) < 0x80 {
 		out = append(out, byte(shared), byte(rest), byte(len(value)))
 	} else {
 		out = binary.AppendUvarint(out, uint64(shared))
-		out = binary.AppendUvarint(out, uint64(rest|min(count-1, 1)))
+		out = binary.AppendUvarint(out, uint64(rest))
 		out = binary.AppendUvarint(out, uint64(len(value)))
-		if count > 1 {
-			out = binary.AppendUvarint(out, uint64(count))
-		}
+	}
+	if count > 1 {
+		out = binary.AppendUvarint(out, uint64(count))
 	}
 	if size+recordOverhead > blockSize {
 		w.pending = out
@@ -101,7 +110,7 @@ func (w *runWriter) add(key []byte, shared int, value []byte, count int) {
 	if used > 0 {
 		key = key[shared:]
 	}
-	w.pending = append(append(out, key...), value...)
+	w.pending = memory.AppendShort(memory.AppendShort(out, key), value)
 }
 
 // listBlock enters the open block in the table, unless it is its partition's first.

@@ -56,7 +56,7 @@ func (r *Renderer) Visit(key, value []byte, count int, newKey bool) error {
 	}
 	size := len(head) + len(tail)
 	if count == 1 && size <= cap(r.pending)-len(r.pending) {
-		r.pending = append(append(r.pending, head...), tail...)
+		r.pending = memory.AppendShort(memory.AppendShort(r.pending, head), tail)
 		return nil
 	}
 	for count > 0 && size > 0 {

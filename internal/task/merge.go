@@ -29,7 +29,9 @@ func (a *attempt) mergeToOneRun() error {
 const runsFetchedAtOnce = 16
 
 // fanIn is how many runs may be open at once.
-func (a *attempt) fanIn() int { return a.Share.OpenFiles - a.Step.LeastOpenFiles(true) + 2 }
+func (a *attempt) fanIn() int {
+	return min(a.Share.OpenFiles-a.Step.LeastOpenFiles(true)+2, sortspill.MaxFanIn)
+}
 
 func (a *attempt) withMergeOptions(runs []sortspill.Run, merge func(sortspill.MergeOptions) error) error {
 	// A merge holds the longest record beside its buffers.

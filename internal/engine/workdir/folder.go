@@ -20,7 +20,7 @@ import (
 )
 
 // Version covers all that a work folder holds, the layout of runs included.
-const Version = 4
+const Version = 5
 
 const (
 	lockName     = "lock"

@@ -1,22 +1,37 @@
 package shuffle
 
-import "github.com/mrstream/mrstream/sortspill"
+import (
+	"github.com/mrstream/mrstream/internal/memory"
+	"github.com/mrstream/mrstream/sortspill"
+)
 
 // Arenas are the sort buffers that one worker uses for task after task of a step.
 type Arenas struct {
 	spill   *sortspill.Buffer
 	combine *sortspill.Buffer
+	// repeats is the table of a repeatCounter. It takes no memory until one uses it.
+	repeats []byte
 }
 
 const (
 	// usualArena is where fewer runs stop paying for more memory to clear and to miss in.
 	usualArena = 32 << 20
 	maxArena   = 1 << 30
+	// The table of repeats gets one part in repeatsShare, up to mostRepeats bytes.
+	repeatsShare, mostRepeats = 9, 2 << 20
 )
 
-// LargestArena returns the most that a buffer takes for tasks of about so much input. Large splits
+// AmpleArenas returns the size beyond which NewArenas has no use for more.
+func AmpleArenas(input int64, combines bool) int64 {
+	if combines {
+		return 2*largestArena(input) + mostRepeats
+	}
+	return largestArena(input) + mostRepeats
+}
+
+// largestArena returns the most that a buffer takes for tasks of about so much input. Large splits
 // mean a large job, where every reducer pays for every run, so they get the room to make just one.
-func LargestArena(input int64) int64 {
+func largestArena(input int64) int64 {
 	if input > 2*usualArena {
 		return min(2*input, maxArena)
 	}
@@ -25,10 +40,15 @@ func LargestArena(input int64) int64 {
 
 // NewArenas divides size bytes among the buffers that a step needs, for tasks of about so much input.
 func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err error) {
-	a, most := &Arenas{}, int(LargestArena(input))
+	a, most := &Arenas{}, int(largestArena(input))
+	if a.repeats, err = memory.Alloc(min(size/repeatsShare, mostRepeats)); err != nil {
+		return nil, err
+	}
+	size -= len(a.repeats)
 	if combines {
 		size /= 2
 		if a.combine, err = sortspill.NewBuffer(min(size, most), spec.combinedPartitions(), spec.partitionOf()); err != nil {
+			a.Free()
 			return nil, err
 		}
 	}
@@ -41,6 +61,8 @@ func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err 
 
 // Free releases the buffers.
 func (a *Arenas) Free() {
+	memory.Free(a.repeats)
+	a.repeats = nil
 	for _, buffer := range []*sortspill.Buffer{a.spill, a.combine} {
 		if buffer != nil {
 			buffer.Close()

@@ -68,7 +68,7 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 	}
 	if !c.Spec.Picks() {
 		if separator, bare, ok := first.firstField(); ok && len(separator) == 1 {
-			c.counter = &repeatCounter{in: first, separator: []byte(separator), bare: []byte(bare)}
+			c.counter = &repeatCounter{in: first, separator: []byte(separator), bare: append(make([]byte, 0, memory.Short), bare...), table: c.Arenas.repeats}
 			first.counter = c.counter
 		}
 		return first.addBlock, c.last.addBlock
@@ -84,7 +84,6 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 
 // Free releases the collector's memory.
 func (c *Collector) Free() {
-	c.counter.free()
 	if c.Mapped != nil {
 		c.Mapped.Free()
 	}

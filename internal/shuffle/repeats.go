@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
@@ -11,7 +12,7 @@ import (
 )
 
 // A repeatCounter stands before the sort buffer, and counts short lines that come again and again, as
-// words do. Its table stays in the processor's cache, where a line costs a fraction of what the buffer takes.
+// words do. A line lies in its slot of the table, where it costs a fraction of what the buffer takes.
 //
 // A key has one slot, and a line leaves that for the buffer before another takes its place.
 // So the lines of each key reach the buffer in the order in which they came.
@@ -19,35 +20,40 @@ type repeatCounter struct {
 	in              *intake
 	separator, bare []byte
 
-	// slots lie in block. They are nil before the first trial, and once one has failed.
-	slots *[slotCount]countedLine
-	block []byte
+	// table has the memory for the slots, of which there are none unless it is counting.
+	table []byte
+	slots []countedLine
 
 	// Lines go in rounds, through loops that don't branch on what they find, since that is unpredictable.
 	// A line of the round changes places with the one in its slot.
 	round  [roundSize]countedLine
 	slotOf [roundSize]uint32
+	// keyEnds and lineEnds are positions in the text of the round.
+	keyEnds, lineEnds [roundSize]uint16
 	// leaving lists those of the round that go on to the buffer, and text has their bytes.
 	leaving [roundSize]uint8
-	text    [roundSize][shortLine]byte
+	text    [roundSize][2 * shortLine]byte
 
 	// Since the last trial, so many bytes and lines have come, and so many records have gone on.
 	bytes, lines, passed int
 	failed               bool
 }
 
-// A countedLine is a line of up to shortLine bytes, with its LF, and padded with zeros.
-type countedLine struct {
-	first, second uint64 // little-endian
-	count         uint64
-}
+// A countedLine is a line of up to shortLine bytes, less its LF, in little-endian words. Each byte is
+// XORed with LF, so the zeros that pad it stand for its end. The last byte is its count.
+type countedLine struct{ first, second uint64 }
 
 const (
-	shortLine = 16
+	shortLine  = 16
+	lineFeeds  = 0x0a0a0a0a0a0a0a0a
+	countShift = 56
+	// A line leaves its slot once its count reaches the top bit.
+	lowCount = 0x7f << countShift
+
 	roundSize = 256
-	slotCount = memory.BlockSize / uint64(unsafe.Sizeof(countedLine{}))
-	// Counting starts after trialBytes, which spares small tasks the table. It stops once less than
-	// half of the lines in so many bytes were repeats, where it costs more than it saves.
+	chunkSize = 64
+	// Counting starts after trialBytes, which spares small tasks the table. It stops once more than
+	// half of the lines in so many bytes went on, where it costs more than it saves.
 	trialBytes = 256 << 10
 	// A line that is not short ends a round early, which weighs as much as so many that are passed on.
 	uncountedCost = 8
@@ -57,6 +63,9 @@ const (
 func (c *repeatCounter) add(block []byte) (err error) {
 	if c.slots == nil {
 		err = c.in.addByFirstField(block, c.separator, c.bare)
+		if c.bytes < trialBytes {
+			c.lines += bytes.Count(block, []byte{'\n'})
+		}
 	} else {
 		err = c.count(block)
 	}
@@ -64,49 +73,90 @@ func (c *repeatCounter) add(block []byte) (err error) {
 	if err != nil || c.failed || c.bytes < trialBytes {
 		return err
 	}
-	switch {
-	case c.slots == nil:
-		c.block = memory.TakeBlock()
-		clear(c.block)
-		c.slots = (*[slotCount]countedLine)(unsafe.Pointer(&c.block[0]))
-	case c.passed > c.lines/2:
-		c.failed, err = true, c.finish()
+	if c.failed = c.bytes > c.lines*shortLine || c.passed > c.lines/2; c.failed {
+		return c.finish()
+	}
+	if c.slots == nil {
+		clear(c.table) // A task that failed may have left its lines.
+		c.slots = unsafe.Slice((*countedLine)(unsafe.Pointer(&c.table[0])), len(c.table)/shortLine)
 	}
 	c.bytes, c.lines, c.passed = 0, 0, 0
-	return err
+	return nil
 }
 
 func (c *repeatCounter) count(block []byte) (err error) {
 	for len(block) > 0 && err == nil {
-		var lines int
-		block, lines = c.load(block)
-		c.lines += lines
+		found := c.findLines(block)
+		lines, length := c.load(block, found)
+		block, c.lines = block[length:], c.lines+lines
 		c.exchange(lines)
 		err = c.pass(lines)
-		if lines < roundSize && len(block) > 0 && err == nil {
+		if (lines < found || lines == 0) && err == nil {
 			block, err = c.passUncounted(block)
 		}
 	}
 	return err
 }
 
-// load fills the round with the block's first lines, up to one that is not short or is too near the end.
-func (c *repeatCounter) load(block []byte) (rest []byte, lines int) {
-	separators, at := eachByte*uint64(c.separator[0]), 0
-	for ; lines < roundSize && at <= len(block)-shortLine; lines++ {
-		line := (*[shortLine]byte)(block[at:])
-		first, second := binary.LittleEndian.Uint64(line[:]), binary.LittleEndian.Uint64(line[8:])
-		endsFirst, endsSecond := zeroBytes(first^eachByte*'\n'), zeroBytes(second^eachByte*'\n')
-		if endsFirst|endsSecond == 0 {
+// findLines notes where a round of the block's first lines and their keys end, and returns how
+// many. It stops at a chunk with too few to be short, and leaves those near the block's end.
+func (c *repeatCounter) findLines(block []byte) (lines int) {
+	for at := 0; lines <= roundSize-chunkSize && at <= len(block)-chunkSize-shortLine; {
+		separators, lineEnds := record.Marks((*[chunkSize]byte)(block[at:]), c.separator[0], '\n')
+		// Subtracting the start of each line clears the first mark in it.
+		marks, length := separators|lineEnds, bits.Len64(lineEnds)
+		keyEnds, before := marks&^(marks-(lineEnds<<1|1)), lines
+		for ; lineEnds != 0 && keyEnds != 0; lineEnds, keyEnds = lineEnds&(lineEnds-1), keyEnds&(keyEnds-1) {
+			c.keyEnds[uint8(lines)] = uint16(at + bits.TrailingZeros64(keyEnds))
+			c.lineEnds[uint8(lines)] = uint16(at + bits.TrailingZeros64(lineEnds))
+			lines++
+		}
+		if at += length; lines-before < chunkSize/shortLine {
 			break
 		}
-		c.slotOf[lines] = slotOf(first, second, endsFirst|zeroBytes(first^separators), endsSecond|zeroBytes(second^separators))
-		goesOn := ifZero(endsFirst) // into the second word
-		l := &c.round[lines]
-		l.first, l.second = first&(endsFirst^(endsFirst-1)), second&(endsSecond^(endsSecond-1))&goesOn
-		at += bits.TrailingZeros64(endsFirst|endsSecond&goesOn|1<<63)>>3 + int(goesOn&8) + 1
 	}
-	return block[at:], lines
+	return lines
+}
+
+// load puts the lines that were found into the round, up to one that is not short. It returns their number and length.
+func (c *repeatCounter) load(block []byte, found int) (lines int, start uint) {
+	for ; lines < found; lines++ {
+		i := uint8(lines)
+		length := uint(c.lineEnds[i]) - start
+		if length >= shortLine {
+			break
+		}
+		line := wordsOf((*[shortLine]byte)(block[start : start+shortLine]))
+		c.round[i], c.slotOf[i] = line.head(length), line.head(uint(c.keyEnds[i])-start).slot(len(c.slots))
+		start += length + 1
+		memory.Prefetch(&c.table[c.slotOf[i]*shortLine], 1)
+	}
+	return lines, start
+}
+
+func wordsOf(text *[shortLine]byte) countedLine {
+	return countedLine{binary.LittleEndian.Uint64(text[:]) ^ lineFeeds, binary.LittleEndian.Uint64(text[8:]) ^ lineFeeds}
+}
+
+// heads has the mask for each length.
+var heads = func() (masks [shortLine]countedLine) {
+	for length := range masks {
+		masks[length] = countedLine{1<<(8*length) - 1, 1<<(8*max(length-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// head keeps so many bytes, fewer than shortLine.
+func (l countedLine) head(length uint) countedLine {
+	mask := &heads[length%shortLine]
+	return countedLine{l.first & mask.first, l.second & mask.second}
+}
+
+// slot hashes a key to one of so many slots.
+func (l countedLine) slot(slots int) uint32 {
+	const odd1, odd2 = 0x9e3779b97f4a7c15, 0xd6e8feb86659fd93
+	slot, _ := bits.Mul64(l.first*odd1+l.second*odd2, uint64(slots))
+	return uint32(slot)
 }
 
 // exchange counts each line of the round in its slot. What it leaves in the round has a count only if it lost its slot.
@@ -114,13 +164,13 @@ func (c *repeatCounter) exchange(lines int) {
 	slots := c.slots
 	for i := range c.round[:lines] {
 		l, slot := &c.round[i], &slots[c.slotOf[i]]
-		first, second, old := l.first, l.second, *slot
-		kept := old.count
-		if (old.first^first)|(old.second^second) != 0 {
+		line, old := *l, *slot
+		kept := old.second
+		if old.first^line.first|(old.second^line.second)&^lowCount != 0 {
 			kept = 0
 		}
-		slot.first, slot.second, slot.count = first, second, kept+1
-		l.first, l.second, l.count = old.first, old.second, old.count-kept
+		*slot = countedLine{line.first, (line.second | kept) + 1<<countShift}
+		*l = countedLine{old.first, old.second ^ kept}
 	}
 }
 
@@ -129,20 +179,22 @@ func (c *repeatCounter) pass(lines int) error {
 	leaving := 0
 	for i := range c.round[:lines] {
 		c.leaving[uint8(leaving)] = uint8(i)
-		leaving += int(-c.round[i].count >> 63)
+		leaving += int(-(c.round[i].second >> countShift) >> 63)
 	}
 	c.passed += leaving
 	for _, i := range c.leaving[:leaving] {
 		l := &c.round[i]
+		binary.LittleEndian.PutUint64(c.text[i][:], l.first^lineFeeds)
+		binary.LittleEndian.PutUint64(c.text[i][8:], l.second<<8>>8^lineFeeds)
+	}
+	for _, i := range c.leaving[:leaving] {
 		line := c.text[i][:]
-		binary.LittleEndian.PutUint64(line, l.first)
-		binary.LittleEndian.PutUint64(line[8:], l.second)
 		keyEnd, end := record.FirstField(line, c.separator)
 		rest := line[keyEnd : end+1]
 		if keyEnd == end || c.in.Spec.KeysOnly {
 			rest = c.bare
 		}
-		if err := c.in.addRepeated(sortspill.ByKey, line[:keyEnd], rest, int(l.count-1)); err != nil {
+		if err := c.in.addRepeated(sortspill.ByKey, line[:keyEnd], rest, int(c.round[i].second>>countShift)-1); err != nil {
 			return err
 		}
 	}
@@ -154,9 +206,8 @@ func (c *repeatCounter) passUncounted(block []byte) (rest []byte, err error) {
 	keyEnd, end := record.FirstField(block, c.separator)
 	if keyEnd < shortLine {
 		var key [shortLine]byte
-		key[copy(key[:], block[:keyEnd])] = '\n'
-		first, second := binary.LittleEndian.Uint64(key[:]), binary.LittleEndian.Uint64(key[8:])
-		slot := &c.slots[slotOf(first, second, zeroBytes(first^eachByte*'\n'), zeroBytes(second^eachByte*'\n'))]
+		copy(key[:], block[:keyEnd])
+		slot := &c.slots[wordsOf(&key).head(uint(keyEnd)).slot(len(c.slots))]
 		c.round[0], *slot = *slot, countedLine{}
 		err = c.pass(1)
 	}
@@ -169,36 +220,13 @@ func (c *repeatCounter) passUncounted(block []byte) (rest []byte, err error) {
 
 // finish passes on what the slots hold. A nil counter has nothing.
 func (c *repeatCounter) finish() (err error) {
-	if c == nil || c.slots == nil {
+	if c == nil {
 		return nil
 	}
-	defer c.free()
-	for rest := c.slots[:]; len(rest) > 0 && err == nil; {
-		lines := copy(c.round[:], rest)
-		rest, err = rest[lines:], c.pass(lines)
+	for len(c.slots) > 0 && err == nil {
+		lines := copy(c.round[:], c.slots)
+		c.slots, err = c.slots[lines:], c.pass(lines)
 	}
+	c.slots = nil
 	return err
-}
-
-func (c *repeatCounter) free() {
-	if c != nil && c.block != nil {
-		memory.ReturnBlock(c.block)
-		c.block, c.slots = nil, nil
-	}
-}
-
-const eachByte = 0x0101010101010101
-
-// zeroBytes sets the top bit of a word's first zero byte, and none below that.
-func zeroBytes(word uint64) uint64 { return (word - eachByte) &^ word & (eachByte << 7) }
-
-// ifZero is all ones if zeroBytes has found nothing, and otherwise 0.
-func ifZero(found uint64) uint64 { return uint64(int64((found-1)&^found) >> 63) }
-
-// slotOf hashes the bytes of two words that come before the first end that zeroBytes has found in them.
-func slotOf(first, second, endsFirst, endsSecond uint64) uint32 {
-	const odd1, odd2 = 0x9e3779b97f4a7c15, 0xd6e8feb86659fd93
-	keepFirst, keepSecond := int64((endsFirst-1)&^endsFirst)>>7, int64((endsSecond-1)&^endsSecond)>>7
-	hash := first&uint64(keepFirst)*odd1 + second&uint64(keepSecond&(keepFirst>>63))*odd2
-	return uint32(hash >> 32 * slotCount >> 32)
 }

@@ -47,10 +47,11 @@ func TestCountingRepeatsKeepsAStableOrder(t *testing.T) {
 		keys, arena     int
 		combines, stops bool
 	}{
+		{name: "counts that overflow", separator: "\t", keys: 5, arena: 8 << 20},
 		{name: "few keys", separator: "\t", keys: 3000, arena: 8 << 20},
-		{name: "many spills", separator: "\x00", keys: 3000, arena: 64 << 10},
+		{name: "many spills", separator: "\x00", keys: 150, arena: 64 << 10},
 		{name: "a combiner", separator: "\t", keys: 3000, arena: 256 << 10, combines: true},
-		{name: "too many keys", separator: "\t", keys: 100_000, arena: 8 << 20, stops: true},
+		{name: "too many keys", separator: "\t", keys: 100_000, arena: 1 << 20, stops: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			spec, d := Spec{Partitions: 1, Order: order.Spec{Separator: c.separator}}, &disk{}

@@ -44,11 +44,7 @@ const runBuffers = 384 << 10
 
 // AmpleToSort returns the memory, beyond the least, with which a task of so much input has its largest arenas.
 func (s *Step) AmpleToSort(input int64) int64 {
-	arenas := shuffle.LargestArena(input)
-	if s.combines() {
-		arenas *= 2
-	}
-	return arenas * 4 / 3 // A quarter of what is spare stays for long records.
+	return shuffle.AmpleArenas(input, s.combines()) * 4 / 3 // A quarter of what is spare stays for long records.
 }
 
 // AmpleToReduce returns the memory, beyond the least, with which a reducer merges the runs on all its cores,

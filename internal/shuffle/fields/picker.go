@@ -69,8 +69,11 @@ type Picker struct {
 	separator []byte
 	split     [][]byte
 	columns   int
-	root      node
-	scanner   scanner
+	// picked lists the values of byColumn, and cellEnds has those of a regular row.
+	picked   []pickedCell
+	cellEnds [mostRegularCells]int32
+	root     node
+	scanner  scanner
 }
 
 // NewPicker returns a picker. Only CSV needs the header.
@@ -104,6 +107,7 @@ func NewPicker(spec Spec, header Header) (*Picker, error) {
 		}
 		p.byColumn = append(p.byColumn, make([][]*Value, max(0, column+1-len(p.byColumn)))...)
 		p.byColumn[column] = append(p.byColumn[column], value)
+		p.picked = append(p.picked, pickedCell{column, value})
 	}
 	p.split = make([][]byte, len(p.byColumn))
 	return p, nil
@@ -130,6 +134,9 @@ func (p *Picker) Load(record []byte) (err error) {
 	case JSON:
 		return p.scanner.load(record, &p.root)
 	case CSV:
+		if p.loadRegularRow(record) {
+			return nil
+		}
 		return p.loadRow(record)
 	}
 	found, start := Split(p.split, record, p.separator), 0

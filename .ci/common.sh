@@ -1,4 +1,4 @@
-# What the checks that need servers have in common. They source this file from the repository's root.
+# What the checks have in common. They source this file from the repository's root.
 # shellcheck shell=bash
 
 PATH=$PATH:/usr/sbin:/sbin

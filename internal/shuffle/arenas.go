@@ -9,15 +9,14 @@ import (
 type Arenas struct {
 	spill   *sortspill.Buffer
 	combine *sortspill.Buffer
-	// repeats is the table of a repeatCounter. It takes no memory until one uses it.
-	repeats []byte
+	counter repeatCounter
 }
 
 const (
 	// usualArena is where fewer runs stop paying for more memory to clear and to miss in.
 	usualArena = 32 << 20
 	maxArena   = 1 << 30
-	// The table of repeats gets one part in repeatsShare, up to mostRepeats bytes.
+	// The counter's table gets one part in repeatsShare, up to mostRepeats bytes.
 	repeatsShare, mostRepeats = 9, 2 << 20
 )
 
@@ -41,10 +40,10 @@ func largestArena(input int64) int64 {
 // NewArenas divides size bytes among the buffers that a step needs, for tasks of about so much input.
 func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err error) {
 	a, most := &Arenas{}, int(largestArena(input))
-	if a.repeats, err = memory.Alloc(min(size/repeatsShare, mostRepeats)); err != nil {
+	if a.counter.table, err = memory.Alloc(min(size/repeatsShare, mostRepeats)); err != nil {
 		return nil, err
 	}
-	size -= len(a.repeats)
+	size -= len(a.counter.table)
 	if combines {
 		size /= 2
 		if a.combine, err = sortspill.NewBuffer(min(size, most), spec.combinedPartitions(), spec.partitionOf()); err != nil {
@@ -61,8 +60,8 @@ func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err 
 
 // Free releases the buffers.
 func (a *Arenas) Free() {
-	memory.Free(a.repeats)
-	a.repeats = nil
+	memory.Free(a.counter.table)
+	a.counter.table = nil
 	for _, buffer := range []*sortspill.Buffer{a.spill, a.combine} {
 		if buffer != nil {
 			buffer.Close()

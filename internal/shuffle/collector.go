@@ -68,8 +68,8 @@ func (c *Collector) Start(mapper, combiner record.Wire) (mapped, combined func(b
 	}
 	if !c.Spec.Picks() {
 		if separator, bare, ok := first.firstField(); ok && len(separator) == 1 {
-			c.counter = &repeatCounter{in: first, separator: []byte(separator), bare: append(make([]byte, 0, memory.Short), bare...), table: c.Arenas.repeats}
-			first.counter = c.counter
+			c.counter, first.counter = &c.Arenas.counter, &c.Arenas.counter
+			c.counter.start(first, separator, bare)
 		}
 		return first.addBlock, c.last.addBlock
 	}

@@ -2,7 +2,6 @@ package shuffle
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
@@ -20,7 +19,7 @@ type repeatCounter struct {
 	in              *intake
 	separator, bare []byte
 
-	// table has the memory for the slots, of which there are none unless it is counting.
+	// The slots lie in table. There are none unless it is counting, and an unused table takes no memory.
 	table []byte
 	slots []countedLine
 
@@ -32,32 +31,28 @@ type repeatCounter struct {
 	keyEnds, lineEnds [roundSize]uint16
 	// leaving lists those of the round that go on to the buffer, and text has their bytes.
 	leaving [roundSize]uint8
-	text    [roundSize][2 * shortLine]byte
+	text    [roundSize][shortLine + memory.Short]byte
 
 	// Since the last trial, so many bytes and lines have come, and so many records have gone on.
 	bytes, lines, passed int
 	failed               bool
 }
 
-// A countedLine is a line of up to shortLine bytes, less its LF, in little-endian words. Each byte is
-// XORed with LF, so the zeros that pad it stand for its end. The last byte is its count.
-type countedLine struct{ first, second uint64 }
-
 const (
-	shortLine  = 16
-	lineFeeds  = 0x0a0a0a0a0a0a0a0a
-	countShift = 56
-	// A line leaves its slot once its count reaches the top bit.
-	lowCount = 0x7f << countShift
-
 	roundSize = 256
 	chunkSize = 64
-	// Counting starts after trialBytes, which spares small tasks the table. It stops once more than
-	// half of the lines in so many bytes went on, where it costs more than it saves.
+	// Counting starts after trialBytes, which spares small tasks the table, if their lines were short on average.
+	// It stops once more than half of the lines in so many bytes went on, where it costs more than it saves.
 	trialBytes = 256 << 10
 	// A line that is not short ends a round early, which weighs as much as so many that are passed on.
 	uncountedCost = 8
 )
+
+// start readies the counter for another task.
+func (c *repeatCounter) start(in *intake, separator, bare string) {
+	// Its capacity lets bare be copied as short values are.
+	*c = repeatCounter{in: in, separator: []byte(separator), bare: append(make([]byte, 0, memory.Short), bare...), table: c.table}
+}
 
 // add takes a block of whole lines.
 func (c *repeatCounter) add(block []byte) (err error) {
@@ -78,7 +73,7 @@ func (c *repeatCounter) add(block []byte) (err error) {
 	}
 	if c.slots == nil {
 		clear(c.table) // A task that failed may have left its lines.
-		c.slots = unsafe.Slice((*countedLine)(unsafe.Pointer(&c.table[0])), len(c.table)/shortLine)
+		c.slots = unsafe.Slice((*countedLine)(unsafe.Pointer(&c.table[0])), len(c.table)/int(unsafe.Sizeof(countedLine{})))
 	}
 	c.bytes, c.lines, c.passed = 0, 0, 0
 	return nil
@@ -129,34 +124,9 @@ func (c *repeatCounter) load(block []byte, found int) (lines int, start uint) {
 		line := wordsOf((*[shortLine]byte)(block[start : start+shortLine]))
 		c.round[i], c.slotOf[i] = line.head(length), line.head(uint(c.keyEnds[i])-start).slot(len(c.slots))
 		start += length + 1
-		memory.Prefetch(&c.table[c.slotOf[i]*shortLine], 1)
+		memory.Prefetch((*byte)(unsafe.Pointer(&c.slots[c.slotOf[i]])), 1)
 	}
 	return lines, start
-}
-
-func wordsOf(text *[shortLine]byte) countedLine {
-	return countedLine{binary.LittleEndian.Uint64(text[:]) ^ lineFeeds, binary.LittleEndian.Uint64(text[8:]) ^ lineFeeds}
-}
-
-// heads has the mask for each length.
-var heads = func() (masks [shortLine]countedLine) {
-	for length := range masks {
-		masks[length] = countedLine{1<<(8*length) - 1, 1<<(8*max(length-8, 0)) - 1}
-	}
-	return masks
-}()
-
-// head keeps so many bytes, fewer than shortLine.
-func (l countedLine) head(length uint) countedLine {
-	mask := &heads[length%shortLine]
-	return countedLine{l.first & mask.first, l.second & mask.second}
-}
-
-// slot hashes a key to one of so many slots.
-func (l countedLine) slot(slots int) uint32 {
-	const odd1, odd2 = 0x9e3779b97f4a7c15, 0xd6e8feb86659fd93
-	slot, _ := bits.Mul64(l.first*odd1+l.second*odd2, uint64(slots))
-	return uint32(slot)
 }
 
 // exchange counts each line of the round in its slot. What it leaves in the round has a count only if it lost its slot.
@@ -179,13 +149,12 @@ func (c *repeatCounter) pass(lines int) error {
 	leaving := 0
 	for i := range c.round[:lines] {
 		c.leaving[uint8(leaving)] = uint8(i)
-		leaving += int(-(c.round[i].second >> countShift) >> 63)
+		leaving += int(-c.round[i].count() >> 63)
 	}
 	c.passed += leaving
+	// All are spelt before any is read, which would otherwise wait for its write.
 	for _, i := range c.leaving[:leaving] {
-		l := &c.round[i]
-		binary.LittleEndian.PutUint64(c.text[i][:], l.first^lineFeeds)
-		binary.LittleEndian.PutUint64(c.text[i][8:], l.second<<8>>8^lineFeeds)
+		c.round[i].spell(c.text[i][:])
 	}
 	for _, i := range c.leaving[:leaving] {
 		line := c.text[i][:]
@@ -194,7 +163,7 @@ func (c *repeatCounter) pass(lines int) error {
 		if keyEnd == end || c.in.Spec.KeysOnly {
 			rest = c.bare
 		}
-		if err := c.in.addRepeated(sortspill.ByKey, line[:keyEnd], rest, int(c.round[i].second>>countShift)-1); err != nil {
+		if err := c.in.addRepeated(sortspill.ByKey, line[:keyEnd], rest, int(c.round[i].count())-1); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,51 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// A countedLine is a line of up to shortLine bytes, less its LF, in little-endian words. Each byte is
+// XORed with LF, so the zeros that pad it stand for its end. The last byte is its count.
+type countedLine struct{ first, second uint64 }
+
+const (
+	shortLine  = 16
+	lineFeeds  = 0x0a0a0a0a0a0a0a0a
+	countShift = 56
+	// A line leaves its slot once its count reaches the top bit.
+	lowCount = 0x7f << countShift
+)
+
+func wordsOf(text *[shortLine]byte) countedLine {
+	return countedLine{binary.LittleEndian.Uint64(text[:]) ^ lineFeeds, binary.LittleEndian.Uint64(text[8:]) ^ lineFeeds}
+}
+
+// heads has the mask for each length.
+var heads = func() (masks [shortLine]countedLine) {
+	for length := range masks {
+		masks[length] = countedLine{1<<(8*length) - 1, 1<<(8*max(length-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// head keeps so many bytes, fewer than shortLine.
+func (l countedLine) head(length uint) countedLine {
+	mask := &heads[length%shortLine]
+	return countedLine{l.first & mask.first, l.second & mask.second}
+}
+
+// slot hashes a key to one of so many slots.
+func (l countedLine) slot(slots int) uint32 {
+	const odd1, odd2 = 0x9e3779b97f4a7c15, 0xd6e8feb86659fd93
+	slot, _ := bits.Mul64(l.first*odd1+l.second*odd2, uint64(slots))
+	return uint32(slot)
+}
+
+func (l countedLine) count() uint64 { return l.second >> countShift }
+
+// spell writes the line, and LFs up to shortLine bytes.
+func (l countedLine) spell(text []byte) {
+	binary.LittleEndian.PutUint64(text, l.first^lineFeeds)
+	binary.LittleEndian.PutUint64(text[8:], l.second&(1<<countShift-1)^lineFeeds)
+}

@@ -43,17 +43,18 @@ func (e *entry) load(rest []byte) {
 
 func keyGoesOn(prefix uint64) bool { return prefix&0xff > prefixBytes }
 
+// commonPrefix reads past the end of the keys where their capacity allows, which spares it a branch for each last byte.
 func commonPrefix(a, b []byte) int {
 	n, i := min(len(a), len(b)), 0
-	for ; i+8 <= n; i += 8 {
-		if diff := binary.LittleEndian.Uint64(a[i:]) ^ binary.LittleEndian.Uint64(b[i:]); diff != 0 {
-			return i + bits.TrailingZeros64(diff)/8
+	for room := min(cap(a), cap(b)); i < n && i+8 <= room; i += 8 {
+		if diff := binary.LittleEndian.Uint64(a[i:i+8]) ^ binary.LittleEndian.Uint64(b[i:i+8]); diff != 0 {
+			return min(n, i+bits.TrailingZeros64(diff)/8)
 		}
 	}
 	for i < n && a[i] == b[i] {
 		i++
 	}
-	return i
+	return min(n, i)
 }
 
 // radixSorter is a stable most-significant-digit radix sort.

@@ -14,6 +14,7 @@ import (
 	"github.com/mrstream/mrstream/internal/compile"
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/ledger"
+	"github.com/mrstream/mrstream/internal/executor"
 	"github.com/mrstream/mrstream/internal/shuffle"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/tally"
@@ -21,6 +22,17 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/report.json")
+
+func TestAClusterRefusalBlamesNoTask(t *testing.T) {
+	refusal := errors.New("no such partition")
+	for cause, blames := range map[error]bool{refusal: true, &executor.ClusterError{Err: refusal}: false} {
+		failed := &engine.TaskError{}
+		failed.Err, failed.Spec.ID.Reduce, failed.Spec.Step = cause, true, &task.Step{Shuffle: &shuffle.Spec{}}
+		if got := newFailure(failed, strings.Clone); (got != nil) != blames {
+			t.Errorf("for a %T the failure is %+v", cause, got)
+		}
+	}
+}
 
 // sampleRun has a retried map and two even partitions, and deserves no hint.
 func sampleRun() Run {

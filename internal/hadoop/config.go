@@ -1,16 +1,14 @@
 package hadoop
 
 import (
-	"cmp"
-	"encoding/xml"
-	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mrstream/mrstream/internal/hadoop/site"
 )
 
 // flagPrefix starts the properties that stand for flags of mrstream run.
@@ -91,31 +89,14 @@ func (b *builder) readConfiguration(uri string, final map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	content, err := os.ReadFile(path)
+	entries, err := site.Read(path)
 	if err != nil {
 		return err
 	}
-	var file struct {
-		XMLName    xml.Name   `xml:"configuration"`
-		Includes   []struct{} `xml:"include"`
-		Properties []struct {
-			Name      string `xml:"name"`
-			Value     string `xml:"value"`
-			Final     string `xml:"final"`
-			NameAttr  string `xml:"name,attr"`
-			ValueAttr string `xml:"value,attr"`
-		} `xml:"property"`
-	}
-	if err := xml.Unmarshal(content, &file); err != nil {
-		return fmt.Errorf("it is not a <configuration> in UTF-8 XML: %w", err)
-	}
-	if len(file.Includes) > 0 {
-		return errors.New("xi:include is not supported; give each file a -conf of its own")
-	}
-	for _, p := range file.Properties {
-		if name := currentName(strings.TrimSpace(cmp.Or(p.Name, p.NameAttr))); !final[name] {
-			b.set(name, cmp.Or(p.Value, p.ValueAttr))
-			final[name] = strings.TrimSpace(p.Final) == "true"
+	for _, p := range entries {
+		if name := currentName(p.Name); !final[name] {
+			b.set(name, p.Value)
+			final[name] = p.Final
 		}
 	}
 	return nil

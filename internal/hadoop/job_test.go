@@ -96,11 +96,13 @@ func TestEveryOption(t *testing.T) {
 	writeFile(t, "one.xml", "\ufeff<?xml version=\"1.0\"?>\r\n<configuration><property><name> a </name><value> 1</value></property>"+
 		`<property><name>f</name><value>1</value><final>true</final></property><property name="b" value="1"/></configuration>`)
 	writeFile(t, "two.xml", `<configuration><property><name>b</name><value>2</value></property><property name="f" value="2"/></configuration>`)
+	writeFile(t, "both.xml", `<configuration xmlns:xi="x"><xi:include href="one.xml"/><xi:include href="two.xml"/></configuration>`)
 	cases := [][2]string{
 		{"-D a=1 -Da=2=3", "Env a=2=3 "},
 		{"-D mrstream.jobs=2", "Flags [{jobs 2}]"},
 		{"-conf one.xml", "Env a= 1 b=1 "},
 		{"-conf one.xml -conf two.xml", "Env b=2 f=1 "},
+		{"-conf both.xml", "Env b=2 f=1 "},
 		{"-D b=3 -conf two.xml", "Env b=3 "},
 		{"-conf one.xml -additionalconfspec two.xml", "Env b=2 "},
 		{"-D a=1 -jobconf a=2", "Env a=2 "},
@@ -169,7 +171,7 @@ func TestRefusals(t *testing.T) {
 		{"-jobconf a", "has no =", 1},
 		{"-conf absent.xml", "absent.xml", 1},
 		{"-conf in/a.txt", "not a <configuration>", 1},
-		{"-conf include.xml", "xi:include", 1},
+		{"-conf include.xml", "it includes a: ", 1},
 		{"-D fs.local.block.size=32m", "no unit", 1},
 		{"-D io.sort.mb=big", "no unit", 1},
 		{"-D a=${b} -D b=${a}${a}x -D c=${d} -D d=${e} -D e=${c}", "loop", 1},

@@ -1,14 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/mrstream/mrstream/internal/system/release"
 )
 
 // listedCommands are those of the help, the completions and the manual, in their order.
@@ -62,10 +64,7 @@ func printText(text string) error {
 var version string
 
 func currentVersion() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
-		return strings.TrimPrefix(info.Main.Version, "v")
-	}
-	return version
+	return cmp.Or(version, strings.TrimPrefix(release.Version(), "v"))
 }
 
 func helpCommand() subcommand {

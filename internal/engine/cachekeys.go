@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,6 +15,7 @@ import (
 	"github.com/mrstream/mrstream/internal/engine/workdir"
 	"github.com/mrstream/mrstream/internal/format"
 	"github.com/mrstream/mrstream/internal/store/stores"
+	"github.com/mrstream/mrstream/internal/system/release"
 	"github.com/mrstream/mrstream/internal/task"
 	"github.com/mrstream/mrstream/internal/task/deps"
 )
@@ -32,7 +31,8 @@ type cachedProgram struct {
 var localeVariables = []string{"LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_NUMERIC", "LC_TIME", "TZ"}
 
 func newCachedProgram(step *task.Step, p *program) cachedProgram {
-	parts := []string{fmt.Sprint(workdir.Version), ownVersion(), p.fingerprint.Settings, p.fingerprint.Command}
+	// Another release may read the same input differently.
+	parts := []string{fmt.Sprint(workdir.Version), release.Version(), p.fingerprint.Settings, p.fingerprint.Command}
 	parts = append(parts, ledger.Digest(step.Reducer.Fold)) // Map tasks check their records for a built-in reducer.
 	for _, name := range slices.Sorted(maps.Keys(p.fingerprint.Scripts)) {
 		parts = append(parts, name, p.fingerprint.Scripts[name])
@@ -51,18 +51,6 @@ func newCachedProgram(step *task.Step, p *program) cachedProgram {
 		numbered: mentions("mapreduce_task_partition", "mapred_task_partition", "mapreduce_task_id", "mapred_tip_id", "mapreduce_task_attempt_id", "mapred_task_id"),
 		counted:  mentions("mapreduce_job_maps"),
 	}
-}
-
-// ownVersion is in every key, since another release may read the same input differently.
-func ownVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if strings.HasSuffix(module.Path, "/mrstream") {
-				return module.Version
-			}
-		}
-	}
-	return ""
 }
 
 // key stands for all that shapes a task's result. It takes the whole of a source but for what is

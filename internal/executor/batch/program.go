@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
-)
 
-const module = "github.com/mrstream/mrstream"
+	"github.com/mrstream/mrstream/internal/system/release"
+)
 
 // A Program is the mrstream that nodes run, as "PATH task BUILD NODE BATCH".
 type Program struct {
@@ -55,14 +55,14 @@ func ProgramAt(path string) (Program, error) {
 	if err != nil || !isMrstream(info) {
 		return Program{}, fmt.Errorf("%s is not the mrstream program; if it is an archive, unpack it", path)
 	}
-	if info.Main.Version != version() {
-		return Program{}, fmt.Errorf("%s is version %s of mrstream, and this is %s; use the same one", path, info.Main.Version, version())
+	if info.Main.Version != release.Version() {
+		return Program{}, fmt.Errorf("%s is version %s of mrstream, and this is %s; use the same one", path, info.Main.Version, release.Version())
 	}
 	return Program{path, build}, nil
 }
 
 func isMrstream(info *debug.BuildInfo) bool {
-	return strings.HasPrefix(info.Path, module+"/cmd/mrstream")
+	return strings.HasPrefix(info.Path, release.Module+"/cmd/mrstream")
 }
 
 // runningImage names this process's file, on Linux even if it has been replaced.
@@ -83,16 +83,5 @@ func buildOf(path string) (string, error) {
 	defer file.Close()
 	digest := xxhash.New()
 	_, err = io.Copy(digest, file)
-	return fmt.Sprintf("%s/%016x", version(), digest.Sum64()), err
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module {
-				return m.Version
-			}
-		}
-	}
-	return "unknown"
+	return fmt.Sprintf("%s/%016x", release.Version(), digest.Sum64()), err
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/mrstream/mrstream/internal/memory"
 )
 
-// A Record is a key, its value and its partition.
+// A Record is a key, its value and its partition. Up to 16 bytes of the capacity of each slice may be
+// read, and ignored, so no other goroutine should write to those.
 type Record struct {
 	Key, Value []byte
 	Partition  int
@@ -28,7 +29,7 @@ const (
 	// maxRecords keeps counts within their 32 bits.
 	maxRecords = 1<<31 - 1
 	maxStretch = 2 << 10
-	// The slab is fetched so many bytes before new groups reach it.
+	// writeAhead is how far past a new group the slab is prefetched.
 	writeAhead = 2 << 10
 )
 
@@ -119,7 +120,7 @@ func (b *Buffer) partitionFor(r *Record) int {
 func (b *Buffer) startGroup(r *Record) {
 	group, partition := b.end, b.partitionFor(r)
 	b.prefetch(min(group+writeAhead, len(b.slab)-1), 2)
-	// The room for the entries, which follows, lets a short key or value be copied with some excess.
+	// AppendShort may write past the group. That is safe, since free keeps room for sorting there.
 	first := len(memory.AppendShort(b.slab[:group+groupHeader], r.Key))
 	b.putValueHeader(first, len(r.Value), 1+r.Repeats)
 	b.end = len(memory.AppendShort(b.slab[:first+valueHeader], r.Value))

@@ -120,7 +120,7 @@ func (b *Buffer) Len() int { return b.records }
 // lookAhead is how many groups ahead of their use they are prefetched.
 const lookAhead = 16
 
-// The processor fetches what follows so many lines by itself.
+// mostGroupLines bounds the cache lines that are prefetched of a group. The processor fetches the rest by itself.
 const mostGroupLines = 6
 
 // prefetchAfter asks for the groups that follow entries[i], and then for their second values.
@@ -173,7 +173,8 @@ func (b *Buffer) writeTo(out *runWriter, ranges int) error {
 	if ranges > 1 {
 		blockKeys = len(entries)/(blocksPerRange*ranges) + 1
 	}
-	out.seekable = true
+	// The table is on the heap, outside any budget, so it lists about one block for each blockSize of records.
+	out.seekable, out.table.stride = true, int64(blockSize-out.fullBlock)
 	nextCut := blockKeys
 	for i, e := range entries {
 		b.prefetchAfter(entries, i)

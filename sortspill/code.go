@@ -13,13 +13,14 @@ import (
 //
 //	| farColumn + 1 - column (13 bits) | 4 key bytes (32) | how many exist, less 1, or goesOn (3) | cursor (16) |
 //
-// A column in which a key ends differs from one after which it goes on. Equal codes without
-// goesOn therefore mean equal keys. The cursor's number then decides, which keeps input order.
+// A column in which a key ends differs from one after which it goes on. So two codes that
+// match apart from the cursor, and lack goesOn, belong to equal keys. The cursor's number then
+// decides, which keeps input order.
 type code uint64
 
 const (
 	columnBytes = 4
-	// farColumn stands for all later ones too, and has no bytes in its code.
+	// Differences from farColumn on, at about 32 KiB, all get one code, so their ties compare the keys.
 	farColumn = 1<<13 - 3
 	farStart  = farColumn * columnBytes
 
@@ -61,8 +62,8 @@ func codeOfFirst(key []byte) code {
 
 func (c code) cursor() int { return int(c & cursorMask) }
 
-// means reports whether a code is equal, or exhausted, whatever its cursor.
-func (c code) means(special code) bool { return c&^cursorMask == special }
+// is reports whether a code is equal, or exhausted, whatever its cursor.
+func (c code) is(special code) bool { return c&^cursorMask == special }
 
 // start returns where the column starts, in a code that is not equal.
 func (c code) start() int { return (farColumn + 1 - int(c>>columnShift)) * columnBytes }

@@ -7,8 +7,8 @@ import "cmp"
 // Every node on the last winner's path is thus coded against that winner, as is its
 // successor in its run.
 type loserTree struct {
-	// The first cursor has no run. It stands at the end of the range of keys, and so wins when
-	// that is reached. Without an end it is the first of the exhausted.
+	// The first cursor has no run, and its key is to. It wins ties, so the merge stops at the first
+	// key that is not less. If to is nil, it wins once all runs are exhausted.
 	cursors  []cursor
 	losers   []code
 	from, to []byte // the keys wanted are in [from, to), unless to is nil
@@ -33,11 +33,12 @@ func (t *loserTree) each(visit Visit) error {
 			}
 		}
 		t.winner = winner
-		if err = visit(key, value, c.count, first || !winner.means(equal)); err != nil {
+		if err = visit(key, value, c.count, first || !winner.is(equal)); err != nil {
 			break
 		}
 		winner, err = c.next()
-		if winner |= code(i); !winner.means(equal) { // Or else it has won with this key already.
+		winner |= code(i)
+		if !winner.is(equal) { // The key that has just won wins again, and needs no replay.
 			winner = t.replay(losers, winner)
 		}
 	}
@@ -51,7 +52,7 @@ func (t *loserTree) replay(losers []code, winner code) code {
 		loser := losers[node]
 		difference := loser ^ winner
 		winner, loser = min(winner, loser), max(winner, loser)
-		if difference|goesOn&^loser <= cursorMask {
+		if difference|(goesOn&^loser) <= cursorMask { // The codes tie, and the keys go on past this column.
 			winner, losers[node] = t.breakTie(winner, loser)
 			continue
 		}
@@ -92,7 +93,7 @@ func (t *loserTree) build(node int) (code, error) {
 // breakTie plays a match between codes that differ only in their cursors, of which a has the
 // earlier. It codes the loser against the winner.
 func (t *loserTree) breakTie(a, b code) (winner, loser code) {
-	if a.means(equal) || a.means(exhausted) {
+	if a.is(equal) || a.is(exhausted) {
 		return a, b
 	}
 	first, second := &t.cursors[a.cursor()], &t.cursors[b.cursor()]

@@ -154,7 +154,7 @@ func (m *merger) write(sources []source, progress func(int64)) (Run, error) {
 		return m.withTree(sources, progress, func(tree *loserTree) (err error) {
 			add := func(key, value []byte, count int, _ bool) error {
 				shared := len(key)
-				if !tree.winner.means(equal) {
+				if !tree.winner.is(equal) {
 					shared = tree.winner.start()
 				}
 				out.add(key, shared, value, count)

@@ -179,12 +179,12 @@ type digit struct {
 	values         int
 }
 
-// newDigit returns a digit of up to so many bits.
-func newDigit(differing uint64, room int) (d digit) {
+// newDigit returns a digit of at most mostBits.
+func newDigit(differing uint64, mostBits int) (d digit) {
 	taken := 0
-	for i := 0; i < len(d.masks) && differing != 0 && taken < room; i++ {
+	for i := 0; i < len(d.masks) && differing != 0 && taken < mostBits; i++ {
 		top := bits.Len64(differing)
-		width := min((top-1)%8+1, room-taken)
+		width := min((top-1)%8+1, mostBits-taken)
 		d.masks[i], d.factors[i] = (1<<width-1)<<(top-width), 1<<(64-taken-top)
 		differing, taken = differing&^d.masks[i], taken+width
 	}

@@ -244,7 +244,8 @@ func (c *cursor) next() (code, error) {
 		return equal, nil
 	}
 	c.key = memory.AppendShort(c.key[:shared], p[:rest])
-	return codeFrom(shared, p[:rest]), nil // Reading the key back would wait for that write.
+	// The code comes from the block, since loading bytes that were just stored would stall the processor.
+	return codeFrom(shared, p[:rest]), nil
 }
 
 // readHead reads the numbers at the start of a record, and returns what follows them.
@@ -269,7 +270,7 @@ func (c *cursor) nextBlock() (code, error) {
 		return exhausted, nil
 	}
 	if c.long.length == 0 && cap(c.key) > cap(c.keyBuffer) {
-		c.keyBuffer = c.key // It has grown.
+		c.keyBuffer = c.key // Appending has moved the key to a larger array.
 	}
 	length, err := c.blockLength()
 	if length > blockSize {

@@ -23,8 +23,8 @@ type tableWriter struct {
 	separators []byte
 	entries    []tableEntry
 	payloads   int // the length of all blocks so far, before compression
-	// stride is the least distance between two listed blocks.
-	stride int64
+	// stride is the least distance between two listed blocks, and next where the next one may start.
+	stride, next int64
 }
 
 type tableEntry struct {
@@ -33,20 +33,20 @@ type tableEntry struct {
 }
 
 func (t *tableWriter) reset() {
-	t.separators, t.entries, t.payloads = t.separators[:0], t.entries[:0], 0
+	t.separators, t.entries, t.payloads, t.next = t.separators[:0], t.entries[:0], 0, 0
 }
 
 // list enters a block, given its first record's key and shared.
 func (t *tableWriter) list(block int64, key []byte, shared int) {
-	if len(t.entries) > 0 && block-t.entries[len(t.entries)-1].block < t.stride {
+	if block < t.next {
 		return
 	}
 	separator, start := key, len(t.separators)
-	if shared != farStart { // A merge knows no more than that so much is shared.
+	if shared != farStart { // That stands for any later difference too.
 		separator = key[:min(len(key), shared+columnBytes)]
 	}
 	if start+len(separator) <= t.payloads/tableShare {
-		t.separators = append(t.separators, separator...)
+		t.separators, t.next = append(t.separators, separator...), block+t.stride
 		t.entries = append(t.entries, tableEntry{block, uint32(start), uint32(len(t.separators))})
 	}
 }

@@ -19,8 +19,8 @@ import (
 //
 // Numbers in a record are varints. Its key is the first shared bytes of the key
 // before it and rest more; only those are stored, except at the start of a block.
-// Rest is 0 for the same key again. Otherwise shared is the firstDifference of the two,
-// or farStart if that is less.
+// Rest is 0 for the same key again. Otherwise shared is the firstDifference of the two keys,
+// which a merge caps at farStart.
 // A payload is at most blockSize bytes, unless it is a single record. Checksums are
 // mixed with position and length, so that data in the wrong place is damage too. The top
 // bit of the length marks a payload that is compressed, as an S2 block.
@@ -120,8 +120,9 @@ func (w *runWriter) listBlock(key []byte, shared int) {
 	}
 }
 
-// cutBlock closes the open block early, unless it would be mostly overhead.
+// cutBlock closes the open block early, unless it would be mostly overhead, and has the next one listed.
 func (w *runWriter) cutBlock() {
+	w.table.next = 0
 	if len(w.pending)-w.block >= leastBlockSize {
 		w.closeBlock()
 	}

@@ -54,15 +54,15 @@ func (e *TaskError) Script() (command string, script *task.ScriptError) {
 	return e.Spec.Program(script.Role).Command, script
 }
 
-// IsOfWholePhase reports whether the cluster failed every task alike, so that this one is not to blame.
-func (e *TaskError) IsOfWholePhase() bool {
+// FailedWholePhase reports whether the cluster failed every task alike, so that this one is not to blame.
+func (e *TaskError) FailedWholePhase() bool {
 	_, byCluster := errors.AsType[*executor.ClusterError](e.Err)
 	return byCluster
 }
 
 func (e *TaskError) Error() string {
 	report := text.Printable(e.Err.Error())
-	if e.IsOfWholePhase() {
+	if e.FailedWholePhase() {
 		return report
 	}
 	report += "\n"

@@ -86,7 +86,7 @@ func describe(run Run, hide func(string) string) *Report {
 // newFailure returns nil if no one task is to blame, as when a disk is full.
 func newFailure(err error, hide func(string) string) *failure {
 	blamed, ok := errors.AsType[*engine.TaskError](err)
-	if !ok || blamed.IsOfWholePhase() {
+	if !ok || blamed.FailedWholePhase() {
 		return nil
 	}
 	spec := blamed.Spec

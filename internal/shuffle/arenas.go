@@ -40,10 +40,12 @@ func largestArena(input int64) int64 {
 // NewArenas divides size bytes among the buffers that a step needs, for tasks of about so much input.
 func NewArenas(spec Spec, size int, input int64, combines bool) (_ *Arenas, err error) {
 	a, most := &Arenas{}, int(largestArena(input))
-	if a.counter.table, err = memory.Alloc(min(size/repeatsShare, mostRepeats)); err != nil {
-		return nil, err
+	if spec.packing() == keyPrefix { // No other records are counted.
+		if a.counter.table, err = memory.Alloc(min(size/repeatsShare, mostRepeats)); err != nil {
+			return nil, err
+		}
+		size -= len(a.counter.table)
 	}
-	size -= len(a.counter.table)
 	if combines {
 		size /= 2
 		if a.combine, err = sortspill.NewBuffer(min(size, most), spec.combinedPartitions(), spec.partitionOf()); err != nil {

@@ -13,16 +13,16 @@ const (
 	shortLine  = 16
 	lineFeeds  = 0x0a0a0a0a0a0a0a0a
 	countShift = 56
-	// A line leaves its slot once its count reaches the top bit.
-	lowCount = 0x7f << countShift
+	// A line leaves its slot when its count reaches 128.
+	countMask = 0x7f << countShift
 )
 
 func wordsOf(text *[shortLine]byte) countedLine {
 	return countedLine{binary.LittleEndian.Uint64(text[:]) ^ lineFeeds, binary.LittleEndian.Uint64(text[8:]) ^ lineFeeds}
 }
 
-// heads has the mask for each length.
-var heads = func() (masks [shortLine]countedLine) {
+// headMasks has the mask for each length.
+var headMasks = func() (masks [shortLine]countedLine) {
 	for length := range masks {
 		masks[length] = countedLine{1<<(8*length) - 1, 1<<(8*max(length-8, 0)) - 1}
 	}
@@ -31,7 +31,7 @@ var heads = func() (masks [shortLine]countedLine) {
 
 // head keeps so many bytes, fewer than shortLine.
 func (l countedLine) head(length uint) countedLine {
-	mask := &heads[length%shortLine]
+	mask := &headMasks[length%shortLine]
 	return countedLine{l.first & mask.first, l.second & mask.second}
 }
 
@@ -44,8 +44,8 @@ func (l countedLine) slot(slots int) uint32 {
 
 func (l countedLine) count() uint64 { return l.second >> countShift }
 
-// spell writes the line, and LFs up to shortLine bytes.
-func (l countedLine) spell(text []byte) {
+// decode writes the line, and LFs up to shortLine bytes.
+func (l countedLine) decode(text []byte) {
 	binary.LittleEndian.PutUint64(text, l.first^lineFeeds)
 	binary.LittleEndian.PutUint64(text[8:], l.second&(1<<countShift-1)^lineFeeds)
 }

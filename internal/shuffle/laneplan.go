@@ -19,6 +19,7 @@ type Load struct {
 	LaneMemory, Waste int64
 }
 
+// runBlock is the largest block of a run, and about the distance between those that its table lists.
 const runBlock = 64 << 10
 
 // LoadOf returns the load of one of so many reducers.

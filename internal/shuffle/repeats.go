@@ -11,7 +11,7 @@ import (
 )
 
 // A repeatCounter stands before the sort buffer, and counts short lines that come again and again, as
-// words do. A line lies in its slot of the table, where it costs a fraction of what the buffer takes.
+// words do. Counting a line in its table costs a fraction of adding it to the buffer.
 //
 // A key has one slot, and a line leaves that for the buffer before another takes its place.
 // So the lines of each key reach the buffer in the order in which they came.
@@ -41,7 +41,7 @@ type repeatCounter struct {
 const (
 	roundSize = 256
 	chunkSize = 64
-	// Counting starts after trialBytes, which spares small tasks the table, if their lines were short on average.
+	// Counting starts after the first trialBytes, which spares small tasks the table, and only if those lines were short on average.
 	// It stops once more than half of the lines in so many bytes went on, where it costs more than it saves.
 	trialBytes = 256 << 10
 	// A line that is not short ends a round early, which weighs as much as so many that are passed on.
@@ -94,23 +94,34 @@ func (c *repeatCounter) count(block []byte) (err error) {
 }
 
 // findLines notes where a round of the block's first lines and their keys end, and returns how
-// many. It stops at a chunk with too few to be short, and leaves those near the block's end.
+// many. It stops after a chunk with a line that is not short, and leaves the lines near the block's end.
 func (c *repeatCounter) findLines(block []byte) (lines int) {
 	for at := 0; lines <= roundSize-chunkSize && at <= len(block)-chunkSize-shortLine; {
 		separators, lineEnds := record.Marks((*[chunkSize]byte)(block[at:]), c.separator[0], '\n')
-		// Subtracting the start of each line clears the first mark in it.
-		marks, length := separators|lineEnds, bits.Len64(lineEnds)
-		keyEnds, before := marks&^(marks-(lineEnds<<1|1)), lines
+		// Subtracting a bit at each line's start clears its first separator or LF, which is where its key ends.
+		marks := separators | lineEnds
+		keyEnds := marks &^ (marks - (lineEnds<<1 | 1))
+		length, isLast := bits.Len64(lineEnds), hasLongLine(lineEnds)
 		for ; lineEnds != 0 && keyEnds != 0; lineEnds, keyEnds = lineEnds&(lineEnds-1), keyEnds&(keyEnds-1) {
 			c.keyEnds[uint8(lines)] = uint16(at + bits.TrailingZeros64(keyEnds))
 			c.lineEnds[uint8(lines)] = uint16(at + bits.TrailingZeros64(lineEnds))
 			lines++
 		}
-		if at += length; lines-before < chunkSize/shortLine {
+		if isLast {
 			break
 		}
+		at += length
 	}
 	return lines
+}
+
+// hasLongLine reports whether a chunk has shortLine bytes in a row without a line's end.
+func hasLongLine(lineEnds uint64) bool {
+	inside := ^lineEnds
+	inside &= inside >> 1
+	inside &= inside >> 2
+	inside &= inside >> 4
+	return inside&(inside>>8) != 0
 }
 
 // load puts the lines that were found into the round, up to one that is not short. It returns their number and length.
@@ -136,7 +147,7 @@ func (c *repeatCounter) exchange(lines int) {
 		l, slot := &c.round[i], &slots[c.slotOf[i]]
 		line, old := *l, *slot
 		kept := old.second
-		if old.first^line.first|(old.second^line.second)&^lowCount != 0 {
+		if old.first^line.first|(old.second^line.second)&^countMask != 0 {
 			kept = 0
 		}
 		*slot = countedLine{line.first, (line.second | kept) + 1<<countShift}
@@ -152,9 +163,9 @@ func (c *repeatCounter) pass(lines int) error {
 		leaving += int(-c.round[i].count() >> 63)
 	}
 	c.passed += leaving
-	// All are spelt before any is read, which would otherwise wait for its write.
+	// All are decoded first, since loading bytes that were just stored would stall the processor.
 	for _, i := range c.leaving[:leaving] {
-		c.round[i].spell(c.text[i][:])
+		c.round[i].decode(c.text[i][:])
 	}
 	for _, i := range c.leaving[:leaving] {
 		line := c.text[i][:]

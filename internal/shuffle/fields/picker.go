@@ -69,7 +69,7 @@ type Picker struct {
 	separator []byte
 	split     [][]byte
 	columns   int
-	// picked lists the values of byColumn, and cellEnds has those of a regular row.
+	// picked is byColumn as one list. cellEnds has where each cell of a regular row ends.
 	picked   []pickedCell
 	cellEnds [mostRegularCells]int32
 	root     node

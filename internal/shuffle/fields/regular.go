@@ -20,7 +20,7 @@ type pickedCell struct {
 
 // loadRegularRow cuts a row of CSV a chunk at a time, if it has as many cells as the header and its only
 // quotes enclose whole cells. Nearly all rows are so. It reports false for any other, and for one
-// too near the end of its memory to be read in whole chunks.
+// too near the end of its memory to be read in whole chunks. The separator cannot be a quote.
 func (p *Picker) loadRegularRow(row []byte) bool {
 	if cap(row)-len(row) < chunkSize || p.columns > mostRegularCells || len(row) > math.MaxInt32 {
 		return false
@@ -31,13 +31,13 @@ func (p *Picker) loadRegularRow(row []byte) bool {
 	for at := 0; at < len(row); at += chunkSize {
 		separators, quotes := record.Marks((*[chunkSize]byte)(row[at:at+chunkSize]), p.separator[0], '"')
 		// The last chunk reaches past the row.
-		own := uint64(math.MaxUint64) >> (uint(max(at+chunkSize-len(row), 0)) % chunkSize)
-		quotes &= own
-		quoted := oddSoFar(quotes) ^ inQuotes // from each opening quote up to its closing one
-		separators &= own &^ quoted
+		inRow := uint64(math.MaxUint64) >> (uint(max(at+chunkSize-len(row), 0)) % chunkSize)
+		quotes &= inRow
+		quoted := prefixXor(quotes) ^ inQuotes // from each opening quote up to its closing one
+		separators &= inRow &^ quoted
 		closing := quotes &^ quoted
 		// A separator must come before each opening quote, and after each closing one.
-		irregular |= quotes&quoted&^(separators<<1|afterSeparator) | (closing<<1|afterClosing)&own&^separators
+		irregular |= quotes&quoted&^(separators<<1|afterSeparator) | (closing<<1|afterClosing)&inRow&^separators
 		inQuotes, afterSeparator, afterClosing = -(quoted >> 63), separators>>63, closing>>63
 		for ; separators != 0; separators &= separators - 1 {
 			p.cellEnds[uint8(cells)] = int32(at + bits.TrailingZeros64(separators))
@@ -58,8 +58,8 @@ func (p *Picker) loadRegularRow(row []byte) bool {
 	return true
 }
 
-// oddSoFar sets each bit at and below which an odd number are set.
-func oddSoFar(set uint64) uint64 {
+// prefixXor sets each bit at and below which an odd number are set.
+func prefixXor(set uint64) uint64 {
 	set ^= set << 1
 	set ^= set << 2
 	set ^= set << 4

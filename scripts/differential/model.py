@@ -78,6 +78,8 @@ class Step:
         sort, key = self.sort, self.key_fields()
         if sort and not self.key and not self.is_builtin():
             return sort
+        if self.is_builtin() and self.reducer != "@first":
+            sort = [c for c in sort if c[0] in key]  # Of values that tie, the first in the input counts.
         return [c for c in sort if c[0] in key] + [(n, "") for n in key] + [c for c in sort if c[0] not in key]
 
     def sorted_by(self, lines: list[bytes], n: int, how: str) -> list[bytes]:

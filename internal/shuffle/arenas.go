@@ -17,7 +17,7 @@ const (
 	usualArena = 32 << 20
 	maxArena   = 1 << 30
 	// The counter's table gets one part in repeatsShare, up to mostRepeats bytes.
-	repeatsShare, mostRepeats = 9, 2 << 20
+	repeatsShare, mostRepeats = 9, 4 << 20
 )
 
 // AmpleArenas returns the size beyond which NewArenas has no use for more.

@@ -3,6 +3,8 @@ package shuffle
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/mrstream/mrstream/internal/format/record"
 )
 
 // A countedLine is a line of up to shortLine bytes, less its LF, in little-endian words. Each byte is
@@ -43,6 +45,13 @@ func (l countedLine) slot(slots int) uint32 {
 }
 
 func (l countedLine) count() uint64 { return l.second >> countShift }
+
+// ends returns the lengths of the line's key and of the line.
+func (l countedLine) ends(separator byte) (key, line int) {
+	second := l.second &^ (0xff << countShift)
+	line = (bits.Len64(l.first)+7)>>3 + (bits.Len64(second)+7)>>3 // Only the padding is zero.
+	return min(record.IndexInWords(l.first, second, separator^'\n'), line), line
+}
 
 // decode writes the line, and LFs up to shortLine bytes.
 func (l countedLine) decode(text []byte) {

@@ -29,9 +29,8 @@ type repeatCounter struct {
 	slotOf [roundSize]uint32
 	// keyEnds and lineEnds are positions in the text of the round.
 	keyEnds, lineEnds [roundSize]uint16
-	// leaving lists those of the round that go on to the buffer, and text has their bytes.
-	leaving [roundSize]uint8
-	text    [roundSize][shortLine + memory.Short]byte
+	// text has the bytes of the lines that go on to the buffer.
+	text [roundSize][shortLine + memory.Short]byte
 
 	// Since the last trial, so many bytes and lines have come, and so many records have gone on.
 	bytes, lines, passed int
@@ -157,24 +156,21 @@ func (c *repeatCounter) exchange(lines int) {
 
 // pass gives the intake those of the round's first lines that have a count.
 func (c *repeatCounter) pass(lines int) error {
-	leaving := 0
-	for i := range c.round[:lines] {
-		c.leaving[uint8(leaving)] = uint8(i)
-		leaving += int(-c.round[i].count() >> 63)
+	left := 0
+	for _, l := range c.round[:lines] {
+		c.round[uint8(left)] = l
+		left += int(-l.count() >> 63)
 	}
-	c.passed += leaving
-	// All are decoded first, since loading bytes that were just stored would stall the processor.
-	for _, i := range c.leaving[:leaving] {
-		c.round[i].decode(c.text[i][:])
-	}
-	for _, i := range c.leaving[:leaving] {
+	c.passed += left
+	for i, l := range c.round[:left] {
 		line := c.text[i][:]
-		keyEnd, end := record.FirstField(line, c.separator)
+		l.decode(line)
+		keyEnd, end := l.ends(c.separator[0])
 		rest := line[keyEnd : end+1]
 		if keyEnd == end || c.in.Spec.KeysOnly {
 			rest = c.bare
 		}
-		if err := c.in.addRepeated(sortspill.ByKey, line[:keyEnd], rest, int(c.round[i].count())-1); err != nil {
+		if err := c.in.addRepeated(sortspill.ByKey, line[:keyEnd], rest, int(l.count())-1); err != nil {
 			return err
 		}
 	}

@@ -98,6 +98,9 @@ func (s Spec) combinedPartitions() int {
 
 // partitionOf returns the function for records whose partition follows from their sort key.
 func (s Spec) partitionOf() func(key []byte) int {
+	if partitions := s.Partitions; s.Hash == XXHash {
+		return func(key []byte) int { return partitioner.Hash(key, partitions) } // The usual way, with fewer calls.
+	}
 	return func(key []byte) int { return s.partition(writable.Value{Class: s.KeyClass, Content: key}) }
 }
 

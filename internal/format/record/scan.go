@@ -17,7 +17,7 @@ func FirstField(block, separator []byte) (fieldEnd, lineEnd int) {
 	// Words and counts make lines so short that two calls would cost more than the search.
 	if len(separator) == 1 && len(block) >= 16 {
 		first, second := binary.LittleEndian.Uint64(block), binary.LittleEndian.Uint64(block[8:])
-		lineEnd, fieldEnd = index16(first, second, '\n'), index16(first, second, separator[0])
+		lineEnd, fieldEnd = IndexInWords(first, second, '\n'), IndexInWords(first, second, separator[0])
 		if lineEnd < 16 {
 			return min(fieldEnd, lineEnd), lineEnd
 		}
@@ -32,8 +32,8 @@ func FirstField(block, separator []byte) (fieldEnd, lineEnd int) {
 	return fieldEnd, lineEnd
 }
 
-// index16 returns the position of the first c in two words, or 16.
-func index16(first, second uint64, c byte) int {
+// IndexInWords returns the position of the first c in two little-endian words, or 16.
+func IndexInWords(first, second uint64, c byte) int {
 	first, second = first^lowBits*uint64(c), second^lowBits*uint64(c)
 	a := bits.TrailingZeros64((first-lowBits)&^first&highBits) / 8
 	b := bits.TrailingZeros64((second-lowBits)&^second&highBits) / 8

@@ -42,7 +42,7 @@ var layers = []string{
 	"internal/store",
 	"internal/memory",
 	"internal/system/interrupt",
-	"internal/system/bug internal/system/program internal/text/secret internal/text",
+	"internal/system/bug internal/system/program internal/system/release internal/text/secret internal/text",
 }
 
 func TestImportsPointDown(t *testing.T) {

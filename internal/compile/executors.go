@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/mrstream/mrstream/internal/engine"
 	"github.com/mrstream/mrstream/internal/engine/plan"
@@ -49,9 +51,9 @@ func (j Job) OnThisMachine() Job {
 }
 
 func (j Job) compileExecutor(job *engine.Job) (err error) {
-	for name, cluster := range Clusters {
+	for _, name := range slices.Sorted(maps.Keys(Clusters)) {
 		if name != j.Executor {
-			job.OtherClusters = append(job.OtherClusters, cluster.Earlier)
+			job.OtherClusters = append(job.OtherClusters, Clusters[name].Earlier)
 		}
 	}
 	cluster, isCluster := Clusters[j.Executor]

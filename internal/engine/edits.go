@@ -90,10 +90,13 @@ func (s *stepRun) watchFiles(phase ledger.Phase, execute func() error) error {
 	if s.step.Scripts.Dir == "" || !r.sharesDisk() || r.ledger.Count(phase) < 2 {
 		return err
 	}
+	var overwritten []string
 	for _, snapshot := range snapshots {
-		for _, name := range slices.DeleteFunc(snapshot.Overwritten(), r.isShipped) {
-			r.warnOfFile(name, "in the current folder was written by tasks that all share it through a link, so they may have mixed up their data; give a scratch file a name that this folder doesn't have")
-		}
+		overwritten = append(overwritten, snapshot.Overwritten()...)
+	}
+	slices.Sort(overwritten)
+	for _, name := range slices.DeleteFunc(overwritten, r.isShipped) {
+		r.warnOfFile(name, "in the current folder was written by tasks that all share it through a link, so they may have mixed up their data; give a scratch file a name that this folder doesn't have")
 	}
 	return err
 }

@@ -73,7 +73,7 @@ func (p *phase) holders(spec task.Spec) []string {
 	byNode, most := map[string]int64{}, int64(0)
 	for host, bytes := range heldBytes(spec) {
 		if node := p.hosts().nodeOf(host); node != "" {
-			byNode[node], most = bytes, max(most, bytes)
+			byNode[node], most = max(byNode[node], bytes), max(most, bytes)
 		}
 	}
 	maps.DeleteFunc(byNode, func(_ string, bytes int64) bool { return bytes < most })

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 )
@@ -48,12 +49,13 @@ func (p *phase) leaveHomes() error {
 		return nil
 	}
 	overdue, othersWait := p.overdue()
-	for home, queue := range overdue {
+	homes := slices.Sorted(maps.Keys(overdue))
+	for _, home := range homes {
 		if !p.homes.working[home] {
-			delete(overdue, home)
-			if err := p.shun(home, queue); err != nil {
+			if err := p.shun(home, overdue[home]); err != nil {
 				return err
 			}
+			delete(overdue, home)
 		}
 	}
 	// Whether another node has room shows only by trying. So one is freed, and twice as many each
@@ -65,12 +67,7 @@ func (p *phase) leaveHomes() error {
 	}
 	p.homes.freed = min(max(2*p.homes.freed, 1), p.limits.Queued)
 	for range p.homes.freed {
-		var longest string
-		for home, queue := range overdue {
-			if len(queue) > len(overdue[longest]) {
-				longest = home
-			}
-		}
+		longest := slices.MaxFunc(homes, func(a, b string) int { return len(overdue[a]) - len(overdue[b]) })
 		queue := overdue[longest]
 		if len(queue) == 0 {
 			break

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +15,8 @@ import (
 // heldBy returns count tasks for each list of hosts, such as "n1,n2".
 func heldBy(counts map[string]int) (specs []task.Spec) {
 	like := light()
-	for hosts, count := range counts {
-		for range count {
+	for _, hosts := range slices.Sorted(maps.Keys(counts)) {
+		for range counts[hosts] {
 			like.ID.Index, like.Splits = len(specs), []format.Split{{File: format.File{Pipe: true}, Length: 128 << 20, Hosts: strings.Split(hosts, ",")}}
 			specs = append(specs, like)
 		}
@@ -86,6 +87,17 @@ func TestWhichNodeAHostIs(t *testing.T) {
 	for host, want := range map[string]string{"A.example.org": "a", "b": "b.k8s.org", "b.hdfs.org": "", "10.0.0.1": "a", "10.0.0.2": "", "localhost": ""} {
 		if got := m.nodeOf(host); got != want {
 			t.Errorf("%s is %q, want %q", host, got, want)
+		}
+	}
+}
+
+func TestANodeWithTwoHostNamesStillHoldsItsInput(t *testing.T) {
+	nodes := &hostMap{known: map[string]string{}, aliases: map[string][]string{"n1": {"10.0.0.1"}, "n2": nil}}
+	p := phase{batchExecutor: &batchExecutor{hostMap: nodes}}
+	spec := task.Spec{Splits: []format.Split{{Length: 9, Hosts: []string{"n1"}}, {Length: 5, Hosts: []string{"n2"}}, {Length: 1, Hosts: []string{"10.0.0.1"}}}}
+	for range 200 { // The hosts come in a new order each time.
+		if got := p.holders(spec); !slices.Equal(got, []string{"n1"}) {
+			t.Fatalf("it is held by %q, want n1", got)
 		}
 	}
 }

@@ -14,6 +14,13 @@ import (
 	"github.com/mrstream/mrstream/internal/executor/batch"
 )
 
+func TestTheFirstBadNameIsTheOneReported(t *testing.T) {
+	for range 200 {
+		expectError(t, (&Options{Namespace: "My Team", ServiceAccount: "Me"}).Load(), `^--namespace "My Team" is no name`)
+	}
+	expectError(t, (&Options{Namespace: "team", ServiceAccount: "Me"}).Load(), `^--service-account "Me" is no name`)
+}
+
 func TestLimits(t *testing.T) {
 	f := newFake(t, Options{Throttle: 7})
 	limits, err := f.Limits(t.Context())

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -42,13 +43,18 @@ func (o Options) Open(config executor.Config) executor.Executor {
 
 var objectName = regexp.MustCompile(`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`)
 
+func checkName(flag, name string) error {
+	if objectName.MatchString(name) {
+		return nil
+	}
+	return fmt.Errorf("%s %q is no name in Kubernetes, which takes lower-case letters, digits and dashes", flag, name)
+}
+
 // Load reads the files that the options name, and reports what is wrong before anything is
 // touched. Without it, the executor can only recover an earlier job.
 func (o *Options) Load() (err error) {
-	for flag, name := range map[string]string{"--namespace": o.Namespace, "--service-account": o.ServiceAccount} {
-		if !objectName.MatchString(name) {
-			return fmt.Errorf("%s %q is no name in Kubernetes, which takes lower-case letters, digits and dashes", flag, name)
-		}
+	if err := cmp.Or(checkName("--namespace", o.Namespace), checkName("--service-account", o.ServiceAccount)); err != nil {
+		return err
 	}
 	if strings.ContainsAny(o.Image, " \t\r\n") || strings.Contains(o.Image, "://") {
 		return fmt.Errorf("--image %q is no image's name; write it as for docker pull, such as python:3.13-slim", o.Image)

@@ -36,6 +36,8 @@ func describe(w tally.Warning, step *task.Step) string {
 	case tally.RepeatedHeaders:
 		return fmt.Sprintf("%s repeated the header, and %s; if files were joined with cat, give them as separate inputs",
 			count("row"), number("counts as a record", "count as records"))
+	case tally.DoubtfulSeparator:
+		return w.Example
 	case tally.RecordAsHeader:
 		return fmt.Sprintf("--keep-header took %s for the header, and that is just the reducer's first record; a header is sorted with the records unless --key or --sort names a column", w.Example)
 	case tally.SwallowedRows:

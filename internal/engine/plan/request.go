@@ -60,6 +60,9 @@ func (r Request) Sources(reader *format.Reader) (sources []Source, warnings []st
 	}
 	if err == nil && reader.PicksColumns() && reader.Format != format.Parquet {
 		err = settleHeader(reader, inputs)
+		if doubt := reader.Header.Doubt(); doubt != "" && reader.CSVSeparator == "" {
+			warnings = append(warnings, doubt)
+		}
 	}
 	if err != nil {
 		return nil, nil, err

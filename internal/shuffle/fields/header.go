@@ -43,6 +43,28 @@ func NewHeader(line []byte, separator string, wanted []Ref) Header {
 	return best
 }
 
+// Doubt returns a warning if a comma that was guessed to be the separator may be text, as it is in
+// "name;price, EUR", and otherwise "". The other separators are rare in names, so they raise no doubt.
+func (h Header) Doubt() string {
+	if h.Separator != ',' {
+		return ""
+	}
+	cells := Cells(nil, record.WithoutLineEnd(h.Line), ',')
+	for _, other := range strings.Split(UsualSeparators[1:], "") {
+		columns := 1
+		for _, cell := range cells {
+			if !bytes.HasPrefix(cell.Raw, []byte{'"'}) {
+				columns += bytes.Count(cell.Raw, []byte(other))
+			}
+		}
+		if columns >= max(len(cells), 2) {
+			return fmt.Sprintf(`the header %s was cut at ",", though %q makes at least as many columns; `+
+				"quote the name that has either as text, or name an input's separator with --csv-separator", h, other)
+		}
+	}
+	return ""
+}
+
 // IsSet is false for the zero Header.
 func (h Header) IsSet() bool { return h.Line != nil }
 

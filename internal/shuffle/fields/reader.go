@@ -102,6 +102,9 @@ func (r *Reader) take(line []byte) error {
 		if _, _, open := cellEnd(cells[len(cells)-1].Raw, 0, header.Separator); open {
 			return r.keepOpen(line)
 		}
+		if doubt := header.Doubt(); doubt != "" && r.spec.Separator == "" {
+			r.warnings.Note(tally.DoubtfulSeparator, 1, func() string { return doubt })
+		}
 		return r.begin(header)
 	}
 	if err := r.picker.Load(line[:len(line)-1]); errors.Is(err, errOpenQuote) {
